@@ -1,0 +1,45 @@
+/* Errors that carry their cause. A fallible function returns false (or NULL) and fills one in. */
+#ifndef PART_BASE_ERROR_H
+#define PART_BASE_ERROR_H
+
+#include <stdbool.h>
+
+typedef enum {
+    ERROR_NONE,
+    ERROR_INVALID,     /* bad input, or a value that a driver refused */
+    ERROR_UNSUPPORTED, /* the feature does not exist here */
+    ERROR_DENIED,
+    ERROR_MISSING,
+    ERROR_BUSY, /* may work later */
+    ERROR_LOST, /* the device is gone */
+    ERROR_SYSTEM,
+} error_kind;
+
+typedef struct {
+    error_kind kind;
+    char message[768];
+} part_error;
+
+/* Each of these accepts a NULL error. */
+void error_set(part_error *error, error_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Takes the kind from errno, and appends its text. */
+void error_set_errno(part_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Puts context before, or a remedy after, the message that is already there. */
+void error_prefix(part_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void error_append(part_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* For `return FAIL(...)`. */
+#define FAIL(...) (error_set(__VA_ARGS__), false)
+#define FAIL_ERRNO(...) (error_set_errno(__VA_ARGS__), false)
+#define FAIL_MEMORY(error) FAIL(error, ERROR_SYSTEM, "out of memory")
+
+/* Where library code sends a line that the user should see while work goes on. */
+typedef struct {
+    void (*say)(void *context, const char *line);
+    void *context;
+} notifier;
+
+void notify(const notifier *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif

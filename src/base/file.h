@@ -1,0 +1,26 @@
+/* Whole files: read within a limit, and replaced atomically. */
+#ifndef PART_BASE_FILE_H
+#define PART_BASE_FILE_H
+
+#include "base/error.h"
+
+#include <limits.h>
+#include <stddef.h>
+
+/* The caller frees the result, which has a NUL after its `size` bytes. */
+char *file_read(const char *path, size_t limit_bytes, size_t *size, part_error *error);
+
+/* After a crash or power cut, `path` holds either what it held before or all of `data`.
+ * A path that is no regular file (a pipe, /dev/stdout) is written in place. */
+bool file_replace(const char *path, const void *data, size_t size, part_error *error);
+
+/* Checks, without changing anything, that file_replace could succeed. */
+bool file_check_writable(const char *path, part_error *error);
+
+/* Like mkdir -p. */
+bool folder_create(const char *path, part_error *error);
+
+/* The path of `name` in the folder of the running executable. */
+bool path_beside_executable(const char *name, char out[PATH_MAX], part_error *error);
+
+#endif

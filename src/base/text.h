@@ -1,0 +1,25 @@
+/* Bounded strings and strict numbers. */
+#ifndef PART_BASE_TEXT_H
+#define PART_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Always terminates `out`; false if the text was cut. */
+bool text_format(char *out, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
+#define TEXT_FORMAT(array, ...) text_format(array, sizeof(array), __VA_ARGS__)
+#define TEXT_COPY(array, text) text_format(array, sizeof(array), "%s", text)
+
+/* Cuts white space from both ends, in place. */
+char *text_trim(char *text);
+bool text_starts_with(const char *text, const char *prefix);
+/* Replaces control characters, so that text from a file or a program cannot drive the terminal. */
+void text_make_printable(char *text);
+/* Replaces all but letters, digits and ".-_", so that the text names one plain file. */
+void text_make_file_name(char *text);
+
+/* The whole text must be one finite decimal number. */
+bool text_to_number(const char *text, double *value);
+bool text_to_integer(const char *text, long long *value);
+
+#endif

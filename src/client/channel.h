@@ -1,0 +1,73 @@
+/* The memory that libpart shares with its governor. Programs keep the libpart they shipped with, so
+ * this layout is frozen: a change needs a new version beside it. It is the same on 32 and 64 bits.
+ *
+ * The program connects to the abstract socket named by PART_CHANNEL and sends its CHANNEL_VERSION as
+ * a uint32_t; the answer is one byte with the memory's descriptor. Any later byte wakes the governor. */
+#ifndef PART_CLIENT_CHANNEL_H
+#define PART_CLIENT_CHANNEL_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define CHANNEL_VARIABLE "PART_CHANNEL"
+enum { CHANNEL_VERSION = 1, CHANNEL_GPUS = 16, CHANNEL_NAME_BYTES = 96, CHANNEL_FRAMES = 2048 };
+
+/* A governor that has been silent for this long counts as dead. */
+static const double CHANNEL_SILENCE_S = 1.0;
+
+typedef struct {
+    double ready_s; /* when the program asked to begin */
+    double start_s, end_s;
+    float share[CHANNEL_GPUS], seconds[CHANNEL_GPUS]; /* all zero unless the program reported them */
+} channel_frame;
+
+typedef struct {
+    double period_s;    /* 0: do not pace */
+    double wake_over_s; /* wake the governor after a frame that took longer; 0: never */
+    double share[CHANNEL_GPUS];
+    double flat_out_share[CHANNEL_GPUS]; /* for when the governor is gone */
+} channel_plan;
+
+typedef struct {
+    /* Written by the governor. The plan in force is plans[plan_count % 2]. */
+    _Alignas(8) _Atomic int64_t heartbeat_us;
+    _Atomic uint32_t plan_count;
+    _Alignas(8) channel_plan plans[2];
+
+    /* Written by the program. */
+    _Alignas(64) _Atomic uint32_t name_count;
+    _Atomic uint32_t frame_count;
+    char names[CHANNEL_GPUS][CHANNEL_NAME_BYTES];
+    channel_frame frames[CHANNEL_FRAMES];
+} channel_memory;
+
+/* Returns the address's length, or 0 if the name does not fit. */
+static inline socklen_t channel_address(const char *name, struct sockaddr_un *address) {
+    size_t length = strlen(name);
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    if (length == 0 || length >= sizeof address->sun_path) return 0;
+    memcpy(address->sun_path + 1, name, length);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+}
+
+/* The one-byte message that carries the memory's descriptor. */
+typedef struct {
+    struct msghdr header;
+    struct iovec vector;
+    char byte;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+} channel_answer;
+
+static inline void channel_answer_init(channel_answer *answer) {
+    *answer = (channel_answer){.vector = {&answer->byte, 1}};
+    answer->header = (struct msghdr){.msg_iov = &answer->vector,
+                                     .msg_iovlen = 1,
+                                     .msg_control = answer->control,
+                                     .msg_controllen = sizeof answer->control};
+}
+
+#endif
