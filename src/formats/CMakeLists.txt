@@ -1,0 +1,5 @@
+find_library(CSV_LIBRARY csv)
+if(NOT CSV_LIBRARY)
+  message(FATAL_ERROR "libcsv is missing: run `make setup`, or install libcsv-dev.")
+endif()
+part_module(formats part_base PkgConfig::jansson ${CSV_LIBRARY})

@@ -1,0 +1,12 @@
+#ifndef PART_FORMATS_ENCODING_H
+#define PART_FORMATS_ENCODING_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+/* Reads a text file, converting from UTF-16 if need be, without its byte-order mark and with every
+ * line ending made "\n". The caller frees it. */
+char *text_file_read(const char *path, size_t limit_bytes, part_error *error);
+
+#endif

@@ -1,0 +1,57 @@
+#include "formats/load.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "formats/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { RECORD_VERSION = 1, GROWTH_FRAMES = 16384 };
+static const double MIN_FRAME_MS = 1e-6, MAX_FRAME_MS = 3600e3;
+
+static bool check_title(void *context, const char *text, part_error *error) {
+    (void)context;
+    const char *version = text_starts_with(text, "# PART render record") ? strstr(text, "version ") : NULL;
+    return !version || strtol(version + strlen("version "), NULL, 10) <= RECORD_VERSION ||
+           FAIL(error, ERROR_UNSUPPORTED, "this render record needs a newer PART");
+}
+
+static bool add_frame(void *context, const table_row *row, part_error *error) {
+    frame_load *load = context;
+    double frame_ms;
+    if (!table_number(row, "frame_ms", "ms", &frame_ms, error)) return false;
+    if (!is_known(frame_ms)) {
+        load->missing++;
+        return true;
+    }
+    if (frame_ms < MIN_FRAME_MS || frame_ms > MAX_FRAME_MS)
+        return FAIL(error, ERROR_INVALID,
+                    "frame_ms is %g, but a frame takes more than 0 ms and at most an hour", frame_ms);
+    if (load->count == LOAD_MAX_FRAMES)
+        return FAIL(error, ERROR_INVALID, "over the limit of %d frames; cut the file", LOAD_MAX_FRAMES);
+    if (load->count % GROWTH_FRAMES == 0) {
+        double *grown = reallocarray(load->frame_ms, (size_t)load->count + GROWTH_FRAMES, sizeof *grown);
+        if (!grown) return FAIL_MEMORY(error);
+        load->frame_ms = grown;
+    }
+    load->frame_ms[load->count++] = frame_ms;
+    return true;
+}
+
+bool load_read(const char *path, frame_load *load, part_error *error) {
+    *load = (frame_load){0};
+    table_reader reader = {"frame_ms", check_title, add_frame, load};
+    if (table_read(path, &reader, error) &&
+        (load->count > 0 || FAIL(error, ERROR_INVALID, "%s has no frames under its header", path)))
+        return true;
+    if (error && error->kind == ERROR_INVALID)
+        error_append(error, " (a load is a CSV file with one frame_ms value for each frame)");
+    load_free(load);
+    return false;
+}
+
+void load_free(frame_load *load) {
+    free(load->frame_ms);
+    *load = (frame_load){0};
+}

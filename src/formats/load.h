@@ -1,0 +1,18 @@
+/* A load: what each frame of a program costs, from a table with a frame_ms column. */
+#ifndef PART_FORMATS_LOAD_H
+#define PART_FORMATS_LOAD_H
+
+#include "base/error.h"
+
+enum { LOAD_MAX_FRAMES = 2000000 };
+
+typedef struct {
+    double *frame_ms;
+    int count;
+    int missing; /* rows without a value, which are left out */
+} frame_load;
+
+bool load_read(const char *path, frame_load *load, part_error *error);
+void load_free(frame_load *load);
+
+#endif

@@ -1,0 +1,31 @@
+/* Delimited text, as tools and spreadsheets save it: commas, semicolons or tabs; UTF-8 or UTF-16; any
+ * line ending; titles above the header; blank rows and # comments. */
+#ifndef PART_FORMATS_TABLE_H
+#define PART_FORMATS_TABLE_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum { TABLE_LIMIT_BYTES = 256 << 20, TABLE_MAX_COLUMNS = 512, TABLE_HEADER_LINES = 100 };
+
+typedef struct table_row table_row;
+
+typedef struct {
+    const char *key_column; /* the header is the first row that names this column */
+    /* Optional: sees each row above the header, its cells joined by ", ". */
+    bool (*title)(void *context, const char *text, part_error *error);
+    bool (*row)(void *context, const table_row *row, part_error *error);
+    void *context;
+} table_reader;
+
+/* Errors, the callbacks' too, name the file and the line. */
+bool table_read(const char *path, const table_reader *reader, part_error *error);
+
+/* Column names match whatever their case, spacing and punctuation. "" if the cell is absent. */
+const char *table_text(const table_row *row, const char *column);
+/* Unknown for an empty or N/A cell. Takes a decimal comma, and `unit` (may be NULL) after the number. */
+bool table_number(const table_row *row, const char *column, const char *unit, double *value,
+                  part_error *error);
+
+#endif
