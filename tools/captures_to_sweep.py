@@ -69,8 +69,8 @@ def main():
         sys.exit(f"cannot use {options.captures}: {cause}")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["gpu", "workload", "power_limit_w", "core_mhz", "mem_mhz", "power_w", "throughput"])
-    for core_mhz, power_w, throughput in points:
-        writer.writerow([options.gpu, "games", "", round(core_mhz), "", f"{power_w:.2f}", f"{throughput:.4f}"])
+    for mhz, power_w, throughput in points:
+        writer.writerow([options.gpu, "games", "", round(mhz), "", f"{power_w:.2f}", f"{throughput:.4f}"])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@
 /* A workload's own parameters come first, so that a refit frees a prefix of the list. */
 enum { STATIC_SHARE, CLOCK_BOUND, WORKLOAD_PARAMETERS, KNEE = WORKLOAD_PARAMETERS, RISE, CARD_PARAMETERS };
 enum { MIN_CLOCKS = 5, STARTS = 12, BISECTIONS = 50 };
-static const double MAX_STATIC_SHARE = 0.98, MAX_VOLTAGE_RISE = 10, LOWEST_CLOCK_SHARE = 0.01;
+static const double MAX_STATIC_SHARE = 0.98, LOWEST_CLOCK_SHARE = 0.01;
 
 /* Logarithms of model over measurement. */
 typedef struct {
@@ -80,7 +80,7 @@ static card_curve unit_curve(const problem *fit, const double *angles) {
     card_curve curve = fit->base;
     if (fit->parameter_count == CARD_PARAMETERS) {
         curve.knee_mhz = within(angles[KNEE], fit->knee_low_mhz, fit->knee_high_mhz);
-        curve.voltage_rise = within(angles[RISE], 0, MAX_VOLTAGE_RISE);
+        curve.voltage_rise = within(angles[RISE], 0, FIT_MAX_VOLTAGE_RISE);
     }
     curve.clock_bound = within(angles[CLOCK_BOUND], 0, 1);
     double static_share = within(angles[STATIC_SHARE], 0, MAX_STATIC_SHARE);

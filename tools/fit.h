@@ -5,6 +5,8 @@
 #include "profile/profile.h"
 #include "sweep.h"
 
+enum { FIT_MAX_VOLTAGE_RISE = 10 }; /* several times that of any real card */
+
 /* Sizes of relative errors, as fractions; unknown where nothing could be compared. */
 typedef struct {
     double mean, worst;

@@ -118,6 +118,16 @@ static bool print_result(const card_curve *curve, json_t *report, bool as_json, 
     return (fflush(stdout) == 0 && !ferror(stdout)) || FAIL_ERRNO(error, "cannot print the result");
 }
 
+static void print_warnings(const sweep_set *set, const card_curve *curve) {
+    if (set->incomplete_rows > 0)
+        fprintf(stderr, "part-fit: rows ignored for lack of power_w or throughput: %d\n",
+                set->incomplete_rows);
+    if (curve->voltage_rise >= FIT_MAX_VOLTAGE_RISE)
+        fputs("part-fit: this voltage rise is not plausible; sweep lower clocks too, or give --knee-mhz and "
+              "--voltage-rise\n",
+              stderr);
+}
+
 static bool fit_and_report(const sweep_set *set, const fit_options *options, part_error *error) {
     selection chosen = {0};
     card_curve fitted;
@@ -129,6 +139,7 @@ static bool fit_and_report(const sweep_set *set, const fit_options *options, par
     bool done = report && (!options->output || write_profile(&curve, options, &chosen, error)) &&
                 print_result(&curve, report, options->json, error);
     json_decref(report);
+    if (done) print_warnings(set, &curve);
     return done;
 }
 

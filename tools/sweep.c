@@ -28,6 +28,7 @@ static workload *find_or_add(sweep_set *set, const char *gpu, const char *name, 
 }
 
 static bool add_row(void *context, const table_row *row, part_error *error) {
+    sweep_set *set = context;
     sweep_point point;
     if (!read_cell(row, "power_limit_w", "W", 1, 1e4, &point.limit_w, error) ||
         !read_cell(row, "core_mhz", "MHz", 10, 2e4, &point.core_mhz, error) ||
@@ -35,10 +36,13 @@ static bool add_row(void *context, const table_row *row, part_error *error) {
         !read_cell(row, "power_w", "W", 1, 1e4, &point.power_w, error) ||
         !read_cell(row, "throughput", NULL, 1e-18, 1e18, &point.throughput, error))
         return false;
-    if (!is_known(point.power_w) || !is_known(point.throughput)) return true;
+    if (!is_known(point.power_w) || !is_known(point.throughput)) {
+        set->incomplete_rows++;
+        return true;
+    }
     const char *name = table_text(row, "workload");
     if (!*name) return FAIL(error, ERROR_INVALID, "the row names no workload");
-    workload *load = find_or_add(context, table_text(row, "gpu"), name, error);
+    workload *load = find_or_add(set, table_text(row, "gpu"), name, error);
     if (!load) return false;
     if (load->count == SWEEP_MAX_POINTS)
         return FAIL(error, ERROR_INVALID, "%s is over the limit of %d rows", name, SWEEP_MAX_POINTS);

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     workload *workloads;
     int count;
+    int incomplete_rows; /* without a power or a throughput, and so left out */
 } sweep_set;
 
 /* Keeps only the rows that lie on one curve; a row that draws over `max_w` is taken not to have held its

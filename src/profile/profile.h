@@ -26,16 +26,16 @@ typedef struct {
     char key[64]; /* the file's name without .json */
     char name[64], vendor[16];
     card_curve curve;
-    double speed;                        /* at top_mhz, relative to an RTX 3090 */
-    double min_mhz, max_mhz, step_mhz;   /* the ceilings that the driver offers; max_mhz >= top_mhz */
+    double speed;                      /* at top_mhz, relative to an RTX 3090 */
+    double min_mhz, max_mhz, step_mhz; /* the ceilings that the driver offers; max_mhz >= top_mhz */
     double cap_min_w, cap_default_w, cap_max_w;
-    double idle_w;                       /* with no work for a while */
-    double awake_fraction;               /* between frames: idle_w plus this much of the busy power above it */
-    double delay_s;                      /* from a request to its effect */
-    double power_window_s;               /* the power reading is the mean over this long */
+    double idle_w;         /* with no work for a while */
+    double awake_fraction; /* between frames: idle_w plus this much of the busy power above it */
+    double delay_s;        /* from a request to its effect */
+    double power_window_s; /* the power reading is the mean over this long */
     bool has_energy_counter;
     double heating_c_per_w, heating_time_s; /* steady rise over ambient, and its time constant */
-    double leakage_per_c;                /* relative rise of busy power for each degree */
+    double leakage_per_c;                   /* relative rise of busy power for each degree */
 } card_profile;
 
 /* `name` is a shipped profile, such as "rtx3090", or the path of a .json file. */
