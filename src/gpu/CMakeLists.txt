@@ -1,0 +1,1 @@
+part_module(gpu part_formats Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,139 @@
+/* One interface to every card, real or simulated. A card belongs to one thread at a time. */
+#ifndef PART_GPU_GPU_H
+#define PART_GPU_GPU_H
+
+#include "base/error.h"
+#include "base/number.h"
+
+#include <sys/types.h>
+
+enum { GPU_ID_BYTES = 96, GPU_MAX_CLOCK_STEPS = 512, GPU_MAX_LEVELS = 16 };
+
+/* What gpu_read fetches; each costs a driver call. */
+enum {
+    READ_UTILIZATION = 1 << 0,
+    READ_POWER = 1 << 1,
+    READ_ENERGY = 1 << 2,
+    READ_CORE_CLOCK = 1 << 3,
+    READ_MEMORY_CLOCK = 1 << 4,
+    READ_TEMPERATURE = 1 << 5,
+    READ_THROTTLE = 1 << 6,
+    READ_ALL = (1 << 7) - 1,
+};
+
+enum {
+    THROTTLE_UNKNOWN = -1,
+    THROTTLE_POWER = 1 << 0,
+    THROTTLE_THERMAL = 1 << 1,
+    THROTTLE_CURRENT = 1 << 2,
+    THROTTLE_OTHER = 1 << 3,
+};
+
+/* Whatever was not asked for, or could not be read, is UNKNOWN. */
+typedef struct {
+    double time_s;
+    double utilization; /* 0 to 1 */
+    double power_w, energy_j, core_mhz, memory_mhz, temperature_c;
+    int throttle;
+} gpu_sample;
+
+/* How a card's clock ceiling is written. The journal stores these by name. */
+typedef enum {
+    CLOCKS_NONE,
+    CLOCKS_LOCK,        /* NVIDIA; cannot be read back */
+    CLOCKS_MAXIMUM,     /* AMD "s 1 MHZ", and Intel's max_freq */
+    CLOCKS_OFFSET,      /* RDNA4 "s OFFSET"; the ceiling is nominal */
+    CLOCKS_LEVEL_MASK,  /* Polaris and Vega: enable only the lower levels */
+    CLOCKS_LEVEL_TABLE, /* Polaris and Vega "s LEVEL MHZ MV" */
+} clock_method;
+
+/* Everything that PART may change on a card, and so everything needed to put it back. */
+typedef struct {
+    double cap_w;
+    clock_method method;
+    double ceiling_mhz, boost_mhz;
+    char performance_level[32];
+    int level_count;
+    double level_mhz[GPU_MAX_LEVELS], level_mv[GPU_MAX_LEVELS];
+} gpu_settings;
+
+typedef enum { CONTROL_NO, CONTROL_UNTRIED, CONTROL_YES } control_state;
+
+typedef struct {
+    control_state state;
+    bool needs_privilege; /* nothing but permission stands in the way */
+    char reason[400];     /* why not, and how to enable it */
+} gpu_control;
+
+typedef struct gpu gpu;
+
+typedef struct {
+    /* Fills in the name, limits, controls and clock steps, given the settings just read into `found`. */
+    bool (*describe)(gpu *card, part_error *error);
+    /* False only if the card is lost. */
+    bool (*read)(gpu *card, unsigned what, gpu_sample *sample, part_error *error);
+    void (*read_settings)(gpu *card, gpu_settings *settings);
+    bool (*set_cap)(gpu *card, double cap_w, part_error *error);
+    bool (*set_ceiling)(gpu *card, const gpu_settings *owner, double mhz, part_error *error);
+    bool (*restore_clocks)(gpu *card, const gpu_settings *owner, part_error *error);
+    void (*close)(gpu *card);
+    /* Optional: completes the identity of a card that was found asleep. */
+    bool (*attach)(gpu *card, part_error *error);
+    /* Optional: the processes that the driver lists on the card. Returns how many. */
+    int (*list_processes)(gpu *card, bool compute_only, pid_t *pids, int room);
+} gpu_backend;
+
+struct gpu {
+    /* Known from discovery. */
+    const gpu_backend *backend;
+    const char *vendor; /* "nvidia", "amd" or "intel" */
+    int index, vendor_index;
+    char id[GPU_ID_BYTES], pci_address[32];
+    char alias[GPU_ID_BYTES]; /* what the vendor's runtime calls it, if that is not the id */
+    char folder[512];         /* the PCI device in sysfs, or "" */
+    bool simulated;
+
+    /* Known once opened. */
+    bool opened;
+    char name[128];
+    bool partitioned; /* MIG: other tenants may share it */
+    gpu_settings found;
+    double enforced_cap_w, cap_min_w, cap_max_w, cap_default_w;
+    bool cap_is_fragile;   /* lower it in small steps */
+    double power_window_s; /* the power reading is the mean over this long */
+    double max_mhz;
+    int clock_step_count; /* ascending, and none above the owner's ceiling */
+    double clock_steps_mhz[GPU_MAX_CLOCK_STEPS];
+    gpu_control clock_control, cap_control;
+};
+
+/* Whether PART_READ_ONLY forbids writing to drivers. */
+bool gpu_writes_forbidden(void);
+
+/* Looks at sysfs alone, which does not wake the card. */
+bool gpu_is_asleep(const gpu *card);
+/* Reads the card's description, anew if it is open already. Wakes a sleeping card. */
+bool gpu_open(gpu *card, part_error *error);
+/* A sleeping card is left asleep, with every reading unknown. False if the card is lost. */
+bool gpu_read(gpu *card, unsigned what, double now_s, gpu_sample *sample, part_error *error);
+gpu_settings gpu_read_settings(gpu *card);
+void gpu_close(gpu *card);
+
+/* The lowest cap that PART will set under an owner's cap. */
+double gpu_cap_floor_w(const gpu *card, double owner_cap_w);
+
+/* The only ways to change a card. Each keeps within the card's range and the owner's settings. */
+bool gpu_set_cap(gpu *card, const gpu_settings *owner, double cap_w, part_error *error);
+bool gpu_set_ceiling(gpu *card, const gpu_settings *owner, double mhz, part_error *error);
+bool gpu_restore_cap(gpu *card, const gpu_settings *owner, part_error *error);
+bool gpu_restore_clocks(gpu *card, const gpu_settings *owner, part_error *error);
+
+/* For back ends. */
+void gpu_init(gpu *card, const gpu_backend *backend, const char *vendor);
+gpu_sample gpu_sample_unknown(double time_s);
+gpu_settings gpu_settings_unknown(void);
+void gpu_space_clock_steps(gpu *card, double low_mhz, double high_mhz, double step_mhz);
+void gpu_control_set(gpu_control *control, control_state state, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

@@ -1,0 +1,31 @@
+/* The restore journal: one file for each card that may differ from its owner's settings. */
+#ifndef PART_GPU_JOURNAL_H
+#define PART_GPU_JOURNAL_H
+
+#include "gpu/gpu.h"
+
+#include <glob.h>
+#include <limits.h>
+
+typedef struct {
+    char card_id[GPU_ID_BYTES];
+    char writer[48]; /* the run that made the entry */
+    gpu_settings owner;
+    bool cap_changed, clocks_changed; /* set before the change is attempted */
+    bool from_earlier_boot;           /* as read: the card has since forgotten its settings */
+} journal_entry;
+
+/* PART_STATE_DIR; else /var/lib/part for root, and the XDG state folder for anyone else. */
+bool state_folder(char path[PATH_MAX], part_error *error);
+
+void journal_path(const char *state, const char *card_id, char path[PATH_MAX]);
+/* The paths of all entries; release them with globfree. */
+glob_t journal_list(const char *state);
+
+/* On disk when it returns. */
+bool journal_write(const char *state, const journal_entry *entry, part_error *error);
+/* ERROR_MISSING if there is no such entry. */
+bool journal_read(const char *path, journal_entry *entry, part_error *error);
+bool journal_remove(const char *state, const char *card_id, part_error *error);
+
+#endif

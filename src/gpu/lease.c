@@ -1,0 +1,42 @@
+#include "gpu/lease.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static bool is_taken(int fd) { return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; }
+
+bool lease_take(gpu_lease *lease, const char *state, const gpu *card, part_error *error) {
+    char path[PATH_MAX], name[GPU_ID_BYTES];
+    TEXT_COPY(name, card->id);
+    text_make_file_name(name);
+    *lease = (gpu_lease){.state_fd = -1, .device_fd = -1};
+    TEXT_FORMAT(path, "%s/locks", state);
+    if (folder_create(path, error)) {
+        TEXT_FORMAT(path, "%s/locks/%s", state, name);
+        lease->state_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+        if (lease->state_fd < 0) error_set_errno(error, "cannot open %s", path);
+    }
+    if (lease->state_fd < 0) {
+        error_append(error, "; use sudo, or set PART_STATE_DIR to a folder that you can write");
+        return false;
+    }
+    /* The card's own sysfs folder is what runs with different state folders have in common. */
+    if (card->folder[0]) lease->device_fd = open(card->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    lease->held = true;
+    if (!is_taken(lease->state_fd) && !is_taken(lease->device_fd)) return true;
+    lease_end(lease);
+    return FAIL(error, ERROR_BUSY,
+                "another PART is governing this card; wait for it, or choose another with --gpu");
+}
+
+void lease_end(gpu_lease *lease) {
+    if (!lease->held) return;
+    close(lease->state_fd);
+    if (lease->device_fd >= 0) close(lease->device_fd);
+    lease->held = false;
+}

@@ -1,0 +1,27 @@
+/* Puts back what the journal says was changed. */
+#ifndef PART_GPU_RESTORE_H
+#define PART_GPU_RESTORE_H
+
+#include "gpu/journal.h"
+
+/* Clocks first, then the cap. Clears the entry's flag for each part that is back. */
+bool restore_entry(gpu *card, journal_entry *entry, part_error *error);
+
+/* Repairs one open card, whose lease the caller holds, and removes its entry. */
+bool restore_card(const char *state, gpu *card, const notifier *notes, part_error *error);
+
+typedef struct {
+    const char *writer;    /* only this run's entries; NULL for all */
+    bool writer_is_paused; /* it still holds the leases and will go on: keep its entries */
+} restore_scope;
+
+typedef struct {
+    int restored, in_use, failed;
+    bool unreadable; /* among the failures is an entry that could not be read */
+} restore_tally;
+
+/* Goes through the whole journal, passing over cards that a live run holds. `error` is the first failure. */
+restore_tally restore_all(const char *state, const restore_scope *scope, const notifier *notes,
+                          part_error *error);
+
+#endif

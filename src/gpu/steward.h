@@ -1,0 +1,58 @@
+/* Holds a card in trust: turns wishes into settings, journals before it writes, checks that what it
+ * wrote stays and works, and gives the card back as it was. */
+#ifndef PART_GPU_STEWARD_H
+#define PART_GPU_STEWARD_H
+
+#include "gpu/journal.h"
+#include "gpu/lease.h"
+
+typedef enum { SETTING_OWNERS, SETTING_CEILING, SETTING_CAP } setting_kind;
+
+typedef struct {
+    setting_kind kind;
+    double value; /* MHz or W */
+} gpu_setting;
+
+typedef struct {
+    const char *state; /* the state folder; NULL for a simulated card, which needs no journal */
+    const char *writer;
+    notifier notes;
+} steward_config;
+
+typedef struct {
+    gpu *card;
+    gpu_setting applied;
+    double applied_at_s;
+    int writes;
+    bool lost;
+
+    steward_config config;
+    gpu_lease lease;
+    journal_entry entry;   /* on disk while either of its flags is set */
+    gpu_settings expected; /* as read back after the last write */
+    bool must_rewrite;
+    double checked_at_s, retry_at_s, sampled_at_s;
+    double lingering_mhz, lingering_until_s; /* an earlier, higher ceiling that may still act */
+    double over_ceiling_s, over_cap_s;
+    double upsets, upset_at_s; /* recent changes by someone else */
+    int failures;
+} gpu_steward;
+
+/* Takes the card's lease, repairs what an earlier run left, and reads the card anew. Changes nothing else. */
+bool steward_begin(gpu_steward *steward, gpu *card, const steward_config *config, part_error *error);
+
+/* Settles whether an untried card can be controlled, by writing what it already has: its cap, or
+ * failing that, if `may_lock`, a clock lock over its whole range. Fails if the journal cannot be written. */
+bool steward_try_controls(gpu_steward *steward, bool use_cap, bool may_lock, part_error *error);
+
+/* Moves the card towards `wish`. A control that fails for good is marked CONTROL_NO on the card. */
+void steward_apply(gpu_steward *steward, gpu_setting wish, double now_s);
+/* Checks the card against what was written; call it with each sample, before steward_apply. */
+void steward_watch(gpu_steward *steward, const gpu_sample *sample);
+/* The settings may have been reset, as by a suspend: write them again. */
+void steward_doubt(gpu_steward *steward);
+
+/* Restores the owner's settings and ends the lease. On failure the journal keeps them. */
+bool steward_end(gpu_steward *steward, part_error *error);
+
+#endif
