@@ -48,7 +48,9 @@ char *text_file_read(const char *path, size_t limit_bytes, part_error *error) {
     char *out = text;
     for (const char *in = text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0); *in; in++) {
         if (in[0] == '\r' && in[1] == '\n') continue;
-        *out++ = *in == '\r' ? '\n' : *in;
+        bool no_break_space = strncmp(in, "\xC2\xA0", 2) == 0;
+        in += no_break_space;
+        *out++ = no_break_space ? ' ' : *in == '\r' ? '\n' : *in;
     }
     *out = '\0';
     return text;

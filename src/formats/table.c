@@ -23,6 +23,8 @@ struct table_row {
     int line, header_line;
     const table_reader *reader;
     bool searching, failed;
+    char delimiter;
+    char *decimal_mark; /* the one that the table has used so far, or 0 */
     part_error *error;
 };
 
@@ -99,6 +101,7 @@ static bool parse(table_row *row, const char *text, char delimiter) {
     csv_set_delim(&parser, (unsigned char)delimiter);
     row->line = row->header_line = row->cells.count = row->cells.seen = 0;
     row->failed = false;
+    row->delimiter = delimiter;
     while (*text && !row->failed &&
            !(row->searching && (row->header_line || row->line == TABLE_HEADER_LINES))) {
         size_t length = strcspn(text, "\n");
@@ -137,6 +140,8 @@ bool table_read(const char *path, const table_reader *reader, part_error *error)
     table_row *row = calloc(1, sizeof *row);
     bool read = row || FAIL_MEMORY(error);
     if (read) {
+        char decimal_mark = 0;
+        row->decimal_mark = &decimal_mark;
         row->reader = reader;
         row->error = error;
         char delimiter = choose_delimiter(row, text);
@@ -175,6 +180,11 @@ bool table_number(const table_row *row, const char *column, const char *unit, do
     if (unit && length > unit_length && strcasecmp(number + length - unit_length, unit) == 0)
         number[length - unit_length] = '\0';
     char *comma = strchr(number, ',');
+    char mark = comma ? ',' : strchr(number, '.') ? '.' : 0;
+    bool may_group = comma && row->delimiter == ',' && strspn(comma + 1, "0123456789") == 3;
+    if (may_group || (mark && *row->decimal_mark && mark != *row->decimal_mark))
+        return FAIL(error, ERROR_INVALID, "%s is '%s', where '%c' could mark decimals or thousands; write every number with a decimal point and no grouping", column, cell, mark);
+    if (mark) *row->decimal_mark = mark;
     if (comma) *comma = '.';
     return text_to_number(text_trim(number), value) ||
            FAIL(error, ERROR_INVALID, "%s is '%s', which is not a plain number", column, cell);

@@ -26,13 +26,13 @@ bool state_folder(char path[PATH_MAX], part_error *error) {
     if (chosen && *chosen)
         fits = text_format(path, room, "%s", chosen);
     else if (geteuid() == 0)
-        fits = text_format(path, room, "/var/lib/part");
+        fits = text_format(path, room, ROOT_STATE_FOLDER);
     else if (xdg && *xdg == '/')
         fits = text_format(path, room, "%s/part", xdg);
     else
         fits = home && *home && text_format(path, room, "%s/.local/state/part", home);
-    return fits ||
-           FAIL(error, ERROR_INVALID, "there is no usable folder for PART's state; set PART_STATE_DIR");
+    if (!fits) *path = '\0';
+    return fits || FAIL(error, ERROR_INVALID, "there is no usable folder for PART's state; set PART_STATE_DIR");
 }
 
 void journal_path(const char *state, const char *card_id, char path[PATH_MAX]) {
@@ -43,6 +43,15 @@ void journal_path(const char *state, const char *card_id, char path[PATH_MAX]) {
 }
 
 glob_t journal_list(const char *state) { return sysfs_list(state, "journal/*.json"); }
+
+bool journal_check_readable(const char *state, part_error *error) {
+    char folder[PATH_MAX];
+    TEXT_FORMAT(folder, "%s/journal", state);
+    if (access(folder, R_OK | X_OK) == 0 || errno == ENOENT) return true;
+    error_set_errno(error, "cannot look into %s", folder);
+    error_append(error, "; use sudo, or check PART_STATE_DIR");
+    return false;
+}
 
 static void read_boot_id(char id[BOOT_ID_BYTES]) {
     sysfs_read_text("/proc/sys/kernel/random", "boot_id", id, BOOT_ID_BYTES);

@@ -15,12 +15,17 @@ typedef struct {
     bool from_earlier_boot;           /* as read: the card has since forgotten its settings */
 } journal_entry;
 
-/* PART_STATE_DIR; else /var/lib/part for root, and the XDG state folder for anyone else. */
+#define ROOT_STATE_FOLDER "/var/lib/part"
+
+/* PART_STATE_DIR; else ROOT_STATE_FOLDER for root, and the XDG state folder for anyone else. */
 bool state_folder(char path[PATH_MAX], part_error *error);
 
 void journal_path(const char *state, const char *card_id, char path[PATH_MAX]);
 /* The paths of all entries; release them with globfree. */
 glob_t journal_list(const char *state);
+
+/* Fails if there is a journal that this user may not list. */
+bool journal_check_readable(const char *state, part_error *error);
 
 /* On disk when it returns. */
 bool journal_write(const char *state, const journal_entry *entry, part_error *error);

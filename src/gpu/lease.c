@@ -8,17 +8,27 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-static bool is_taken(int fd) { return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; }
+static void lock_path(const char *state, const char *card_id, char path[PATH_MAX]) {
+    char name[GPU_ID_BYTES];
+    TEXT_COPY(name, card_id);
+    text_make_file_name(name);
+    text_format(path, PATH_MAX, "%s/locks/%s", state, name);
+}
+
+/* A record lock, since that kind can be looked at without being taken. */
+static bool is_file_taken(int fd) {
+    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0 && (errno == EAGAIN || errno == EACCES);
+}
+
+static bool is_folder_taken(int fd) { return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; }
 
 bool lease_take(gpu_lease *lease, const char *state, const gpu *card, part_error *error) {
-    char path[PATH_MAX], name[GPU_ID_BYTES];
-    TEXT_COPY(name, card->id);
-    text_make_file_name(name);
+    char path[PATH_MAX];
     *lease = (gpu_lease){.state_fd = -1, .device_fd = -1};
     TEXT_FORMAT(path, "%s/locks", state);
     if (folder_create(path, error)) {
-        TEXT_FORMAT(path, "%s/locks/%s", state, name);
-        lease->state_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+        lock_path(state, card->id, path);
+        lease->state_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
         if (lease->state_fd < 0) error_set_errno(error, "cannot open %s", path);
     }
     if (lease->state_fd < 0) {
@@ -28,7 +38,7 @@ bool lease_take(gpu_lease *lease, const char *state, const gpu *card, part_error
     /* The card's own sysfs folder is what runs with different state folders have in common. */
     if (card->folder[0]) lease->device_fd = open(card->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     lease->held = true;
-    if (!is_taken(lease->state_fd) && !is_taken(lease->device_fd)) return true;
+    if (!is_file_taken(lease->state_fd) && !is_folder_taken(lease->device_fd)) return true;
     lease_end(lease);
     return FAIL(error, ERROR_BUSY,
                 "another PART is governing this card; wait for it, or choose another with --gpu");
@@ -39,4 +49,15 @@ void lease_end(gpu_lease *lease) {
     close(lease->state_fd);
     if (lease->device_fd >= 0) close(lease->device_fd);
     lease->held = false;
+}
+
+bool lease_is_held(const char *state, const char *card_id) {
+    char path[PATH_MAX];
+    lock_path(state, card_id, path);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return false;
+    struct flock lock = {.l_type = F_WRLCK};
+    bool held = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(fd);
+    return held;
 }

@@ -13,4 +13,7 @@ typedef struct {
 bool lease_take(gpu_lease *lease, const char *state, const gpu *card, part_error *error);
 void lease_end(gpu_lease *lease);
 
+/* Looks without taking it. */
+bool lease_is_held(const char *state, const char *card_id);
+
 #endif

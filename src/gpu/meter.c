@@ -14,7 +14,7 @@ static bool uses_counter(const gpu_meter *meter) {
 }
 
 static unsigned choose_readings(const gpu_meter *meter) {
-    unsigned what = READ_CORE_CLOCK | (uses_counter(meter) ? READ_ENERGY : READ_POWER);
+    unsigned what = READ_CORE_CLOCK | (uses_counter(meter) ? READ_ENERGY : 0);
     what |= meter->round % 2 ? READ_UTILIZATION : READ_POWER;
     if (meter->round % SLOW_ROUNDS == 0) what |= READ_TEMPERATURE | READ_THROTTLE | READ_ENERGY;
     return meter->round == 0 ? READ_ALL : what;

@@ -59,15 +59,15 @@ bool restore_card(const char *state, gpu *card, const notifier *notes, part_erro
 static bool repair(const char *state, journal_entry *entry, const restore_scope *scope, const notifier *notes,
                    restore_tally *tally, part_error *error) {
     if (entry->from_earlier_boot) return drop_stale(state, entry, notes, error);
-    gpu *card = gpu_open_by_id(entry->card_id, error);
+    bool restored = false, in_use = !scope->writer_is_paused && lease_is_held(state, entry->card_id);
+    gpu *card = in_use ? NULL : gpu_open_by_id(entry->card_id, error);
     gpu_lease lease = {0};
-    bool restored = false, in_use = false;
     if (card && scope->writer_is_paused)
         restored = restore_entry(card, entry, error);
     else if (card && lease_take(&lease, state, card, error))
         restored = restore_card(state, card, notes, error);
-    else
-        in_use = card && error->kind == ERROR_BUSY;
+    else if (card)
+        in_use = error->kind == ERROR_BUSY;
     lease_end(&lease);
     gpu_close(card);
     tally->restored += restored;
@@ -99,4 +99,18 @@ restore_tally restore_all(const char *state, const restore_scope *scope, const n
     }
     globfree(&paths);
     return tally;
+}
+
+void restore_remind(const char *state, const notifier *notes) {
+    glob_t paths = journal_list(state);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        journal_entry entry;
+        part_error cause;
+        if (!journal_read(paths.gl_pathv[i], &entry, &cause)) {
+            if (cause.kind != ERROR_MISSING) notify(notes, "%s", cause.message);
+        } else if (!entry.from_earlier_boot && !lease_is_held(state, entry.card_id)) {
+            notify(notes, "%s still has settings from a run that did not end cleanly; run `part restore`", entry.card_id);
+        }
+    }
+    globfree(&paths);
 }

@@ -24,4 +24,7 @@ typedef struct {
 restore_tally restore_all(const char *state, const restore_scope *scope, const notifier *notes,
                           part_error *error);
 
+/* Changes nothing, but points out entries that no live run accounts for. */
+void restore_remind(const char *state, const notifier *notes);
+
 #endif

@@ -6,6 +6,9 @@
 #include "gpu/journal.h"
 #include "gpu/lease.h"
 
+/* Each write is several driver calls, and on some drivers disturbs running work. */
+enum { STEWARD_WRITES_A_SECOND = 4 };
+
 typedef enum { SETTING_OWNERS, SETTING_CEILING, SETTING_CAP } setting_kind;
 
 typedef struct {
@@ -29,13 +32,14 @@ typedef struct {
     steward_config config;
     gpu_lease lease;
     journal_entry entry;   /* on disk while either of its flags is set */
-    gpu_settings expected; /* as read back after the last write */
+    gpu_settings expected; /* what the card should now read back */
     bool must_rewrite;
     double checked_at_s, retry_at_s, sampled_at_s;
     double lingering_mhz, lingering_until_s; /* an earlier, higher ceiling that may still act */
     double over_ceiling_s, over_cap_s;
     double upsets, upset_at_s; /* recent changes by someone else */
     int failures;
+    double written_s[STEWARD_WRITES_A_SECOND]; /* newest first */
 } gpu_steward;
 
 /* Takes the card's lease, repairs what an earlier run left, and reads the card anew. Changes nothing else. */

@@ -1,0 +1,1 @@
+part_module(control part_base PkgConfig::cminpack)

@@ -1,0 +1,247 @@
+/* A card's cost against its speed is convex above its knee, and below the knee it is cheapest to stay
+ * there and do less. So for a given set of working cards, the cheapest plan for every total speed lies
+ * on one walk that always takes the step with the fewest watts for the speed gained. */
+#include "control/allocator.h"
+#include "control/tune.h"
+
+#define PART_TIME_STEP TUNE(PT,0.0625)
+#define WAKING_COST TUNE(WC,0.004)
+ /* keeps a card that barely pays from flickering on and off */
+static const double SHORTFALL_COST = 1e3, CALL_ALL_ABOVE = 0.1;
+enum { ALL_SETS_UP_TO = 4 };
+
+/* The rungs on a card's lower convex hull, from its knee up. */
+typedef struct {
+    int count, rung[LADDER_MAX_RUNGS];
+    double slope[LADDER_MAX_RUNGS]; /* watts for each unit of speed, on the step to this rung */
+} card_hull;
+
+typedef struct {
+    const card_terms *cards;
+    int card_count;
+    const frame_demand *demand;
+    double work_per_s;
+    card_hull hulls[CONTROL_MAX_CARDS];
+    allocation best;
+    double best_late_chance;
+} search;
+
+/* A point on a walk. `time` is the fraction of each frame's GPU time for which a card works. */
+typedef struct {
+    int step[CONTROL_MAX_CARDS];
+    double time[CONTROL_MAX_CARDS];
+    double speed, awake_w, busy_w, extra_cost;
+} position;
+
+static double slope_between(const card_offer *offer, int from, int to) {
+    return (offer->busy_w[to] - offer->busy_w[from]) / (offer->speed[to] - offer->speed[from]);
+}
+
+static void build_hull(const card_terms *card, card_hull *hull) {
+    const card_offer *offer = card->offer;
+    int knee = card->pinned_rung < 0 ? 0 : card->pinned_rung, last = card->pinned_rung < 0 ? offer->count - 1 : knee;
+    /* A card pays its awake cost whatever its duty, so that cost per unit of work keeps falling for a
+     * while below the knee proper; the hull must reach down there too. */
+    for (int rung = knee + 1; rung <= last; rung++)
+        if (offer->busy_w[rung] * offer->speed[knee] <= offer->busy_w[knee] * offer->speed[rung]) knee = rung;
+    int lowest = knee;
+    while (card->pinned_rung < 0 && lowest > 0 && offer->speed[lowest - 1] < offer->speed[lowest] &&
+           slope_between(offer, lowest - 1, lowest) > (1 - offer->awake_fraction) * offer->busy_w[lowest] / offer->speed[lowest])
+        lowest--;
+    hull->count = 1;
+    hull->rung[0] = lowest;
+    hull->slope[0] = (1 - offer->awake_fraction) * offer->busy_w[lowest] / offer->speed[lowest];
+    for (int rung = lowest + 1; rung <= last; rung++) {
+        int *tip = &hull->rung[hull->count - 1];
+        if (offer->speed[rung] <= offer->speed[*tip]) {
+            *tip = rung; /* of equal rungs the highest, which leaves the card free to do better */
+            continue;
+        }
+        while (hull->count > 1 && slope_between(offer, hull->rung[hull->count - 1], rung) <= hull->slope[hull->count - 1])
+            hull->count--;
+        hull->slope[hull->count] = slope_between(offer, hull->rung[hull->count - 1], rung);
+        hull->rung[hull->count++] = rung;
+    }
+}
+
+static inline void add_card(const search *state, position *at, int card, double sign) {
+    const card_offer *offer = state->cards[card].offer;
+    int rung = state->hulls[card].rung[at->step[card]];
+    at->speed += sign * at->time[card] * offer->speed[rung];
+    at->awake_w += sign * offer->awake_fraction * offer->busy_w[rung];
+    at->busy_w += sign * at->time[card] * (1 - offer->awake_fraction) * offer->busy_w[rung];
+}
+
+/* Keeps the position if it is the best so far. Returns false once going faster cannot pay. */
+static bool consider(search *state, const position *at) {
+    const frame_demand *demand = state->demand;
+    double cost = SHORTFALL_COST * (2 - at->speed / demand->min_speed), energy_cost = -INFINITY, late_chance = 1;
+    if (at->speed >= demand->min_speed) {
+        energy_cost = log(at->awake_w + at->busy_w * state->work_per_s / at->speed) + at->extra_cost;
+        double capacity = at->speed * demand->period_s * LATE_BUDGETS;
+        late_chance = forecast_chance_above(demand->forecast, capacity);
+        cost = energy_cost + demand->late_price * late_chance;
+    }
+    if (cost < state->best.cost) {
+        state->best.cost = cost;
+        state->best_late_chance = late_chance;
+        state->best.speed = at->speed;
+        for (int card = 0; card < state->card_count; card++) {
+            const card_offer *offer = state->cards[card].offer;
+            if (!offer) continue;
+            int rung = state->best.rung[card] = state->hulls[card].rung[at->step[card]];
+            state->best.share[card] = at->time[card] * offer->speed[rung] / at->speed;
+        }
+    }
+    return energy_cost < state->best.cost + 0.01;
+}
+
+static double next_slope(const search *state, const position *at, int card) {
+    const card_hull *hull = &state->hulls[card];
+    if (at->time[card] == 0) return INFINITY;
+    if (at->time[card] < 1) return hull->slope[0];
+    return at->step[card] + 1 < hull->count ? hull->slope[at->step[card] + 1] : INFINITY;
+}
+
+static void walk(search *state, unsigned set) {
+    position at = {0};
+    bool full = false;
+    double slopes[CONTROL_MAX_CARDS];
+    for (int card = 0; card < state->card_count; card++) {
+        const card_terms *terms = &state->cards[card];
+        bool working = set & 1U << card;
+        if (terms->offer && working != terms->was_working) at.extra_cost += WAKING_COST;
+        if (working) {
+            at.time[card] = terms->full_time ? 1 : PART_TIME_STEP;
+            full |= terms->full_time;
+            add_card(state, &at, card, 1);
+        }
+        slopes[card] = next_slope(state, &at, card);
+    }
+    for (;;) {
+        int next = 0;
+        for (int card = 1; card < state->card_count; card++) next = slopes[card] < slopes[next] ? card : next;
+        bool last = slopes[next] == INFINITY;
+        /* Unless some card works full time, the same shares describe a faster plan further on. */
+        if (full && (last || at.speed >= state->demand->min_speed) && !consider(state, &at)) return;
+        if (last) return;
+        add_card(state, &at, next, -1);
+        const card_hull *hull = &state->hulls[next];
+        bool still_short = at.speed + state->cards[next].offer->speed[hull->rung[0]] <= state->demand->min_speed;
+        if (at.time[next] < 1)
+            at.time[next] = still_short || !full ? 1 : at.time[next] + PART_TIME_STEP;
+        else
+            at.step[next]++;
+        full = true;
+        add_card(state, &at, next, 1);
+        slopes[next] = next_slope(state, &at, next);
+    }
+}
+
+static void try_set(search *state, unsigned set) {
+    double top_speed = 0;
+    for (int card = 0; card < state->card_count; card++) {
+        const card_hull *hull = &state->hulls[card];
+        if (set & 1U << card) top_speed += state->cards[card].offer->speed[hull->rung[hull->count - 1]];
+    }
+    if (set && top_speed >= state->demand->min_speed) walk(state, set);
+}
+
+static double knee_cost(const search *state, int card) {
+    return state->hulls[card].slope[0] / (1 - state->cards[card].offer->awake_fraction);
+}
+
+/* With a few cards, every set is tried. With more, the sets next to the present one are: the best
+ * resting card wakes, the worst working one rests, and one further change that differs each round. */
+static void search_sets(search *state) {
+    unsigned usable = 0, forced = 0, present = 0;
+    int best_resting = -1, worst_working = -1, usable_count = 0;
+    for (int card = 0; card < state->card_count; card++) {
+        const card_terms *terms = &state->cards[card];
+        if (!terms->offer) continue;
+        usable_count++;
+        usable |= 1U << card;
+        forced |= (unsigned)terms->full_time << card;
+        present |= (unsigned)terms->was_working << card;
+        int *extreme = terms->was_working ? &worst_working : &best_resting;
+        if (*extreme < 0 || (knee_cost(state, card) > knee_cost(state, *extreme)) == terms->was_working) *extreme = card;
+    }
+    if (usable_count <= ALL_SETS_UP_TO) {
+        for (unsigned set = usable; set; set = (set - 1) & usable)
+            if ((set & forced) == forced) try_set(state, set);
+    } else {
+        unsigned round = state->demand->round, count = (unsigned)state->card_count;
+        unsigned wake = best_resting < 0 ? 0 : 1U << best_resting, rest = worst_working < 0 ? 0 : 1U << worst_working;
+        unsigned changes[] = {0, wake, rest, (1U << round % count | 1U << round / count % count) & usable};
+        for (int i = 0; i < COUNT_OF(changes); i++)
+            if (i == 0 || changes[i]) try_set(state, (present ^ changes[i]) | forced);
+        /* When that is not enough, or frames still look like being late, every card is called on. */
+        if (state->best_late_chance > CALL_ALL_ABOVE && (present | wake) != usable) try_set(state, usable);
+    }
+    if (!isfinite(state->best.cost) && usable) walk(state, usable);
+}
+
+/* With the shares given, the only useful step is to speed up the card that finishes last. */
+static void walk_fixed(search *state, const double *share) {
+    position at = {0};
+    for (;;) {
+        int slowest = -1;
+        double paces[CONTROL_MAX_CARDS] = {0};
+        for (int card = 0; card < state->card_count; card++) {
+            const card_offer *offer = state->cards[card].offer;
+            if (!offer || share[card] <= 0) continue;
+            paces[card] = offer->speed[state->hulls[card].rung[at.step[card]]] / share[card];
+            if (slowest < 0 || paces[card] < paces[slowest]) slowest = card;
+        }
+        if (slowest < 0) return;
+        at.awake_w = at.busy_w = 0;
+        for (int card = 0; card < state->card_count; card++) {
+            if (paces[card] == 0) continue;
+            at.time[card] = paces[slowest] / paces[card];
+            add_card(state, &at, card, 1);
+        }
+        at.speed = paces[slowest];
+        if (!consider(state, &at) || ++at.step[slowest] == state->hulls[slowest].count) return;
+    }
+}
+
+allocation allocate(const card_terms *cards, int card_count, const frame_demand *demand) {
+    search state;
+    state.cards = cards;
+    state.card_count = card_count;
+    state.demand = demand;
+    state.work_per_s = forecast_mean(demand->forecast) / demand->period_s;
+    state.best = (allocation){.cost = INFINITY};
+    state.best_late_chance = 1;
+    for (int card = 0; card < card_count; card++)
+        if (cards[card].offer) build_hull(&cards[card], &state.hulls[card]);
+    if (demand->fixed_share)
+        walk_fixed(&state, demand->fixed_share);
+    else
+        search_sets(&state);
+    return isfinite(state.best.cost) ? state.best : allocate_flat_out(cards, card_count, demand->fixed_share);
+}
+
+allocation allocate_flat_out(const card_terms *cards, int card_count, const double *fixed_share) {
+    allocation plan = {.cost = INFINITY};
+    double total = 0, slowest_pace = INFINITY;
+    for (int card = 0; card < card_count; card++) {
+        const card_offer *offer = cards[card].offer;
+        if (!offer) continue;
+        plan.rung[card] = cards[card].pinned_rung < 0 ? offer->count - 1 : cards[card].pinned_rung;
+        total += plan.share[card] = offer->speed[plan.rung[card]];
+        if (fixed_share && fixed_share[card] > 0) slowest_pace = fmin(slowest_pace, plan.share[card] / fixed_share[card]);
+    }
+    bool fixed = isfinite(slowest_pace);
+    for (int card = 0; card < card_count; card++)
+        if (cards[card].offer) plan.share[card] = fixed ? fixed_share[card] : plan.share[card] / total;
+    plan.speed = fixed ? slowest_pace : total;
+    return plan;
+}
+
+double allocation_card_w(const allocation *plan, int card, const card_offer *offer, double work_per_s) {
+    if (plan->share[card] <= 0) return 0;
+    int rung = plan->rung[card];
+    double duty = plan->share[card] * fmin(work_per_s, plan->speed) / offer->speed[rung];
+    return offer->busy_w[rung] * (offer->awake_fraction + (1 - offer->awake_fraction) * duty);
+}

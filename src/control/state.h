@@ -1,0 +1,44 @@
+/* The controller's state, for the files that make it up. */
+#ifndef PART_CONTROL_STATE_H
+#define PART_CONTROL_STATE_H
+
+#include "control/controller.h"
+#include "control/probe.h"
+
+struct controller {
+    controller_config config;
+    double period_s;
+    int card_count;
+    card_model cards[CONTROL_MAX_CARDS];
+    speed_model speeds;
+    load_forecast forecast;
+    frame_guard guard;
+    card_probe probes[CONTROL_MAX_CARDS];
+
+    allocation plan;  /* the rungs asked for */
+    allocation split; /* the shares that suit the rungs in force */
+    double moved_s[CONTROL_MAX_CARDS];
+    double top_speed;
+    bool has_reserve; /* shares alone could meet a rise in load, with no wait for clocks */
+    double late_debt; /* avoidably late frames beyond the goal; negative when there are some in hand */
+
+    double first_frame_s, cut_s, warm_from_s, decided_s;
+    long warm_from_frame;
+    unsigned decisions;
+    frame_report last_frame;
+    double frame_interval_s, overhead_s; /* overhead: the program's time in a frame that is not GPU time */
+    double disobeyed_s;                  /* how long the program has kept to shares of its own */
+    double offered_share[CONTROL_MAX_CARDS], own_share[CONTROL_MAX_CARDS];
+    controller_status status;
+};
+
+/* The shares that the program insists on, or NULL if it takes the controller's. */
+const double *controller_fixed_share(const controller *control);
+/* Every card with a free choice of rung. */
+void controller_terms(const controller *control, card_terms *terms);
+
+/* Each returns the rungs that it wants, under a demand that already carries the guard's word. */
+allocation policy_part_plan(controller *control, const frame_demand *demand, double now_s);
+allocation policy_simple_plan(controller *control, const frame_demand *demand, double now_s);
+
+#endif

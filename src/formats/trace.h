@@ -1,0 +1,28 @@
+/* The trace of a run: CSV, one row for each GPU about ten times a second. An empty cell is unknown. */
+#ifndef PART_FORMATS_TRACE_H
+#define PART_FORMATS_TRACE_H
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+typedef struct {
+    double time_s;
+    const char *gpu;
+    double utilization, power_w, energy_j, core_mhz, temperature_c;
+    double fps, latency_ms, frames, late_frames, share;
+    double wanted_ceiling_mhz, wanted_cap_w, ceiling_mhz, cap_w;
+} trace_row;
+
+typedef struct {
+    FILE *file;
+    const char *path;
+    double flushed_s;
+} trace_writer;
+
+bool trace_open(trace_writer *trace, const char *path, part_error *error);
+/* Reaches the file within a second. After a failure the trace is closed. */
+bool trace_write(trace_writer *trace, const trace_row *row, part_error *error);
+bool trace_close(trace_writer *trace, part_error *error);
+
+#endif
