@@ -1,0 +1,11 @@
+/* The commands of `part`. Each gets its own name as argv[0], and returns the exit status. */
+#ifndef PART_APPS_COMMANDS_H
+#define PART_APPS_COMMANDS_H
+
+int command_devices(int argc, char **argv);
+int command_run(int argc, char **argv);
+int command_restore(int argc, char **argv);
+int command_compare(int argc, char **argv);
+int command_demo(int argc, char **argv);
+
+#endif

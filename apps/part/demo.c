@@ -1,0 +1,86 @@
+#include "base/file.h"
+#include "base/text.h"
+#include "commands.h"
+#include "comparison.h"
+#include "output.h"
+#include "report/html.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const double DEMO_FPS = 40;
+
+typedef struct {
+    char renderer[PATH_MAX], load[PATH_MAX], picture[PATH_MAX], report[PATH_MAX];
+} demo_paths;
+
+static bool find_paths(const char *folder, demo_paths *paths, part_error *error) {
+    if (!path_beside_executable("part-render", paths->renderer, error)) return false;
+    if (access(paths->renderer, X_OK) != 0)
+        return FAIL(error, ERROR_MISSING, "the demo needs %s; build it with `make`", paths->renderer);
+    if (!TEXT_FORMAT(paths->load, "%s/load.csv", folder) || !TEXT_FORMAT(paths->picture, "%s/picture.png", folder) ||
+        !TEXT_FORMAT(paths->report, "%s/report.html", folder))
+        return FAIL(error, ERROR_INVALID, "the path given to --out is too long");
+    if (folder_create(folder, error) && file_check_writable(paths->report, error)) return true;
+    error_append(error, "; choose another folder with --out");
+    return false;
+}
+
+static bool render(const char *const *words, part_error *error) {
+    pid_t child;
+    int status;
+    errno = posix_spawn(&child, words[0], NULL, NULL, (char *const *)words, environ);
+    if (errno != 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) return FAIL_ERRNO(error, "cannot run %s", words[0]);
+    return status == 0 || FAIL(error, ERROR_SYSTEM, "part-render did not finish, so there is no report");
+}
+
+static bool render_all(const demo_paths *paths, bool quick, part_error *error) {
+    const char *walk[] = {paths->renderer, "--size", quick ? "32x18" : "96x54", "--spp", "1", "--frames", "1600",
+                          "--fps", "40", "--record", paths->load, NULL};
+    const char *still[] = {paths->renderer, "--size", quick ? "160x90" : "640x360", "--spp", quick ? "4" : "40",
+                           "--start", "1", "--output", paths->picture, NULL};
+    notify(&NOTES, "1/3 path tracing a walk through the courtyard on the CPU, to measure each frame's cost");
+    if (!render(walk, error)) return false;
+    notify(&NOTES, "2/3 path tracing the report's picture");
+    return render(still, error);
+}
+
+int command_demo(int argc, char **argv) {
+    const char *folder = "part-demo";
+    bool quick = false;
+    const option_spec options[] = {
+        {"out", "DIR", "where report.html goes (default: part-demo)", .text = &folder},
+        {"quick", NULL, "render much smaller frames", .flag = &quick},
+    };
+    const command_spec spec = {"part demo", "[OPTION]...",
+                               "Path traces a scene, plays its measured frame costs on three simulated GPUs under every\n"
+                               "policy, and writes a report. Needs no GPU, and touches none.",
+                               options, COUNT_OF(options), 0, false};
+    part_error error;
+    demo_paths paths;
+    experiment setup = default_experiment();
+    if (options_parse(&spec, argc, argv, &error) < 0 || !choose_cards(&setup, NULL, &error) || !find_paths(folder, &paths, &error))
+        return fail_with(&error, EXIT_BAD_INPUT);
+
+    frame_load load = {0};
+    comparison results = {0};
+    setup.load = &load;
+    setup.fps = DEMO_FPS;
+    bool done = render_all(&paths, quick, &error) && load_read(paths.load, &load, &error);
+    if (done) notify(&NOTES, "3/3 playing those costs on simulated cards under each policy");
+    report_subject subject = {"a path-traced walk through a courtyard, its frame costs measured on this machine's CPU", paths.picture};
+    done = done && run_comparison(&setup, NULL, &results, &error) && report_write(paths.report, &results, &subject, &error);
+    if (done) {
+        printf("\n");
+        print_comparison(&results);
+        printf("\nReport: %s\n", paths.report);
+    }
+    free(results.policies);
+    load_free(&load);
+    return done ? EXIT_SUCCESS : fail_with(&error, EXIT_FAILED);
+}

@@ -1,0 +1,65 @@
+#include "base/number.h"
+#include "commands.h"
+#include "govern/guardian.h"
+#include "output.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name, *purpose;
+    int (*run)(int argc, char **argv);
+} COMMANDS[] = {
+    {"devices", "show each GPU, and what PART can control on it", command_devices},
+    {"run", "hold a program's frame rate at the fewest watts", command_run},
+    {"restore", "put back any settings that a run left behind", command_restore},
+    {"compare", "compare policies on simulated cards", command_compare},
+    {"demo", "render a scene, simulate three unlike GPUs, and write a report", command_demo},
+};
+
+static void print_usage(FILE *stream) {
+    fprintf(stream, "PART runs GPU work at the fewest watts that still meet its target.\n\n"
+                    "Usage: part COMMAND [OPTION]...\n\nCommands:\n");
+    for (int i = 0; i < COUNT_OF(COMMANDS); i++) fprintf(stream, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].purpose);
+    fprintf(stream, "\n`part COMMAND --help` lists a command's options. `part --version` shows the version.\n");
+}
+
+static int dispatch(int argc, char **argv) {
+    const char *name = argv[0];
+    part_error error;
+    for (int i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (strcmp(name, COMMANDS[i].name) == 0) return COMMANDS[i].run(argc, argv);
+    if (strcmp(name, GUARDIAN_COMMAND) == 0)
+        return guardian_serve(argc - 1, argv + 1, &NOTES, &error) ? EXIT_SUCCESS : fail_with(&error, EXIT_FAILED);
+    if (strcmp(name, "--version") == 0) {
+        printf("part %s\n", PART_VERSION);
+    } else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_usage(stdout);
+    } else {
+        error_set(&error, ERROR_INVALID, "unknown %s '%s'; see `part --help`", *name == '-' ? "option" : "command", name);
+        return fail_with(&error, EXIT_BAD_INPUT);
+    }
+    return EXIT_SUCCESS;
+}
+
+/* If a standard stream is closed, the journal or a sysfs file could get its number, and PART's messages. */
+static void fill_closed_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) exit(EXIT_FAILED);
+}
+
+int main(int argc, char **argv) {
+    fill_closed_streams();
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+    part_error error;
+    error_set_errno(&error, "cannot write to standard output");
+    return fail_with(&error, EXIT_FAILED);
+}

@@ -1,0 +1,26 @@
+/* What every command prints the same way. */
+#ifndef PART_APPS_OUTPUT_H
+#define PART_APPS_OUTPUT_H
+
+#include "base/error.h"
+#include "formats/json.h"
+
+enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2 };
+static const double MIN_FPS = 0.1, MAX_FPS = 2000;
+
+/* Lines on standard error. */
+extern const notifier NOTES;
+
+/* Prints the error, and returns `status`. */
+int fail_with(const part_error *error, int status);
+/* Prints and releases the value; returns the exit status. */
+int print_json(json_t *value);
+
+typedef struct {
+    char text[48];
+} figure;
+
+/* The value with its unit, or "unknown". */
+figure format_figure(double value, int decimals, const char *unit);
+
+#endif

@@ -1,0 +1,1 @@
+part_module(govern part_gpu part_control)

@@ -1,0 +1,135 @@
+#include "govern/link.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum { BACKLOG = 8, RING_MARGIN = 256, MAX_WAKE_UPS = 64 };
+static const double LONGEST_FRAME_S = 1e6, SHORTEST_WORK_S = 1e-7;
+
+bool link_open(client_link *link, uid_t user, part_error *error) {
+    *link = (client_link){.client = -1, .user = user};
+    unsigned long long token = (unsigned long long)(clock_now_s() * 1e9);
+    if (getrandom(&token, sizeof token, GRND_NONBLOCK) < 0) token ^= (unsigned long long)getppid();
+    TEXT_FORMAT(link->name, "part-%d-%016llx", (int)getpid(), token);
+    struct sockaddr_un address;
+    socklen_t length = channel_address(link->name, &address);
+    link->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return (link->listener >= 0 && bind(link->listener, (struct sockaddr *)&address, length) == 0 &&
+            listen(link->listener, BACKLOG) == 0) ||
+           FAIL_ERRNO(error, "cannot open the channel to the program");
+}
+
+void link_drop_client(client_link *link) {
+    if (link->memory) {
+        atomic_store(&link->memory->heartbeat_us, 0); /* a program that outlives the run is unpaced at once */
+        munmap(link->memory, sizeof *link->memory);
+    }
+    if (link->client >= 0) close(link->client);
+    link->memory = NULL;
+    link->client = -1;
+    link->frames_read = 0;
+}
+
+void link_close(client_link *link) {
+    link_drop_client(link);
+    if (link->listener >= 0) close(link->listener);
+    link->listener = -1;
+}
+
+bool link_accept(client_link *link) {
+    int client = accept4(link->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (client < 0) return true;
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    bool admitted = getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+                    (peer.uid == link->user || peer.uid == 0);
+    if (admitted && link->client < 0) {
+        link->client = client;
+        return true;
+    }
+    close(client);
+    return !admitted;
+}
+
+static bool send_memory(int client, int memory_fd) {
+    channel_answer answer;
+    channel_answer_init(&answer);
+    struct cmsghdr *control = CMSG_FIRSTHDR(&answer.header);
+    *control = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof memory_fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(control), &memory_fd, sizeof memory_fd);
+    return sendmsg(client, &answer.header, MSG_NOSIGNAL) == 1;
+}
+
+static bool welcome(client_link *link, const channel_plan *first_plan, double now_s) {
+    int fd = memfd_create("part-channel", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0) return false;
+    void *memory = MAP_FAILED; /* sealed, or the program could shrink it and crash the governor */
+    if (ftruncate(fd, sizeof *link->memory) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+        memory = mmap(NULL, sizeof *link->memory, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    link->memory = memory == MAP_FAILED ? NULL : memory;
+    link_publish(link, first_plan, now_s);
+    bool welcomed = link->memory && send_memory(link->client, fd);
+    close(fd);
+    return welcomed;
+}
+
+bool link_serve(client_link *link, const channel_plan *first_plan, double now_s) {
+    for (int i = 0; i < MAX_WAKE_UPS; i++) {
+        uint32_t version = 0;
+        ssize_t size = recv(link->client, &version, sizeof version, 0);
+        if (size <= 0) return size < 0 && (errno == EAGAIN || errno == EINTR);
+        if (!link->memory && (version != CHANNEL_VERSION || !welcome(link, first_plan, now_s))) return false;
+    }
+    return true;
+}
+
+void link_publish(client_link *link, const channel_plan *plan, double now_s) {
+    channel_memory *memory = link->memory;
+    if (!memory) return;
+    uint32_t next = atomic_load(&memory->plan_count) + 1;
+    memory->plans[next % 2] = *plan;
+    atomic_store(&memory->plan_count, next);
+    atomic_store(&memory->heartbeat_us, (int64_t)(now_s * 1e6));
+}
+
+bool link_read_name(const client_link *link, int slot, char name[CHANNEL_NAME_BYTES]) {
+    if (!link->memory || slot >= CHANNEL_GPUS || (uint32_t)slot >= atomic_load(&link->memory->name_count)) return false;
+    memcpy(name, link->memory->names[slot], CHANNEL_NAME_BYTES);
+    name[CHANNEL_NAME_BYTES - 1] = '\0';
+    text_make_printable(name);
+    return true;
+}
+
+static bool mend(channel_frame *frame) {
+    for (int i = 0; i < CHANNEL_GPUS; i++) {
+        bool sane = frame->share[i] > 1e-6 && frame->share[i] < 1e9 && frame->seconds[i] > 0 && frame->seconds[i] < LONGEST_FRAME_S;
+        if (!sane) frame->share[i] = frame->seconds[i] = 0;
+        if (sane && frame->seconds[i] < SHORTEST_WORK_S) frame->seconds[i] = (float)SHORTEST_WORK_S;
+    }
+    if (!(frame->ready_s >= 0 && frame->ready_s <= frame->start_s && frame->start_s <= frame->end_s &&
+          frame->end_s <= clock_now_s() + 1))
+        return false;
+    if (frame->end_s < frame->start_s + SHORTEST_WORK_S) frame->end_s = frame->start_s + SHORTEST_WORK_S;
+    return true;
+}
+
+bool link_next_frame(client_link *link, channel_frame *frame, long *missed) {
+    if (!link->memory) return false;
+    uint32_t unread = atomic_load(&link->memory->frame_count) - link->frames_read;
+    if (unread > CHANNEL_FRAMES - RING_MARGIN) {
+        uint32_t skipped = unread - (CHANNEL_FRAMES - RING_MARGIN);
+        link->frames_read += skipped;
+        *missed += skipped;
+        unread -= skipped;
+    }
+    for (; unread > 0; unread--) {
+        *frame = link->memory->frames[link->frames_read++ % CHANNEL_FRAMES];
+        if (mend(frame)) return true;
+    }
+    return false;
+}

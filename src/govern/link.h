@@ -1,0 +1,38 @@
+/* The governor's end of the channel to libpart. It serves one program at a time, and trusts nothing
+ * in the shared memory, since the governor may be root and the program not. */
+#ifndef PART_GOVERN_LINK_H
+#define PART_GOVERN_LINK_H
+
+#include "base/error.h"
+#include "client/channel.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+    char name[48];
+    int listener;
+    int client; /* -1 when there is none */
+    channel_memory *memory; /* NULL until the client has introduced itself */
+    uint32_t frames_read;
+    uid_t user;
+} client_link;
+
+/* Admits `user` and root. */
+bool link_open(client_link *link, uid_t user, part_error *error);
+void link_close(client_link *link);
+
+/* For when the listener is readable. False if a program had to be turned away for want of room. */
+bool link_accept(client_link *link);
+/* For when the client's socket is readable. A new client starts with `first_plan`. False once it has
+ * gone; its last frames can be read until link_drop_client. */
+bool link_serve(client_link *link, const channel_plan *first_plan, double now_s);
+void link_drop_client(client_link *link);
+
+void link_publish(client_link *link, const channel_plan *plan, double now_s);
+/* False if the program has not named a GPU for this slot. */
+bool link_read_name(const client_link *link, int slot, char name[CHANNEL_NAME_BYTES]);
+/* The next frame, with its times in order. `missed` grows by the frames that were overwritten unread. */
+bool link_next_frame(client_link *link, channel_frame *frame, long *missed);
+
+#endif

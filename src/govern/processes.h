@@ -1,0 +1,12 @@
+/* What /proc says about other processes. */
+#ifndef PART_GOVERN_PROCESSES_H
+#define PART_GOVERN_PROCESSES_H
+
+#include "gpu/gpu.h"
+
+/* -1 if the process is not stopped; else a number that changes if it runs, however briefly, and stops again. */
+long process_stop_mark(pid_t pid);
+/* Whether the process, or one of its descendants, has worked on the card. */
+bool process_uses_card(pid_t root, gpu *card);
+
+#endif

@@ -1,0 +1,47 @@
+/* The cards that a run may govern, and the rules by which it takes them on. */
+#ifndef PART_GOVERN_ROSTER_H
+#define PART_GOVERN_ROSTER_H
+
+#include "govern/config.h"
+#include "govern/monitor.h"
+#include "govern/station.h"
+#include "gpu/discover.h"
+
+typedef struct {
+    gpu_station *station;
+    bool busy;    /* with someone else's work when the run began */
+    bool adopted; /* its station is running */
+    bool refused;
+    station_news news; /* as last collected */
+    card_monitor monitor;
+} roster_entry;
+
+typedef struct {
+    const run_config *config;
+    const char *writer;
+    roster_entry entries[GPU_LIST_MAX];
+    int count;
+    bool settled; /* which cards to govern is known without watching the program */
+    double epoch_s;
+} gpu_roster;
+
+/* Finds the cards and looks at them. Writes nothing. */
+bool roster_open(gpu_roster *roster, const run_config *config, const char *writer, part_error *error);
+/* For --apply, with the guardian running: fails unless some card may be controlled. */
+bool roster_claim(gpu_roster *roster, part_error *error);
+/* Takes the readings from which the run's energy counts. */
+void roster_mark_start(gpu_roster *roster);
+/* Adopts the cards that are settled, as far as they are awake. */
+void roster_adopt_settled(gpu_roster *roster);
+
+/* Adopts the card that the program calls `name`. NULL if there is none that may be governed. */
+roster_entry *roster_adopt_named(gpu_roster *roster, const char *name);
+/* Adopts the cards on which the program has a process. */
+void roster_adopt_used(gpu_roster *roster, pid_t program);
+int roster_adopted_count(const gpu_roster *roster);
+
+/* Restores every card and ends its thread. False if some card is not restored. */
+bool roster_stop(gpu_roster *roster);
+void roster_close(gpu_roster *roster);
+
+#endif

@@ -1,0 +1,189 @@
+#include "govern/station.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const double INTERRUPTED_S = 0.35, SLOW_RESTORE_S = 5;
+
+gpu_station *station_create(gpu *card, const notifier *notes) {
+    gpu_station *station = calloc(1, sizeof *station);
+    if (!station) {
+        gpu_close(card);
+        return NULL;
+    }
+    *station = (gpu_station){.card = card, .idle_w = UNKNOWN, .wanted = UNKNOWN, .notes = *notes};
+    meter_init(&station->meter);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&station->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&station->lock, NULL);
+    return station;
+}
+
+/* False at the deadline. */
+static bool wait_for_change(gpu_station *station, double deadline_s) {
+    struct timespec deadline = clock_timespec(deadline_s);
+    return pthread_cond_timedwait(&station->changed, &station->lock, &deadline) == 0;
+}
+
+static knob_kind present_knob(const gpu_station *station) {
+    return station->watch_only ? KNOB_NONE : binding_knob(station->card, station->rules);
+}
+
+/* Call it under the lock. */
+static void post_state(gpu_station *station) {
+    station_news *news = &station->news;
+    const gpu_steward *steward = &station->steward;
+    if (present_knob(station) != news->facts.ladder.knob) news->facts.ladder = binding_ladder(station->card, present_knob(station));
+    if (steward->applied.kind != news->applied.kind || steward->applied.value != news->applied.value) {
+        if (news->change_count < STATION_BACKLOG) news->change_count++;
+        news->changes[news->change_count - 1] = (setting_change){steward->applied_at_s, binding_applied(&steward->applied)};
+        pthread_cond_broadcast(&station->changed);
+    }
+    news->applied = steward->applied;
+    news->latest = steward->lost ? gpu_sample_unknown(0) : station->meter.latest;
+    news->energy_j = meter_energy_j(&station->meter);
+    news->energy_source = meter_energy_source(&station->meter);
+    news->counter_fault = station->meter.counter_fault;
+    news->writes = steward->writes;
+    news->lost = steward->lost;
+}
+
+static void sample(gpu_station *station, double now_s) {
+    meter_reading reading;
+    part_error cause;
+    if (station->steward.lost) return;
+    if (!meter_sample(&station->meter, station->card, now_s, &reading, &cause)) {
+        station->steward.lost = true;
+        notify(&station->notes, "%s: %s; carrying on without this card", station->card->id, cause.message);
+        return;
+    }
+    if (station->writes) steward_watch(&station->steward, &reading.fresh);
+    pthread_mutex_lock(&station->lock);
+    station_news *news = &station->news;
+    if (news->report_count < STATION_BACKLOG) news->reports[news->report_count++] = binding_report(&station->meter, &reading);
+    post_state(station);
+    pthread_mutex_unlock(&station->lock);
+}
+
+static bool restore(gpu_station *station) {
+    part_error cause;
+    if (!station->writes || steward_end(&station->steward, &cause)) return true;
+    notify(&station->notes, "%s: cannot restore the owner's settings: %s. The journal keeps them: run `part restore` once the card is back",
+           station->card->id, cause.message);
+    return false;
+}
+
+static void *serve(void *context) {
+    gpu_station *station = context;
+    double due_s = 0, suspended_s = clock_suspended_s();
+    pthread_mutex_lock(&station->lock);
+    while (!station->stop) {
+        double now_s = clock_now_s();
+        if (now_s < due_s && !station->poked) {
+            wait_for_change(station, due_s);
+            continue;
+        }
+        const card_ladder *ladder = &station->news.facts.ladder; /* which only this thread changes */
+        double wanted = station->wanted_knob == ladder->knob ? station->wanted : UNKNOWN;
+        /* A suspend resets the card, and the guardian restores it while this process is stopped. */
+        bool doubt = station->doubt || now_s > due_s + INTERRUPTED_S || clock_suspended_s() > suspended_s + INTERRUPTED_S;
+        station->poked = station->doubt = false;
+        pthread_mutex_unlock(&station->lock);
+
+        if (doubt) suspended_s = clock_suspended_s();
+        if (doubt && station->writes) steward_doubt(&station->steward);
+        if (now_s >= due_s) sample(station, now_s);
+        if (station->writes) steward_apply(&station->steward, binding_wish(ladder, wanted, &station->steward.applied), clock_now_s());
+        if (now_s >= due_s || clock_now_s() > due_s + METER_PERIOD_S)
+            due_s = station->epoch_s + METER_PERIOD_S * (floor((clock_now_s() - station->epoch_s) / METER_PERIOD_S + 0.01) + 1);
+
+        pthread_mutex_lock(&station->lock);
+        post_state(station);
+    }
+    station->restoring = true;
+    pthread_mutex_unlock(&station->lock);
+    bool restored = restore(station);
+    sample(station, clock_now_s());
+    pthread_mutex_lock(&station->lock);
+    station->restored = restored;
+    station->stopped = true;
+    pthread_cond_broadcast(&station->changed);
+    pthread_mutex_unlock(&station->lock);
+    return NULL;
+}
+
+bool station_start(gpu_station *station, double epoch_s, part_error *error) {
+    station->epoch_s = epoch_s;
+    station->news.facts = binding_facts(station->card, present_knob(station), &station->meter, station->idle_w);
+    post_state(station);
+    errno = pthread_create(&station->thread, NULL, serve, station);
+    station->started = errno == 0;
+    return station->started || FAIL_ERRNO(error, "cannot start a thread for %s", station->card->id);
+}
+
+void station_want(gpu_station *station, knob_kind knob, double setting) {
+    pthread_mutex_lock(&station->lock);
+    bool same = knob == station->wanted_knob && known_or(setting, -1) == known_or(station->wanted, -1);
+    station->wanted = setting;
+    station->wanted_knob = knob;
+    station->poked |= !same;
+    pthread_mutex_unlock(&station->lock);
+    if (!same) pthread_cond_broadcast(&station->changed);
+}
+
+void station_doubt(gpu_station *station) {
+    pthread_mutex_lock(&station->lock);
+    station->doubt = true;
+    pthread_mutex_unlock(&station->lock);
+}
+
+void station_collect(gpu_station *station, station_news *news) {
+    pthread_mutex_lock(&station->lock);
+    *news = station->news;
+    station->news.report_count = station->news.change_count = 0;
+    pthread_mutex_unlock(&station->lock);
+}
+
+void station_await_release(gpu_station *station, double deadline_s) {
+    pthread_mutex_lock(&station->lock);
+    while (station->news.applied.kind != SETTING_OWNERS && wait_for_change(station, deadline_s)) {}
+    pthread_mutex_unlock(&station->lock);
+}
+
+void station_stop(gpu_station *station) {
+    pthread_mutex_lock(&station->lock);
+    station->stop = true;
+    pthread_cond_broadcast(&station->changed);
+    pthread_mutex_unlock(&station->lock);
+}
+
+bool station_join(gpu_station *station, double deadline_s) {
+    if (!station->started) return true;
+    pthread_mutex_lock(&station->lock);
+    while (!station->stopped && wait_for_change(station, deadline_s)) {}
+    while (!station->stopped && station->restoring && wait_for_change(station, deadline_s + SLOW_RESTORE_S)) {}
+    bool stopped = station->stopped, restored = station->restored;
+    pthread_mutex_unlock(&station->lock);
+    if (stopped) pthread_join(station->thread, NULL);
+    if (!stopped && station->writes)
+        notify(&station->notes, "%s: the driver is not answering; the guardian will restore this card", station->card->id);
+    return restored || !station->writes;
+}
+
+void station_destroy(gpu_station *station) {
+    if (!station) return;
+    pthread_mutex_lock(&station->lock);
+    bool running = station->started && !station->stopped;
+    pthread_mutex_unlock(&station->lock);
+    if (running) return;
+    if (!station->started) restore(station);
+    gpu_close(station->card);
+    pthread_cond_destroy(&station->changed);
+    pthread_mutex_destroy(&station->lock);
+    free(station);
+}

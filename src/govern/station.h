@@ -1,0 +1,72 @@
+/* One thread for each governed card does all its driver calls, so that a call that blocks holds up
+ * neither the other cards nor the frames. */
+#ifndef PART_GOVERN_STATION_H
+#define PART_GOVERN_STATION_H
+
+#include "govern/binding.h"
+
+#include <pthread.h>
+
+enum { STATION_BACKLOG = 16 };
+
+typedef struct {
+    double time_s, value;
+} setting_change;
+
+typedef struct {
+    /* Since the last collection. */
+    int report_count, change_count;
+    card_report reports[STATION_BACKLOG];
+    setting_change changes[STATION_BACKLOG];
+
+    card_facts facts; /* the ladder changes when a control fails */
+    gpu_sample latest;
+    gpu_setting applied;
+    double energy_j;
+    const char *energy_source, *counter_fault;
+    int writes;
+    bool lost;
+} station_news;
+
+typedef struct {
+    /* The owner's until station_start, the thread's from then on. */
+    gpu *card;
+    gpu_meter meter;
+    gpu_steward steward;
+    bool writes; /* the steward has begun */
+    bool watch_only;
+    knob_rules rules;
+    double idle_w, epoch_s;
+    notifier notes;
+
+    pthread_t thread;
+    bool started;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    /* Under the lock. */
+    station_news news;
+    double wanted;
+    knob_kind wanted_knob;
+    bool poked, doubt, stop, restoring, stopped, restored;
+} gpu_station;
+
+/* Takes the card. NULL when out of memory. */
+gpu_station *station_create(gpu *card, const notifier *notes);
+/* Samples fall on a grid that starts at `epoch_s`. */
+bool station_start(gpu_station *station, double epoch_s, part_error *error);
+
+/* `setting` is a rung of the ladder for `knob`, or UNKNOWN for the owner's settings. */
+void station_want(gpu_station *station, knob_kind knob, double setting);
+void station_doubt(gpu_station *station);
+void station_collect(gpu_station *station, station_news *news);
+/* Waits, at most until the deadline, for the owner's settings to be back. */
+void station_await_release(gpu_station *station, double deadline_s);
+
+/* Asks the thread to restore the card and end. */
+void station_stop(gpu_station *station);
+/* False if the card is not restored: the write failed, or the driver is still blocking at the deadline. */
+bool station_join(gpu_station *station, double deadline_s);
+/* Leaves a station whose thread is stuck where it is, for the process's exit to clear. */
+void station_destroy(gpu_station *station);
+
+#endif

@@ -1,0 +1,36 @@
+/* What a run came to, and the rows of its trace. Any number may be UNKNOWN. */
+#ifndef PART_GOVERN_SUMMARY_H
+#define PART_GOVERN_SUMMARY_H
+
+#include "formats/trace.h"
+#include "govern/roster.h"
+
+typedef struct {
+    char id[GPU_ID_BYTES], name[128];
+    knob_kind knob;
+    double mean_setting; /* that was set, or would have been, while frames came */
+    double energy_j, utilization, fps, latency_ms, share;
+    const char *energy_source, *counter_fault;
+    int writes;
+    bool failed;
+} card_summary;
+
+typedef struct {
+    int exit_status;
+    double duration_s, fps, energy_j;
+    bool energy_complete; /* every governed card reported its energy */
+    long frames, late_frames;
+    target_state target; /* the last way in which it was missed, if it was */
+    double best_fps;
+    double estimated_saving; /* a fraction of what a frame limiter alone would use, by the learned models */
+    bool restored;
+    card_summary cards[GPU_LIST_MAX];
+    int card_count;
+} run_summary;
+
+/* Fills in the cards and their energy. */
+void summarize_cards(const gpu_roster *roster, run_summary *summary);
+/* Covers the frames since the entry's last row. */
+trace_row take_trace_row(roster_entry *entry, double time_s);
+
+#endif

@@ -1,0 +1,7 @@
+/* Text files built into the executable, so that a report needs nothing beside it. */
+#ifndef PART_REPORT_ASSETS_H
+#define PART_REPORT_ASSETS_H
+
+extern const char report_chart_library[], report_charts[], report_style[];
+
+#endif

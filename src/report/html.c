@@ -1,0 +1,143 @@
+#include "report/html.h"
+
+#include "base/file.h"
+#include "report/assets.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PICTURE_LIMIT_BYTES = 32 << 20 };
+
+static const char *const POLICY_NOTES[SIM_POLICY_COUNT] = {
+    [POLICY_STATIC] = "default settings, equal shares, no pacing",
+    [POLICY_LIMITER] = "full clocks, shares by speed, paced",
+    [POLICY_SIMPLE] = "paced; each power cap follows utilisation",
+    [POLICY_PART] = "learns the cards; sets clocks and shares",
+    [SIM_ORACLE] = "knows the future and the true curves",
+};
+
+static void put_text(FILE *page, const char *text) {
+    for (; *text; text++) {
+        if (strchr("<>&\"'", *text))
+            fprintf(page, "&#%d;", *text);
+        else
+            fputc(*text, page);
+    }
+}
+
+static void put_base64(FILE *page, const unsigned char *bytes, size_t size) {
+    static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < size; at += 3) {
+        unsigned group = 0;
+        for (size_t i = 0; i < 3; i++) group = group << 8 | (at + i < size ? bytes[at + i] : 0);
+        for (size_t i = 0; i < 4; i++) fputc(at + i <= size ? DIGITS[group >> (18 - 6 * i) & 63] : '=', page);
+    }
+}
+
+static bool put_picture(FILE *page, const char *path, part_error *error) {
+    size_t size;
+    char *bytes = file_read(path, PICTURE_LIMIT_BYTES, &size, error);
+    if (!bytes) return false;
+    fputs("<figure><img alt=\"A frame of the path-traced scene\" src=\"data:image/png;base64,", page);
+    put_base64(page, (unsigned char *)bytes, size);
+    fputs("\"><figcaption>Rendered on the CPU by part-render. The picture is real; the GPUs are not.</figcaption></figure>\n", page);
+    free(bytes);
+    return true;
+}
+
+static void put_headline(FILE *page, const comparison *results) {
+    const sim_result *part = comparison_find(results, POLICY_PART);
+    double ratio = comparison_energy_ratio(results, POLICY_PART, POLICY_LIMITER);
+    if (!is_known(ratio)) return;
+    fprintf(page,
+            "<p class=\"headline\"><strong>%.0f%% %s energy</strong> for each frame than a frame limiter, in simulation, "
+            "at %.1f fps with %.1f%% of frames avoidably late.</p>\n",
+            100 * fabs(1 - ratio), ratio <= 1 ? "less" : "more", part->fps, 100 * part->late);
+}
+
+static void put_setup(FILE *page, const comparison *results, const report_subject *subject) {
+    const experiment *setup = results->setup;
+    fputs("<dl><dt>Simulated cards<dd>", page);
+    for (int i = 0; i < setup->card_count; i++) {
+        if (i > 0) fputs(" + ", page);
+        put_text(page, setup->cards[i].name);
+    }
+    fputs("<dt>Load<dd>", page);
+    put_text(page, subject->load_name);
+    fprintf(page,
+            "<dt>Target<dd>%g fps, which on average takes %.0f%% of the cards' full speed"
+            "<dt>Counted<dd>%d frames, after %g s of warm-up</dl>\n",
+            setup->fps, 100 * setup->demand, results->policies[0].frames, setup->warm_up_s);
+}
+
+static void put_table(FILE *page, const comparison *results) {
+    static const int BASELINES[] = {POLICY_STATIC, POLICY_LIMITER, SIM_ORACLE};
+    fputs("<h2>Results (simulated)</h2>\n<div class=\"scroll\"><table><thead><tr><th>Policy<th>Watts<th>fps<th>Joules a frame"
+          "<th>Avoidably late<th>vs static<th>vs limiter<th>vs oracle<tbody>\n", page);
+    for (const sim_result *result = results->policies; result < results->policies + results->count; result++) {
+        const char *name = sim_policy_name(result->policy);
+        fprintf(page, "<tr class=\"%s\"><th>%s <small>%s</small><td>%.1f<td>%.2f<td>%.3f<td>%.2f%%", name, name,
+                POLICY_NOTES[result->policy], result->power_w, result->fps, result->joules_per_frame, 100 * result->late);
+        for (int i = 0; i < COUNT_OF(BASELINES); i++) {
+            double ratio = comparison_energy_ratio(results, result->policy, BASELINES[i]);
+            if (is_known(ratio) && result->policy != BASELINES[i])
+                fprintf(page, "<td>%+.1f%%", 100 * (ratio - 1));
+            else
+                fputs("<td>&ndash;", page);
+        }
+        fputc('\n', page);
+    }
+    fputs("</table></div>\n<p class=\"note\">&ldquo;vs&rdquo; compares energy for each frame. A frame is late when its GPU "
+          "time exceeds 1.05 frame budgets, and avoidably so unless it would be late at full speed too.</p>\n", page);
+}
+
+static bool put_charts(FILE *page, const comparison *results, part_error *error) {
+    json_t *data = comparison_to_json(results, true);
+    char *text = json_dumps(data, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(5));
+    json_decref(data);
+    if (!text) return FAIL_MEMORY(error);
+    fputs("<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n"
+          "<script type=\"application/json\" id=\"data\">", page);
+    for (const char *at = text; *at; at++) { /* a card's name must not be able to end the script */
+        if (*at == '<')
+            fputs("\\u003c", page);
+        else
+            fputc(*at, page);
+    }
+    free(text);
+    fprintf(page, "</script>\n<script>\n/* Chart.js: MIT licence, copyright the Chart.js contributors. */\n%s\n</script>\n<script>\n%s</script>\n",
+            report_chart_library, report_charts);
+    return true;
+}
+
+static bool put_page(FILE *page, const comparison *results, const report_subject *subject, part_error *error) {
+    fprintf(page,
+            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link rel=\"icon\" href=\"data:,\">\n"
+            "<title>PART: simulated comparison</title>\n<style>\n%s</style>\n<main>\n"
+            "<h1>Holding %g fps at the fewest watts</h1>\n"
+            "<p class=\"banner\"><strong>Simulated.</strong> Every watt, joule, clock and frame rate on this page comes from "
+            "PART's simulator, whose cards are models fitted to published measurements. No GPU was used.</p>\n<section>\n",
+            report_style, results->setup->fps);
+    if (subject->picture_path && !put_picture(page, subject->picture_path, error)) return false;
+    fputs("<div>\n", page);
+    put_headline(page, results);
+    put_setup(page, results, subject);
+    fputs("</div></section>\n", page);
+    put_table(page, results);
+    if (!put_charts(page, results, error)) return false;
+    fputs("<footer>Made by PART " PART_VERSION ".</footer>\n</main>\n</html>\n", page);
+    return true;
+}
+
+bool report_write(const char *path, const comparison *results, const report_subject *subject, part_error *error) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *page = open_memstream(&text, &size);
+    if (!page) return FAIL_MEMORY(error);
+    bool made = put_page(page, results, subject, error);
+    made = (fclose(page) == 0 || FAIL_MEMORY(error)) && made && file_replace(path, text, size, error);
+    free(text);
+    return made;
+}

@@ -1,0 +1,1 @@
+part_module(sim part_govern part_profile)
