@@ -12,15 +12,24 @@ import argparse
 import csv
 import statistics
 import sys
-from collections import namedtuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 GPU_BOUND_UTILISATION = 0.95
 SAME_MEMORY_CLOCK = 0.99
 
-Capture = namedtuple("Capture", "scene limited utilisation core_mhz mem_mhz busy_w busy_fps")
+
+class Capture(NamedTuple):
+    scene: tuple[str, str]
+    limited: bool
+    utilisation: float
+    core_mhz: float
+    mem_mhz: float
+    busy_w: float
+    busy_fps: float
 
 
-def read_capture(row, idle_w, awake_fraction):
+def read_capture(row: dict[str, str], idle_w: float, awake_fraction: float) -> Capture:
     utilisation = float(row["gpu_util_pct"]) / 100
     # Solves the profile's model of the gaps between frames for the power while busy.
     busy_share = utilisation + (1 - utilisation) * awake_fraction
@@ -35,7 +44,7 @@ def read_capture(row, idle_w, awake_fraction):
     )
 
 
-def sweep_points(captures):
+def sweep_points(captures: list[Capture]) -> Iterator[tuple[float, float, float]]:
     """Yields (core_mhz, power_w, throughput), with every scene scaled to the median unlimited one."""
     unlimited = {c.scene: c for c in captures if not c.limited and c.utilisation >= GPU_BOUND_UTILISATION}
     top_mhz = statistics.median(c.core_mhz for c in unlimited.values())
@@ -50,7 +59,7 @@ def sweep_points(captures):
             )
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("captures", help="the CSV file of captures")
     parser.add_argument("--gpu", required=True, help="the card's name")

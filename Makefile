@@ -1,0 +1,52 @@
+# A thin front for CMake. `make` only builds; `make demo`, `make test` and the checks first install
+# whatever they lack.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+MAKEFLAGS += --no-print-directory
+
+# The tests mostly sleep, so more of them than there are cores can run at once.
+CTEST = ctest --output-on-failure --no-tests=error --parallel 4
+configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2)
+build = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
+
+.PHONY: all setup demo test sanitize lint format bench clean
+
+all:
+	@command -v cmake >/dev/null || { echo "cmake is missing: run \`make setup\` first." >&2; exit 1; }
+	@$(call build,$(BUILD))
+
+setup:
+	@scripts/setup build
+
+demo: setup
+	@$(call build,$(BUILD))
+	@$(BUILD)/part demo --out $(BUILD)/demo
+
+test:
+	@scripts/setup build test
+	@$(call build,$(BUILD),-DPART_TESTS=ON)
+	@cd $(BUILD) && $(CTEST)
+	@sed -n 's/^SKIPPED /Skipped: /p' $(BUILD)/Testing/Temporary/LastTest.log
+
+sanitize:
+	@scripts/setup build test
+	@$(call build,$(BUILD)/sanitize,-DPART_TESTS=ON -DPART_SANITIZE=ON)
+	@cd $(BUILD)/sanitize && $(CTEST)
+
+lint:
+	@scripts/setup build test lint
+	@$(call configure,$(BUILD),-DPART_TESTS=ON)
+	@scripts/lint $(BUILD)
+
+format:
+	@scripts/setup lint
+	@scripts/lint --fix
+
+bench:
+	@scripts/setup build test
+	@$(call build,$(BUILD),-DPART_TESTS=ON)
+	@python3 bench/overhead.py $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

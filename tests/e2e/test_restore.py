@@ -1,0 +1,108 @@
+"""However a run ends or stops, the owner's settings come back."""
+
+import os
+import signal
+
+from machine import GAME, NOT_SUPPORTED, RDNA3, MachineTest, main
+
+
+class Endings(MachineTest):
+    def test_normal_exit(self):
+        self.add()
+        self.add(RDNA3, ceiling_mhz=1800, cap_w=280)
+        summary = self.run_game("--apply", "--", GAME, *[c.named for c in self.cards], "--", "120:20")
+        self.assertTrue(all(gpu["writes"] > 0 for gpu in summary["gpus"]))
+        self.assert_restored()
+
+    def test_terminating_signals_reach_the_program(self):
+        self.add(cap_w=250)
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGRTMIN):
+            with self.subTest(number):
+                process = self.start_governing()
+                process.send_signal(number)
+                self.assertEqual(process.wait(20), 128 + number)
+                self.assert_restored()
+
+    def test_a_program_that_ignores_the_signal_does_not_delay_the_restore(self):
+        card = self.add()
+        process = self.start_governing(game=["-s"])
+        process.terminate()
+        self.wait_for_restore()
+        writes = card.writes
+        self.wait_for_frames(60)
+        self.assertEqual(card.writes, writes)
+
+    def test_sigkill_and_crashes_are_covered_by_the_guardian(self):
+        self.add(lock_error=NOT_SUPPORTED, cap_w=260)
+        self.add(RDNA3)
+        self.env["ASAN_OPTIONS"] += ":handle_segv=0"
+        for send, number in ((os.kill, signal.SIGKILL), (os.killpg, signal.SIGKILL), (os.kill, signal.SIGSEGV)):
+            with self.subTest((send, number)):
+                process = self.start_governing(phases=["5000:20"])
+                send(process.pid, number)
+                self.wait_for(lambda: not self.journal(), "the guardian")
+                self.assert_restored()
+                self.end(process)
+
+    def test_the_program_runs_on_unpaced_when_the_governor_dies(self):
+        self.add()
+        self.start_governing(phases=["100000:2"]).kill()
+
+        def unpaced():
+            starts = [frame[0] for frame in self.frames()[-100:]]
+            return len(starts) == 100 and starts[-1] - starts[0] < 1
+
+        self.wait_for(unpaced, "frames at over twice the target")
+
+    def test_a_killed_guardian_is_replaced(self):
+        self.add()
+        process = self.start_governing()
+        (first,) = self.guardians(process)
+        self.assertNotEqual(os.getsid(first), process.pid)
+        os.kill(first, signal.SIGKILL)
+        self.wait_for(lambda: self.guardians(process) not in ([], [first]), "a new guardian")
+        self.wait_for_frames(10)
+        os.killpg(process.pid, signal.SIGKILL)
+        self.wait_for_restore()
+
+    def test_a_driver_that_blocks_holds_up_neither_other_cards_nor_the_restore(self):
+        stuck, other = self.add(), self.add()
+        process = self.start_governing(phases=["5000:20"])
+        stuck.block_s = 600
+        calls = other.calls
+        self.wait_for(lambda: stuck.block_s == 0 and other.calls > calls + 20, "the other card's samples")
+        process.terminate()
+        process.wait(20)
+        self.wait_for_restore()
+        self.assertIn("not answering", self.output())
+
+
+class Pauses(MachineTest):
+    def test_a_suspended_job_gives_the_card_back_and_takes_it_again(self):
+        card = self.add()
+        process = self.start_governing()
+        for send, number in ((os.killpg, signal.SIGTSTP), (os.killpg, signal.SIGSTOP), (os.kill, signal.SIGSTOP)):
+            send(process.pid, number)
+            self.wait_for_restore()
+            os.killpg(process.pid, signal.SIGCONT)
+            self.wait_for(lambda: 0 < card.ceiling_mhz < card.top_mhz, "governing to resume")
+        self.assertNotIn("another program", self.output())
+
+    def test_a_job_killed_while_suspended_leaves_nothing(self):
+        self.add(RDNA3)
+        process = self.start_governing()
+        os.killpg(process.pid, signal.SIGSTOP)
+        self.wait_for_restore()
+        self.end(process)
+        self.assert_restored()
+
+    def test_when_frames_stop_the_card_is_handed_back_until_they_resume(self):
+        card = self.add(RDNA3)
+        self.start_governing(phases=["100:10", "pause:2.5", "5000:10"])
+        self.wait_for_restore()
+        self.assertEqual(len(self.frames()), 100)
+        self.wait_for(card.changed, "governing to resume")
+
+
+if __name__ == "__main__":
+    main()

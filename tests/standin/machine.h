@@ -1,0 +1,41 @@
+/* The stand-in machine: cards in one mapped file, shared by the stand-in NVML, the stand-in sysfs, the
+ * test game and the tests. It is written apart from the simulator, so that a mistake in one is not
+ * hidden by the same mistake in the other. tests/e2e/machine.py reads the field list below. */
+#ifndef PART_TESTS_MACHINE_H
+#define PART_TESTS_MACHINE_H
+
+#include <stdbool.h>
+
+enum { MACHINE_CARDS = 16, MACHINE_LEVELS = 8 };
+enum { KIND_NONE, KIND_NVIDIA, KIND_RDNA3, KIND_RDNA4, KIND_POLARIS, KIND_APU, KIND_I915, KIND_XE };
+enum { LEVEL_AUTO, LEVEL_MANUAL, LEVEL_LOW };
+
+typedef struct {
+    /* BEGIN FIELDS */
+    double kind, serial, speed, top_mhz, knee, busy_w, idle_w, delay_s;
+    double cap_min_w, cap_max_w, cap_default_w;
+    double cap_w, ceiling_mhz, boost_mhz, level, mask_top, undervolt_mv;
+    double staged_mhz, level_mhz[8], level_mv[8], staged_level_mhz[8], staged_level_mv[8];
+    double earlier_mhz, changed_s;
+    double lock_error, cap_error, read_error, energy_error, power_error, block_s;
+    double ignores_cap, ignores_lock, counter_scale, mig, process, foreign_utilization;
+    double extra_j, busy_s, extra_w, utilization, worked_s;
+    double calls, writes, unjournaled_writes;
+    /* END FIELDS */
+} standin_card;
+
+/* From STANDIN_DIR; NULL if that is not set. */
+standin_card *machine_cards(void);
+int machine_index(const standin_card *card);
+
+double card_mhz(const standin_card *card);
+double card_power_w(const standin_card *card);
+double card_energy_j(const standin_card *card);
+double card_utilization(const standin_card *card);
+
+/* Call it just before a setting changes. Logs the write, and starts the card's delay. */
+void card_note_write(standin_card *card, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Books work, given in seconds at speed 1, and returns how long it takes. */
+double card_work(standin_card *card, double work);
+
+#endif

@@ -1,0 +1,203 @@
+/* A stand-in NVML over the stand-in machine. With STANDIN_OLD_DRIVER, it lacks the newer symbols. */
+#include "base/clock.h"
+#include "gpu/nvml_api.h"
+#include "machine.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The product's own list, so that a signature that differs from it fails to compile. */
+#define DECLARE(name, ...) nv_status nvml##name(__VA_ARGS__);
+NV_FUNCTIONS(DECLARE)
+const char *nvmlErrorString(nv_status status);
+
+enum { MEMORY_MHZ = 9751, LOWEST_MHZ = 210, STEP_MHZ = 15 };
+
+static standin_card *card_of(nv_device device) { return (standin_card *)device; }
+
+/* Counts the call, and answers for a card that is stuck or gone. */
+static nv_status enter(nv_device device) {
+    standin_card *card = card_of(device);
+    card->calls++;
+    if (card->block_s > 0) {
+        double block_s = card->block_s;
+        card->block_s = 0;
+        clock_sleep(block_s);
+    }
+    return (nv_status)card->read_error;
+}
+
+#define ENTER(device, fault) \
+    standin_card *card = card_of(device); \
+    nv_status status = enter(device); \
+    if (status == NV_SUCCESS) status = (nv_status)(fault); \
+    if (status != NV_SUCCESS) return status
+
+#define GETTER(name, type, fault, value) \
+    nv_status nvmlDevice##name(nv_device device, type *out) { /* NOLINT(bugprone-macro-parentheses) */ \
+        ENTER(device, fault); \
+        *out = (type)llround(value); \
+        return NV_SUCCESS; \
+    }
+
+nv_status nvmlInit_v2(void) {
+    const char *answer = getenv("STANDIN_NVML_INIT");
+    return answer ? (nv_status)strtol(answer, NULL, 10) : machine_cards() ? NV_SUCCESS : NV_DRIVER_NOT_LOADED;
+}
+
+nv_status nvmlShutdown(void) { return NV_SUCCESS; }
+
+const char *nvmlErrorString(nv_status status) {
+    return status == NV_NO_PERMISSION   ? "Insufficient Permissions"
+           : status == NV_NOT_SUPPORTED ? "Not Supported"
+           : status == NV_GPU_IS_LOST   ? "GPU is lost"
+                                        : "Error";
+}
+
+/* NVIDIA's cards come first in the machine. */
+nv_status nvmlDeviceGetCount_v2(unsigned *count) {
+    for (*count = 0; *count < MACHINE_CARDS && machine_cards()[*count].kind == KIND_NVIDIA;) ++*count;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetHandleByIndex_v2(unsigned index, nv_device *device) {
+    if (index >= MACHINE_CARDS || machine_cards()[index].kind != KIND_NVIDIA) return NV_INVALID_ARGUMENT;
+    *device = (nv_device)&machine_cards()[index];
+    return enter(*device);
+}
+
+static void write_uuid(const standin_card *card, char *out, size_t size) {
+    snprintf(out, size, "GPU-%08x-0000-4000-8000-%012llx", machine_index(card) + 1, (unsigned long long)card->serial);
+}
+
+nv_status nvmlDeviceGetHandleByUUID(const char *uuid, nv_device *device) {
+    for (unsigned index = 0; index < MACHINE_CARDS; index++) {
+        char own[NV_TEXT_BYTES];
+        write_uuid(&machine_cards()[index], own, sizeof own);
+        if (strlen(uuid) > 3 && strcmp(own + 3, uuid + 3) == 0) return nvmlDeviceGetHandleByIndex_v2(index, device);
+    }
+    return NV_NOT_FOUND;
+}
+
+nv_status nvmlDeviceGetHandleByPciBusId_v2(const char *address, nv_device *device) {
+    return nvmlDeviceGetHandleByIndex_v2((unsigned)strtoul(strchr(address, ':') + 1, NULL, 16) - 1, device);
+}
+
+nv_status nvmlDeviceGetUUID(nv_device device, char *out, unsigned size) {
+    ENTER(device, 0);
+    write_uuid(card, out, size);
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetName(nv_device device, char *out, unsigned size) {
+    ENTER(device, 0);
+    snprintf(out, size, "Stand-in %d", machine_index(card));
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetPciInfo_v3(nv_device device, nv_pci *pci) {
+    ENTER(device, 0);
+    *pci = (nv_pci){.bus = (unsigned)machine_index(card) + 1};
+    return NV_SUCCESS;
+}
+
+GETTER(GetPowerUsage, unsigned, card->power_error, 1e3 * card_power_w(card))
+GETTER(GetPowerManagementLimit, unsigned, 0, 1e3 * card->cap_w)
+GETTER(GetPowerManagementDefaultLimit, unsigned, 0, 1e3 * card->cap_default_w)
+
+nv_status nvmlDeviceGetPowerManagementLimitConstraints(nv_device device, unsigned *low, unsigned *high) {
+    ENTER(device, 0);
+    *low = (unsigned)(1e3 * card->cap_min_w);
+    *high = (unsigned)(1e3 * card->cap_max_w);
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetUtilizationRates(nv_device device, nv_utilization *out) {
+    ENTER(device, card->mig ? NV_NOT_SUPPORTED : 0);
+    *out = (nv_utilization){(unsigned)lround(100 * card_utilization(card)), 0};
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetClockInfo(nv_device device, nv_clock_type clock, unsigned *out) {
+    ENTER(device, 0);
+    *out = clock == NV_CLOCK_MEMORY ? MEMORY_MHZ : (unsigned)card_mhz(card);
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetMaxClockInfo(nv_device device, nv_clock_type clock, unsigned *out) {
+    ENTER(device, 0);
+    *out = clock == NV_CLOCK_MEMORY ? MEMORY_MHZ : (unsigned)card->top_mhz;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetTemperature(nv_device device, nv_sensor sensor, unsigned *out) {
+    ENTER(device, sensor == NV_TEMPERATURE_GPU ? 0 : NV_INVALID_ARGUMENT);
+    *out = (unsigned)(35 + card_power_w(card) / 10);
+    return NV_SUCCESS;
+}
+
+GETTER(GetCurrentClocksThrottleReasons, unsigned long long, 0, card->cap_w < card->busy_w ? NV_REASON_POWER_CAP : 1)
+
+nv_status nvmlDeviceSetPowerManagementLimit(nv_device device, unsigned milliwatts) {
+    ENTER(device, card->cap_error);
+    if (milliwatts < 1e3 * card->cap_min_w || milliwatts > 1e3 * card->cap_max_w) return NV_INVALID_ARGUMENT;
+    card_note_write(card, "cap %g", milliwatts / 1e3);
+    card->cap_w = milliwatts / 1e3;
+    return NV_SUCCESS;
+}
+
+#ifndef STANDIN_OLD_DRIVER
+GETTER(GetTotalEnergyConsumption, unsigned long long, card->energy_error, 1e3 * card_energy_j(card))
+GETTER(GetEnforcedPowerLimit, unsigned, 0, 1e3 * card->cap_w)
+
+nv_status nvmlDeviceGetDeviceHandleFromMigDeviceHandle(nv_device instance, nv_device *device) {
+    *device = instance;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetMigMode(nv_device device, unsigned *now, unsigned *pending) {
+    ENTER(device, 0);
+    *now = *pending = (unsigned)card->mig;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetSupportedMemoryClocks(nv_device device, unsigned *count, unsigned *out) {
+    if (enter(device) || *count < 2) return NV_INSUFFICIENT_SIZE;
+    out[0] = 405;
+    out[1] = MEMORY_MHZ;
+    *count = 2;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetSupportedGraphicsClocks(nv_device device, unsigned memory_mhz, unsigned *count, unsigned *out) {
+    ENTER(device, memory_mhz == MEMORY_MHZ ? 0 : NV_NOT_FOUND);
+    unsigned room = *count;
+    *count = ((unsigned)card->top_mhz - LOWEST_MHZ) / STEP_MHZ + 1;
+    for (unsigned i = 0; i < *count && i < room; i++) out[i] = (unsigned)card->top_mhz - i * STEP_MHZ;
+    return room < *count ? NV_INSUFFICIENT_SIZE : NV_SUCCESS;
+}
+
+nv_status nvmlDeviceGetComputeRunningProcesses_v3(nv_device device, unsigned *count, nv_process *out) {
+    ENTER(device, 0);
+    *count = card->process > 0;
+    out->pid = (unsigned)card->process;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceSetGpuLockedClocks(nv_device device, unsigned low_mhz, unsigned high_mhz) {
+    ENTER(device, card->lock_error);
+    if (low_mhz > high_mhz || low_mhz < LOWEST_MHZ || high_mhz > card->top_mhz) return NV_INVALID_ARGUMENT;
+    card_note_write(card, "lock %u", high_mhz);
+    card->ceiling_mhz = high_mhz;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceResetGpuLockedClocks(nv_device device) {
+    ENTER(device, 0);
+    card_note_write(card, "reset");
+    card->ceiling_mhz = 0;
+    return NV_SUCCESS;
+}
+#endif

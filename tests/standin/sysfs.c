@@ -1,0 +1,99 @@
+/* Preloaded into `part`, this makes the files under PART_SYSFS_ROOT behave as a driver's do, and shows the
+ * game's use of a card in /proc. It passes every other call on. */
+#include "attributes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The product opens, writes and closes an attribute in one go, so one record for each thread is enough. */
+static _Thread_local struct {
+    int fd;
+    standin_card *card;
+    char name[64];
+} writing = {-1, NULL, ""};
+
+static standin_card *card_at(const char *path) {
+    static const char CARDS[] = "/class/drm/card";
+    const char *root = getenv("PART_SYSFS_ROOT");
+    if (!root || strncmp(path, root, strlen(root)) != 0 || strncmp(path + strlen(root), CARDS, strlen(CARDS)) != 0) return NULL;
+    long index = strtol(path + strlen(root) + strlen(CARDS), NULL, 10);
+    standin_card *cards = machine_cards();
+    return cards && index < MACHINE_CARDS && cards[index].kind > KIND_NVIDIA ? &cards[index] : NULL;
+}
+
+static int serve_text(const char *text, size_t size) {
+    int fd = memfd_create("attribute", MFD_CLOEXEC);
+    if (fd >= 0 && pwrite(fd, text, size, 0) < 0) abort();
+    return fd;
+}
+
+static int serve_fdinfo(const char *path) {
+    standin_card *cards = strncmp(path, "/proc/", 6) == 0 && strstr(path, "/fdinfo/0") ? machine_cards() : NULL;
+    for (int i = 0; cards && i < MACHINE_CARDS; i++) {
+        if (cards[i].kind <= KIND_NVIDIA || cards[i].process != (double)strtol(path + 6, NULL, 10)) continue;
+        char text[128];
+        int size = snprintf(text, sizeof text, "pos:\t0\ndrm-pdev:\t0000:%02x:00.0\ndrm-engine-gfx:\t1234 ns\n", i + 1);
+        return serve_text(text, (size_t)size);
+    }
+    return -1;
+}
+
+static int serve_attribute(const standin_card *card, const char *name) {
+    char text[4096];
+    FILE *out = fmemopen(text, sizeof text, "w");
+    bool live = attribute_show(card, name, out);
+    size_t size = (size_t)ftell(out);
+    fclose(out);
+    return live ? serve_text(text, size) : -1;
+}
+
+static int open_file(const char *path, int flags, mode_t mode) {
+    standin_card *card = flags & O_DIRECTORY ? NULL : card_at(path);
+    const char *name = card ? strrchr(path, '/') + 1 : "";
+    bool identity = strcmp(name, "uevent") == 0 || strcmp(name, "runtime_status") == 0 || strcmp(name, "unique_id") == 0;
+    int fd = (int)syscall(SYS_openat, AT_FDCWD, path, card ? flags & ~O_TRUNC : flags, mode);
+    if (fd < 0 || identity) return fd;
+    if (card) card->calls++;
+    if (card && (flags & O_ACCMODE) != O_RDONLY) {
+        writing.fd = fd;
+        writing.card = card;
+        snprintf(writing.name, sizeof writing.name, "%s", name);
+        return fd;
+    }
+    if (card && card->read_error) {
+        close(fd);
+        errno = (int)card->read_error;
+        return -1;
+    }
+    int served = card ? serve_attribute(card, name) : serve_fdinfo(path);
+    if (served >= 0) close(fd);
+    return served >= 0 ? served : fd;
+}
+
+int open(const char *path, int flags, ...) {
+    va_list arguments;
+    va_start(arguments, flags);
+    mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    return open_file(path, flags, mode);
+}
+
+int open64(const char *path, int flags, ...) __attribute__((alias("open")));
+
+ssize_t write(int fd, const void *data, size_t size) {
+    if (fd != writing.fd) return syscall(SYS_write, fd, data, size);
+    writing.fd = -1;
+    char text[128];
+    snprintf(text, sizeof text, "%.*s", (int)size, (const char *)data);
+    size_t length = strlen(text);
+    if (length > 0 && text[length - 1] == '\n') text[length - 1] = '\0';
+    card_note_write(writing.card, "%s %s", writing.name, text);
+    errno = writing.card->read_error ? (int)writing.card->read_error : attribute_store(writing.card, writing.name, text);
+    return errno ? -1 : (ssize_t)size;
+}
