@@ -11,7 +11,8 @@ int main(void) {
     part_client *client = part_connect();
     if (!client) return 1;
     char names[GPUS][48]; /* as long as UUIDs, and alike until the end: the worst case for looking one up */
-    for (int i = 0; i < GPUS; i++) snprintf(names[i], sizeof names[i], "cpu-00000000-0000-4000-8000-00000000000%d", i);
+    for (int i = 0; i < GPUS; i++)
+        snprintf(names[i], sizeof names[i], "cpu-00000000-0000-4000-8000-00000000000%d", i);
     double begin_s = 0, share_s = 0, done_s = 0, end_s = 0, shares[GPUS];
     for (int frame = 0; frame < FRAMES; frame++) {
         double marks[5] = {clock_now_s()};
@@ -30,7 +31,8 @@ int main(void) {
     }
     part_disconnect(client);
     double scale = 1e6 / FRAMES;
-    printf("{\"part_frame_begin\": %g, \"part_frame_share\": %g, \"part_gpu_done\": %g, \"part_frame_end\": %g}\n",
+    printf("{\"part_frame_begin\": %g, \"part_frame_share\": %g, \"part_gpu_done\": %g, \"part_frame_end\": "
+           "%g}\n",
            scale * begin_s, scale * share_s, scale * done_s, scale * end_s);
     return 0;
 }

@@ -75,7 +75,12 @@ def measure_decisions() -> list[bool]:
 
 def main() -> int:
     met: list[bool] = []
-    for vendor, kind in (("NVIDIA", standin.NVIDIA), ("AMD", standin.RDNA3), ("Intel", standin.I915), ("", 0)):
+    for vendor, kind in (
+        ("NVIDIA", standin.NVIDIA),
+        ("AMD", standin.RDNA3),
+        ("Intel", standin.I915),
+        ("", 0),
+    ):
         machine = standin.MachineTest()
         machine.setUp()
         try:

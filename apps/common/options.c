@@ -33,10 +33,12 @@ static bool store_list(const option_spec *option, char *value, part_error *error
 
 static bool store(const option_spec *option, char *value, part_error *error) {
     if (option->flag) return *option->flag = true;
+    if (!value || (option->text && !*value))
+        return FAIL(error, ERROR_INVALID, "--%s needs a value", option->name);
     if (option->list) return store_list(option, value, error);
     if (option->text) {
         *option->text = value;
-        return *value || FAIL(error, ERROR_INVALID, "--%s needs a value", option->name);
+        return true;
     }
     double number;
     if (!text_to_number(value, &number) || number < option->low || number > option->high ||

@@ -13,35 +13,45 @@ int command_compare(int argc, char **argv) {
     bool json = false;
     int seed = 1;
     const option_spec options[] = {
-        {"load", "FILE", "a CSV file with a frame_ms column, or a record from part-render", .text = &load_path},
+        {"load", "FILE", "a CSV file with a frame_ms column, or a record from part-render",
+         .text = &load_path},
         {"fps", "N", "the frame rate to hold", .number = &setup.fps, .low = MIN_FPS, .high = MAX_FPS},
         {"cards", "LIST", "profiles, by name or path (default: rtx3090,rtx4080,rx7900xtx)", .list = &cards},
-        {"demand", "X", "the load's mean as a fraction of all cards' full speed (default: 0.7)", .number = &setup.demand, .low = 0.01, .high = 4},
-        {"warm-up", "S", "seconds of the load that count for no policy (default: 10)", .number = &setup.warm_up_s, .low = 0, .high = 1e5},
+        {"demand", "X", "the load's mean as a fraction of all cards' full speed (default: 0.7)",
+         .number = &setup.demand, .low = 0.01, .high = 4},
+        {"warm-up", "S", "seconds of the load that count for no policy (default: 10)",
+         .number = &setup.warm_up_s, .low = 0, .high = 1e5},
         {"policy", "LIST", "of static, limiter, simple, part and oracle (default: all)", .list = &policies},
         {"seed", "N", "for the simulated noise (default: 1)", .integer = &seed, .low = 0, .high = INT_MAX},
         {"report", "FILE", "also write an HTML report with charts", .text = &report_path},
         {"json", NULL, "print JSON", .flag = &json},
     };
-    const command_spec spec = {"part compare", "--load FILE --fps N [OPTION]...",
+    const command_spec spec = {"part compare",
+                               "--load FILE --fps N [OPTION]...",
                                "Plays a load on simulated cards under each policy. Touches no hardware.",
-                               options, COUNT_OF(options), 0, false};
+                               options,
+                               COUNT_OF(options),
+                               0,
+                               false};
     part_error error;
     frame_load load = {0};
     comparison results = {0};
-    bool done = options_parse(&spec, argc, argv, &error) >= 0 &&
-                ((load_path && is_known(setup.fps)) ||
-                 FAIL(&error, ERROR_INVALID, "give both --load FILE and --fps N; see `part compare --help`")) &&
-                (!report_path || file_check_writable(report_path, &error)) && choose_cards(&setup, &cards, &error) &&
-                load_read(load_path, &load, &error);
+    bool done =
+        options_parse(&spec, argc, argv, &error) >= 0 &&
+        ((load_path && is_known(setup.fps)) ||
+         FAIL(&error, ERROR_INVALID, "give both --load FILE and --fps N; see `part compare --help`")) &&
+        (!report_path || file_check_writable(report_path, &error)) && choose_cards(&setup, &cards, &error) &&
+        load_read(load_path, &load, &error);
     setup.load = &load;
     setup.seed = (uint64_t)seed;
     done = done && run_comparison(&setup, &policies, &results, &error);
-    if (done && load.missing > 0) notify(&NOTES, "%s: left out %d rows with no frame_ms", load_path, load.missing);
+    if (done && load.missing > 0)
+        notify(&NOTES, "%s: left out %d rows with no frame_ms", load_path, load.missing);
     int status = done ? EXIT_SUCCESS : fail_with(&error, EXIT_BAD_INPUT);
     if (done && json) status = print_json(comparison_to_json(&results, false));
     if (done && !json) print_comparison(&results);
-    if (done && report_path && !report_write(report_path, &results, &(report_subject){.load_name = load_path}, &error))
+    if (done && report_path &&
+        !report_write(report_path, &results, &(report_subject){.load_name = load_path}, &error))
         status = fail_with(&error, EXIT_FAILED);
     free(results.policies);
     load_free(&load);

@@ -11,9 +11,11 @@ experiment default_experiment(void) {
 bool choose_cards(experiment *setup, const option_list *names, part_error *error) {
     static const option_list DEMO_CARDS = {{"rtx3090", "rtx4080", "rx7900xtx"}, 3};
     if (!names || names->count == 0) names = &DEMO_CARDS;
-    if (names->count > CONTROL_MAX_CARDS) return FAIL(error, ERROR_INVALID, "--cards takes at most %d cards", CONTROL_MAX_CARDS);
+    if (names->count > CONTROL_MAX_CARDS)
+        return FAIL(error, ERROR_INVALID, "--cards takes at most %d cards", CONTROL_MAX_CARDS);
     for (setup->card_count = 0; setup->card_count < names->count; setup->card_count++)
-        if (!card_profile_read(names->items[setup->card_count], &setup->cards[setup->card_count], error)) return false;
+        if (!card_profile_read(names->items[setup->card_count], &setup->cards[setup->card_count], error))
+            return false;
     return true;
 }
 
@@ -23,20 +25,24 @@ static bool choose_policies(const option_list *names, bool *chosen, part_error *
         int policy = 0;
         while (policy < SIM_POLICY_COUNT && strcmp(names->items[i], sim_policy_name(policy)) != 0) policy++;
         if (policy == SIM_POLICY_COUNT)
-            return FAIL(error, ERROR_INVALID, "unknown policy '%s'; choose static, limiter, simple, part or oracle", names->items[i]);
+            return FAIL(error, ERROR_INVALID,
+                        "unknown policy '%s'; choose static, limiter, simple, part or oracle",
+                        names->items[i]);
         chosen[policy] = true;
     }
     return true;
 }
 
-bool run_comparison(const experiment *setup, const option_list *policies, comparison *results, part_error *error) {
+bool run_comparison(const experiment *setup, const option_list *policies, comparison *results,
+                    part_error *error) {
     bool chosen[SIM_POLICY_COUNT];
     *results = (comparison){.setup = setup};
     if (!choose_policies(policies, chosen, error)) return false;
     results->policies = calloc(SIM_POLICY_COUNT, sizeof *results->policies);
     if (!results->policies) return FAIL_MEMORY(error);
     for (int policy = 0; policy < SIM_POLICY_COUNT; policy++)
-        if (chosen[policy] && !experiment_run(setup, policy, &results->policies[results->count++], error)) return false;
+        if (chosen[policy] && !experiment_run(setup, policy, &results->policies[results->count++], error))
+            return false;
     return true;
 }
 
@@ -52,19 +58,23 @@ void print_comparison(const comparison *results) {
     const experiment *setup = results->setup;
     printf("Simulated: ");
     for (int i = 0; i < setup->card_count; i++) printf("%s%s", i ? " + " : "", setup->cards[i].name);
-    printf("\n%g fps target, %.0f%% demand, %d frames after %g s of warm-up\n\n", setup->fps, 100 * setup->demand,
-           results->policies[0].frames, setup->warm_up_s);
-    printf("%-8s %8s %8s %9s %7s %11s %11s %11s\n", "policy", "watts", "fps", "J/frame", "late", "vs static", "vs limiter", "vs oracle");
-    for (const sim_result *result = results->policies; result < results->policies + results->count; result++) {
-        printf("%-8s %8.1f %8.2f %9.3f %6.2f%%", sim_policy_name(result->policy), result->power_w, result->fps,
-               result->joules_per_frame, 100 * result->late);
+    printf("\n%g fps target, %.0f%% demand, %d frames after %g s of warm-up\n\n", setup->fps,
+           100 * setup->demand, results->policies[0].frames, setup->warm_up_s);
+    printf("%-8s %8s %8s %9s %7s %11s %11s %11s\n", "policy", "watts", "fps", "J/frame", "late", "vs static",
+           "vs limiter", "vs oracle");
+    for (const sim_result *result = results->policies; result < results->policies + results->count;
+         result++) {
+        printf("%-8s %8.1f %8.2f %9.3f %6.2f%%", sim_policy_name(result->policy), result->power_w,
+               result->fps, result->joules_per_frame, 100 * result->late);
         print_change(results, result, POLICY_STATIC);
         print_change(results, result, POLICY_LIMITER);
         print_change(results, result, SIM_ORACLE);
         printf("\n");
     }
-    printf("\nEvery figure is simulated. \"vs\" compares energy for each frame; \"late\" is avoidably late.\n");
+    printf(
+        "\nEvery figure is simulated. \"vs\" compares energy for each frame; \"late\" is avoidably late.\n");
     const sim_result *last = &results->policies[results->count - 1];
     if (last->unavoidably_late > 0)
-        printf("A further %.2f%% of frames would be late even at full speed.\n", 100 * last->unavoidably_late);
+        printf("A further %.2f%% of frames would be late even at full speed.\n",
+               100 * last->unavoidably_late);
 }

@@ -10,7 +10,8 @@ experiment default_experiment(void);
 /* With no names, the three cards of the demo. */
 bool choose_cards(experiment *setup, const option_list *names, part_error *error);
 /* With no names, every policy. The caller frees `results->policies`. */
-bool run_comparison(const experiment *setup, const option_list *policies, comparison *results, part_error *error);
+bool run_comparison(const experiment *setup, const option_list *policies, comparison *results,
+                    part_error *error);
 void print_comparison(const comparison *results);
 
 #endif

@@ -23,7 +23,8 @@ static bool find_paths(const char *folder, demo_paths *paths, part_error *error)
     if (!path_beside_executable("part-render", paths->renderer, error)) return false;
     if (access(paths->renderer, X_OK) != 0)
         return FAIL(error, ERROR_MISSING, "the demo needs %s; build it with `make`", paths->renderer);
-    if (!TEXT_FORMAT(paths->load, "%s/load.csv", folder) || !TEXT_FORMAT(paths->picture, "%s/picture.png", folder) ||
+    if (!TEXT_FORMAT(paths->load, "%s/load.csv", folder) ||
+        !TEXT_FORMAT(paths->picture, "%s/picture.png", folder) ||
         !TEXT_FORMAT(paths->report, "%s/report.html", folder))
         return FAIL(error, ERROR_INVALID, "the path given to --out is too long");
     if (folder_create(folder, error) && file_check_writable(paths->report, error)) return true;
@@ -35,15 +36,26 @@ static bool render(const char *const *words, part_error *error) {
     pid_t child;
     int status;
     errno = posix_spawn(&child, words[0], NULL, NULL, (char *const *)words, environ);
-    if (errno != 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) return FAIL_ERRNO(error, "cannot run %s", words[0]);
+    if (errno != 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+        return FAIL_ERRNO(error, "cannot run %s", words[0]);
     return status == 0 || FAIL(error, ERROR_SYSTEM, "part-render did not finish, so there is no report");
 }
 
 static bool render_all(const demo_paths *paths, bool quick, part_error *error) {
-    const char *walk[] = {paths->renderer, "--size", quick ? "32x18" : "96x54", "--spp", "1", "--frames", "1600",
-                          "--fps", "40", "--record", paths->load, NULL};
-    const char *still[] = {paths->renderer, "--size", quick ? "160x90" : "640x360", "--spp", quick ? "4" : "40",
-                           "--start", "1", "--output", paths->picture, NULL};
+    const char *walk[] = {paths->renderer, "--size",    quick ? "32x18" : "96x54",
+                          "--spp",         "1",         "--frames",
+                          "1600",          "--fps",     "40",
+                          "--record",      paths->load, NULL};
+    const char *still[] = {paths->renderer,
+                           "--size",
+                           quick ? "160x90" : "640x360",
+                           "--spp",
+                           quick ? "4" : "40",
+                           "--start",
+                           "1",
+                           "--output",
+                           paths->picture,
+                           NULL};
     notify(&NOTES, "1/3 path tracing a walk through the courtyard on the CPU, to measure each frame's cost");
     if (!render(walk, error)) return false;
     notify(&NOTES, "2/3 path tracing the report's picture");
@@ -57,14 +69,20 @@ int command_demo(int argc, char **argv) {
         {"out", "DIR", "where report.html goes (default: part-demo)", .text = &folder},
         {"quick", NULL, "render much smaller frames", .flag = &quick},
     };
-    const command_spec spec = {"part demo", "[OPTION]...",
-                               "Path traces a scene, plays its measured frame costs on three simulated GPUs under every\n"
-                               "policy, and writes a report. Needs no GPU, and touches none.",
-                               options, COUNT_OF(options), 0, false};
+    const command_spec spec = {
+        "part demo",
+        "[OPTION]...",
+        "Path traces a scene, plays its measured frame costs on three simulated GPUs under every\n"
+        "policy, and writes a report. Needs no GPU, and touches none.",
+        options,
+        COUNT_OF(options),
+        0,
+        false};
     part_error error;
     demo_paths paths;
     experiment setup = default_experiment();
-    if (options_parse(&spec, argc, argv, &error) < 0 || !choose_cards(&setup, NULL, &error) || !find_paths(folder, &paths, &error))
+    if (options_parse(&spec, argc, argv, &error) < 0 || !choose_cards(&setup, NULL, &error) ||
+        !find_paths(folder, &paths, &error))
         return fail_with(&error, EXIT_BAD_INPUT);
 
     frame_load load = {0};
@@ -73,8 +91,11 @@ int command_demo(int argc, char **argv) {
     setup.fps = DEMO_FPS;
     bool done = render_all(&paths, quick, &error) && load_read(paths.load, &load, &error);
     if (done) notify(&NOTES, "3/3 playing those costs on simulated cards under each policy");
-    report_subject subject = {"a path-traced walk through a courtyard, its frame costs measured on this machine's CPU", paths.picture};
-    done = done && run_comparison(&setup, NULL, &results, &error) && report_write(paths.report, &results, &subject, &error);
+    report_subject subject = {
+        "a path-traced walk through a courtyard, its frame costs measured on this machine's CPU",
+        paths.picture};
+    done = done && run_comparison(&setup, NULL, &results, &error) &&
+           report_write(paths.report, &results, &subject, &error);
     if (done) {
         printf("\n");
         print_comparison(&results);

@@ -12,7 +12,8 @@
 
 static const double COUNTER_SPAN_S = 0.2; /* Intel's power and load are differences between two reads */
 static const char *const THROTTLE_NAMES[] = {"power", "thermal", "current", "other"};
-static const char *const CONTROL_NAMES[] = {[CONTROL_NO] = "no", [CONTROL_UNTRIED] = "unknown", [CONTROL_YES] = "yes"};
+static const char *const CONTROL_NAMES[] = {
+    [CONTROL_NO] = "no", [CONTROL_UNTRIED] = "unknown", [CONTROL_YES] = "yes"};
 
 typedef struct {
     const gpu *card;
@@ -24,10 +25,12 @@ typedef struct {
 static void look_at(gpu *card, device_view *view) {
     *view = (device_view){card, "asleep", gpu_sample_unknown(0), {0}};
     if (gpu_is_asleep(card)) return;
-    bool ready = (card->opened || gpu_open(card, &view->fault)) && gpu_read(card, READ_ALL, clock_now_s(), &view->sample, &view->fault);
+    bool ready = (card->opened || gpu_open(card, &view->fault)) &&
+                 gpu_read(card, READ_ALL, clock_now_s(), &view->sample, &view->fault);
     view->state = ready ? "ready" : "failed";
     if (ready) return;
-    gpu_control_set(&card->cap_control, CONTROL_NO, "the card has failed; see the kernel log, and reset it or reboot");
+    gpu_control_set(&card->cap_control, CONTROL_NO,
+                    "the card has failed; see the kernel log, and reset it or reboot");
     card->clock_control = card->cap_control;
 }
 
@@ -47,9 +50,13 @@ static double offset_mhz(const gpu *card) {
 }
 
 /* RDNA4's absolute clocks are nominal, so only its offset is shown. */
-static double absolute_mhz(const gpu *card, double mhz) { return card->found.method == CLOCKS_OFFSET ? UNKNOWN : mhz; }
+static double absolute_mhz(const gpu *card, double mhz) {
+    return card->found.method == CLOCKS_OFFSET ? UNKNOWN : mhz;
+}
 
-static double lowest_ceiling_mhz(const gpu *card) { return card->clock_step_count > 0 ? card->clock_steps_mhz[0] : UNKNOWN; }
+static double lowest_ceiling_mhz(const gpu *card) {
+    return card->clock_step_count > 0 ? card->clock_steps_mhz[0] : UNKNOWN;
+}
 
 static json_t *encode_control(const gpu_control *control) {
     return json_pack("{s:s, s:o}", "state", CONTROL_NAMES[control->state], "reason",
@@ -66,9 +73,10 @@ static json_t *encode_throttle(int reasons) {
 static json_t *encode_device(const device_view *view) {
     const gpu *card = view->card;
     const gpu_sample *sample = &view->sample;
-    json_t *device = json_pack("{s:i, s:o, s:s, s:o, s:o, s:s}", "index", card->index, "id", json_from_text(card->id),
-                               "vendor", card->vendor, "name", json_from_text(card->name), "pci_address",
-                               card->pci_address[0] ? json_from_text(card->pci_address) : json_null(), "state", view->state);
+    json_t *device = json_pack(
+        "{s:i, s:o, s:s, s:o, s:o, s:s}", "index", card->index, "id", json_from_text(card->id), "vendor",
+        card->vendor, "name", json_from_text(card->name), "pci_address",
+        card->pci_address[0] ? json_from_text(card->pci_address) : json_null(), "state", view->state);
     const struct {
         const char *key;
         double value;
@@ -86,15 +94,18 @@ static json_t *encode_device(const device_view *view) {
                     {"core_max_mhz", absolute_mhz(card, card->max_mhz)},
                     {"core_ceiling_mhz", absolute_mhz(card, card->found.ceiling_mhz)},
                     {"core_offset_mhz", offset_mhz(card)}};
-    for (int i = 0; i < COUNT_OF(readings); i++) json_object_set_new(device, readings[i].key, json_from_reading(readings[i].value));
+    for (int i = 0; i < COUNT_OF(readings); i++)
+        json_object_set_new(device, readings[i].key, json_from_reading(readings[i].value));
     json_object_set_new(device, "throttle_reasons", encode_throttle(sample->throttle));
     json_object_set_new(device, "clock_control", encode_control(&card->clock_control));
     json_object_set_new(device, "power_control", encode_control(&card->cap_control));
-    json_object_set_new(device, "error", view->fault.kind == ERROR_NONE ? json_null() : json_from_text(view->fault.message));
+    json_object_set_new(device, "error",
+                        view->fault.kind == ERROR_NONE ? json_null() : json_from_text(view->fault.message));
     return device;
 }
 
-static void print_control(const char *label, const gpu_control *control, double low, double high, const char *unit) {
+static void print_control(const char *label, const gpu_control *control, double low, double high,
+                          const char *unit) {
     printf("    %-15s", label);
     if (control->state == CONTROL_YES)
         printf("yes, from %.0f to %.0f%s\n", low, high, unit);
@@ -111,10 +122,12 @@ static void print_readings(const gpu *card, const gpu_sample *sample) {
            format_figure(card->cap_max_w, 0, " W").text);
     printf("    %-15score %s, memory %s\n", "clocks", format_figure(sample->core_mhz, 0, " MHz").text,
            format_figure(sample->memory_mhz, 0, " MHz").text);
-    printf("    %-15s%s\n    %-15s", "temperature", format_figure(sample->temperature_c, 0, " C").text, "throttled by");
+    printf("    %-15s%s\n    %-15s", "temperature", format_figure(sample->temperature_c, 0, " C").text,
+           "throttled by");
     if (sample->throttle <= 0) printf("%s", sample->throttle == 0 ? "nothing" : "unknown");
     for (int bit = 0; bit < COUNT_OF(THROTTLE_NAMES) && sample->throttle > 0; bit++)
-        if (sample->throttle & 1 << bit) printf("%s%s", sample->throttle & ((1 << bit) - 1) ? ", " : "", THROTTLE_NAMES[bit]);
+        if (sample->throttle & 1 << bit)
+            printf("%s%s", sample->throttle & ((1 << bit) - 1) ? ", " : "", THROTTLE_NAMES[bit]);
     printf("\n");
 }
 
@@ -127,8 +140,10 @@ static void print_device(const device_view *view) {
         printf("    %-15s%s%s%s\n", "state", view->state, view->fault.kind ? ": " : "", view->fault.message);
     double base_mhz = card->found.method == CLOCKS_OFFSET ? AMD_OFFSET_BASE_MHZ : 0;
     print_control("sets clocks", &card->clock_control, lowest_ceiling_mhz(card) - base_mhz,
-                  known_or(card->found.ceiling_mhz, card->max_mhz) - base_mhz, base_mhz > 0 ? " MHz of offset" : " MHz");
-    print_control("sets power cap", &card->cap_control, gpu_cap_floor_w(card, card->found.cap_w), card->found.cap_w, " W");
+                  known_or(card->found.ceiling_mhz, card->max_mhz) - base_mhz,
+                  base_mhz > 0 ? " MHz of offset" : " MHz");
+    print_control("sets power cap", &card->cap_control, gpu_cap_floor_w(card, card->found.cap_w),
+                  card->found.cap_w, " W");
 }
 
 static void print_devices(const gpu_list *list, const device_view *views) {
@@ -140,7 +155,8 @@ static void print_devices(const gpu_list *list, const device_view *views) {
         printf("No GPU found. PART looks for NVIDIA's driver, and for cards run by amdgpu, i915 or xe.\n"
                "`part demo` and `part compare` need none: they simulate their cards.\n");
     if (list->hidden > 0)
-        printf("%s%d hidden by CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES.\n", list->count ? "\n" : "", list->hidden);
+        printf("%s%d hidden by CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES.\n", list->count ? "\n" : "",
+               list->hidden);
     if (gpu_writes_forbidden()) printf("\nPART_READ_ONLY is set, so nothing will be changed.\n");
 }
 
@@ -151,14 +167,21 @@ int command_devices(int argc, char **argv) {
         {"gpu", "ID", "only this card: its number, id or PCI address (repeatable)", .list = &names},
         {"json", NULL, "print JSON; unknown readings are null", .flag = &json},
     };
-    const command_spec spec = {"part devices", "[OPTION]...",
-                               "Shows each GPU and what PART can control on it. Writes nothing, and wakes no sleeping card.",
-                               options, COUNT_OF(options), 0, false};
+    const command_spec spec = {
+        "part devices",
+        "[OPTION]...",
+        "Shows each GPU and what PART can control on it. Writes nothing, and wakes no sleeping card.",
+        options,
+        COUNT_OF(options),
+        0,
+        false};
     part_error error;
     gpu_list list;
-    if (options_parse(&spec, argc, argv, &error) < 0 || !gpu_discover(&(gpu_selection){names.items, names.count}, &list, &error))
+    if (options_parse(&spec, argc, argv, &error) < 0 ||
+        !gpu_discover(&(gpu_selection){names.items, names.count}, &list, &error))
         return fail_with(&error, EXIT_BAD_INPUT);
-    if (list.nvml_fault.kind != ERROR_NONE && (list.nvml_fault.kind != ERROR_MISSING || (list.count == 0 && !json)))
+    if (list.nvml_fault.kind != ERROR_NONE &&
+        (list.nvml_fault.kind != ERROR_MISSING || (list.count == 0 && !json)))
         notify(&NOTES, "NVIDIA: %s", list.nvml_fault.message);
     char state[PATH_MAX];
     if (state_folder(state, NULL)) restore_remind(state, &NOTES);

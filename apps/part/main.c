@@ -23,8 +23,10 @@ static const struct {
 static void print_usage(FILE *stream) {
     fprintf(stream, "PART runs GPU work at the fewest watts that still meet its target.\n\n"
                     "Usage: part COMMAND [OPTION]...\n\nCommands:\n");
-    for (int i = 0; i < COUNT_OF(COMMANDS); i++) fprintf(stream, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].purpose);
-    fprintf(stream, "\n`part COMMAND --help` lists a command's options. `part --version` shows the version.\n");
+    for (int i = 0; i < COUNT_OF(COMMANDS); i++)
+        fprintf(stream, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].purpose);
+    fprintf(stream,
+            "\n`part COMMAND --help` lists a command's options. `part --version` shows the version.\n");
 }
 
 static int dispatch(int argc, char **argv) {
@@ -33,13 +35,15 @@ static int dispatch(int argc, char **argv) {
     for (int i = 0; i < COUNT_OF(COMMANDS); i++)
         if (strcmp(name, COMMANDS[i].name) == 0) return COMMANDS[i].run(argc, argv);
     if (strcmp(name, GUARDIAN_COMMAND) == 0)
-        return guardian_serve(argc - 1, argv + 1, &NOTES, &error) ? EXIT_SUCCESS : fail_with(&error, EXIT_FAILED);
+        return guardian_serve(argc - 1, argv + 1, &NOTES, &error) ? EXIT_SUCCESS
+                                                                  : fail_with(&error, EXIT_FAILED);
     if (strcmp(name, "--version") == 0) {
         printf("part %s\n", PART_VERSION);
     } else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_usage(stdout);
     } else {
-        error_set(&error, ERROR_INVALID, "unknown %s '%s'; see `part --help`", *name == '-' ? "option" : "command", name);
+        error_set(&error, ERROR_INVALID, "unknown %s '%s'; see `part --help`",
+                  *name == '-' ? "option" : "command", name);
         return fail_with(&error, EXIT_BAD_INPUT);
     }
     return EXIT_SUCCESS;

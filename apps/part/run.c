@@ -10,18 +10,24 @@
 #include <string.h>
 
 static bool choose(run_config *config, const char *policy, const char *control, part_error *error) {
-    static const char *const CONTROLS[] = {[USE_EITHER] = "auto", [USE_CLOCKS] = "clocks", [USE_CAPS] = "caps"};
-    if (!is_known(config->fps)) return FAIL(error, ERROR_INVALID, "give a target, such as --fps 60; see `part run --help`");
-    if (!config->program[0]) return FAIL(error, ERROR_INVALID, "give a program to run: part run --fps 60 -- PROGRAM");
+    static const char *const CONTROLS[] = {
+        [USE_EITHER] = "auto", [USE_CLOCKS] = "clocks", [USE_CAPS] = "caps"};
+    if (!is_known(config->fps))
+        return FAIL(error, ERROR_INVALID, "give a target, such as --fps 60; see `part run --help`");
+    if (!config->program[0])
+        return FAIL(error, ERROR_INVALID, "give a program to run: part run --fps 60 -- PROGRAM");
     if (policy_find(policy) < 0)
-        return FAIL(error, ERROR_INVALID, "unknown policy '%s'; choose part, simple, limiter or static", policy);
+        return FAIL(error, ERROR_INVALID, "unknown policy '%s'; choose part, simple, limiter or static",
+                    policy);
     config->policy = (policy_kind)policy_find(policy);
     int choice = 0;
     while (choice < COUNT_OF(CONTROLS) && strcmp(control, CONTROLS[choice]) != 0) choice++;
-    if (choice == COUNT_OF(CONTROLS)) return FAIL(error, ERROR_INVALID, "--control takes auto, clocks or caps, not '%s'", control);
+    if (choice == COUNT_OF(CONTROLS))
+        return FAIL(error, ERROR_INVALID, "--control takes auto, clocks or caps, not '%s'", control);
     config->control = (control_choice)choice;
     return !config->apply || !gpu_writes_forbidden() ||
-           FAIL(error, ERROR_DENIED, "--apply is refused because PART_READ_ONLY is set; unset it, or leave out --apply");
+           FAIL(error, ERROR_DENIED,
+                "--apply is refused because PART_READ_ONLY is set; unset it, or leave out --apply");
 }
 
 static bool check_outputs(const run_config *config, const char *summary_path, part_error *error) {
@@ -44,18 +50,25 @@ int command_run(int argc, char **argv) {
     option_list names = {0};
     const option_spec options[] = {
         {"fps", "N", "the frame rate to hold", .number = &config.fps, .low = MIN_FPS, .high = MAX_FPS},
-        {"apply", NULL, "change clocks and caps; without it, only pace and say what would be set", .flag = &config.apply},
+        {"apply", NULL, "change clocks and caps; without it, only pace and say what would be set",
+         .flag = &config.apply},
         {"gpu", "ID", "govern this card: its number, id or PCI address (repeatable)", .list = &names},
         {"policy", "NAME", "part (the default), simple, limiter or static", .text = &policy},
         {"control", "WHAT", "auto (clocks, else caps; the default), clocks or caps", .text = &control},
         {"summary", "FILE", "write the summary as JSON", .text = &summary_path},
-        {"trace", "FILE", "write each GPU's readings and settings over time as CSV", .text = &config.trace_path},
+        {"trace", "FILE", "write each GPU's readings and settings over time as CSV",
+         .text = &config.trace_path},
     };
-    const command_spec spec = {"part run", "--fps N [OPTION]... -- PROGRAM [ARGUMENT]...",
-                               "Runs a program that uses libpart, and holds its frame rate with the least GPU energy.\n"
-                               "The owner's settings come back however the run ends.\n"
-                               "Exits with the program's status, or 125 if PART itself fails.",
-                               options, COUNT_OF(options), INT_MAX, true};
+    const command_spec spec = {
+        "part run",
+        "--fps N [OPTION]... -- PROGRAM [ARGUMENT]...",
+        "Runs a program that uses libpart, and holds its frame rate with the least GPU energy.\n"
+        "The owner's settings come back however the run ends.\n"
+        "Exits with the program's status, or 125 if PART itself fails.",
+        options,
+        COUNT_OF(options),
+        INT_MAX,
+        true};
     part_error error;
     int first = options_parse(&spec, argc, argv, &error);
     if (first < 0) return fail_with(&error, EXIT_PART_FAILED);
@@ -68,7 +81,9 @@ int command_run(int argc, char **argv) {
     if (!session_run(&config, &summary, &error)) return fail_with(&error, summary.exit_status);
     print_run_summary(&config, &summary);
     privilege_begin_user_files(&user);
-    bool written = !summary_path || json_write_file(summary_path, encode_run_summary(&config, &summary), &error);
+    bool written =
+        !summary_path || json_write_file(summary_path, encode_run_summary(&config, &summary), &error);
     privilege_end_user_files(&user);
-    return written ? summary.exit_status : fail_with(&error, summary.exit_status ? summary.exit_status : EXIT_PART_FAILED);
+    return written ? summary.exit_status
+                   : fail_with(&error, summary.exit_status ? summary.exit_status : EXIT_PART_FAILED);
 }

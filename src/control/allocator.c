@@ -2,11 +2,9 @@
  * there and do less. So for a given set of working cards, the cheapest plan for every total speed lies
  * on one walk that always takes the step with the fewest watts for the speed gained. */
 #include "control/allocator.h"
-#include "control/tune.h"
 
-#define PART_TIME_STEP TUNE(PT,0.0625)
-#define WAKING_COST TUNE(WC,0.004)
- /* keeps a card that barely pays from flickering on and off */
+static const double PART_TIME_STEP = 1.0 / 16;
+static const double WAKING_COST = 0.01; /* keeps a card that barely pays from flickering on and off */
 static const double SHORTFALL_COST = 1e3, CALL_ALL_ABOVE = 0.1;
 enum { ALL_SETS_UP_TO = 4 };
 
@@ -39,14 +37,16 @@ static double slope_between(const card_offer *offer, int from, int to) {
 
 static void build_hull(const card_terms *card, card_hull *hull) {
     const card_offer *offer = card->offer;
-    int knee = card->pinned_rung < 0 ? 0 : card->pinned_rung, last = card->pinned_rung < 0 ? offer->count - 1 : knee;
-    /* A card pays its awake cost whatever its duty, so that cost per unit of work keeps falling for a
-     * while below the knee proper; the hull must reach down there too. */
+    int knee = card->pinned_rung < 0 ? 0 : card->pinned_rung,
+        last = card->pinned_rung < 0 ? offer->count - 1 : knee;
     for (int rung = knee + 1; rung <= last; rung++)
         if (offer->busy_w[rung] * offer->speed[knee] <= offer->busy_w[knee] * offer->speed[rung]) knee = rung;
+    /* A card pays its awake cost whatever its duty, so for a little way below the knee it is still
+     * cheaper to slow down than to work part time. */
     int lowest = knee;
     while (card->pinned_rung < 0 && lowest > 0 && offer->speed[lowest - 1] < offer->speed[lowest] &&
-           slope_between(offer, lowest - 1, lowest) > (1 - offer->awake_fraction) * offer->busy_w[lowest] / offer->speed[lowest])
+           slope_between(offer, lowest - 1, lowest) >
+               (1 - offer->awake_fraction) * offer->busy_w[lowest] / offer->speed[lowest])
         lowest--;
     hull->count = 1;
     hull->rung[0] = lowest;
@@ -57,7 +57,8 @@ static void build_hull(const card_terms *card, card_hull *hull) {
             *tip = rung; /* of equal rungs the highest, which leaves the card free to do better */
             continue;
         }
-        while (hull->count > 1 && slope_between(offer, hull->rung[hull->count - 1], rung) <= hull->slope[hull->count - 1])
+        while (hull->count > 1 &&
+               slope_between(offer, hull->rung[hull->count - 1], rung) <= hull->slope[hull->count - 1])
             hull->count--;
         hull->slope[hull->count] = slope_between(offer, hull->rung[hull->count - 1], rung);
         hull->rung[hull->count++] = rung;
@@ -75,7 +76,8 @@ static inline void add_card(const search *state, position *at, int card, double 
 /* Keeps the position if it is the best so far. Returns false once going faster cannot pay. */
 static bool consider(search *state, const position *at) {
     const frame_demand *demand = state->demand;
-    double cost = SHORTFALL_COST * (2 - at->speed / demand->min_speed), energy_cost = -INFINITY, late_chance = 1;
+    double cost = SHORTFALL_COST * (2 - at->speed / demand->min_speed), energy_cost = -INFINITY,
+           late_chance = 1;
     if (at->speed >= demand->min_speed) {
         energy_cost = log(at->awake_w + at->busy_w * state->work_per_s / at->speed) + at->extra_cost;
         double capacity = at->speed * demand->period_s * LATE_BUDGETS;
@@ -127,7 +129,8 @@ static void walk(search *state, unsigned set) {
         if (last) return;
         add_card(state, &at, next, -1);
         const card_hull *hull = &state->hulls[next];
-        bool still_short = at.speed + state->cards[next].offer->speed[hull->rung[0]] <= state->demand->min_speed;
+        bool still_short =
+            at.speed + state->cards[next].offer->speed[hull->rung[0]] <= state->demand->min_speed;
         if (at.time[next] < 1)
             at.time[next] = still_short || !full ? 1 : at.time[next] + PART_TIME_STEP;
         else
@@ -164,14 +167,16 @@ static void search_sets(search *state) {
         forced |= (unsigned)terms->full_time << card;
         present |= (unsigned)terms->was_working << card;
         int *extreme = terms->was_working ? &worst_working : &best_resting;
-        if (*extreme < 0 || (knee_cost(state, card) > knee_cost(state, *extreme)) == terms->was_working) *extreme = card;
+        if (*extreme < 0 || (knee_cost(state, card) > knee_cost(state, *extreme)) == terms->was_working)
+            *extreme = card;
     }
     if (usable_count <= ALL_SETS_UP_TO) {
         for (unsigned set = usable; set; set = (set - 1) & usable)
             if ((set & forced) == forced) try_set(state, set);
     } else {
         unsigned round = state->demand->round, count = (unsigned)state->card_count;
-        unsigned wake = best_resting < 0 ? 0 : 1U << best_resting, rest = worst_working < 0 ? 0 : 1U << worst_working;
+        unsigned wake = best_resting < 0 ? 0 : 1U << best_resting,
+                 rest = worst_working < 0 ? 0 : 1U << worst_working;
         unsigned changes[] = {0, wake, rest, (1U << round % count | 1U << round / count % count) & usable};
         for (int i = 0; i < COUNT_OF(changes); i++)
             if (i == 0 || changes[i]) try_set(state, (present ^ changes[i]) | forced);
@@ -206,13 +211,12 @@ static void walk_fixed(search *state, const double *share) {
 }
 
 allocation allocate(const card_terms *cards, int card_count, const frame_demand *demand) {
-    search state;
-    state.cards = cards;
-    state.card_count = card_count;
-    state.demand = demand;
-    state.work_per_s = forecast_mean(demand->forecast) / demand->period_s;
-    state.best = (allocation){.cost = INFINITY};
-    state.best_late_chance = 1;
+    search state = {.cards = cards,
+                    .card_count = card_count,
+                    .demand = demand,
+                    .work_per_s = forecast_mean(demand->forecast) / demand->period_s,
+                    .best.cost = INFINITY,
+                    .best_late_chance = 1};
     for (int card = 0; card < card_count; card++)
         if (cards[card].offer) build_hull(&cards[card], &state.hulls[card]);
     if (demand->fixed_share)
@@ -230,9 +234,10 @@ allocation allocate_flat_out(const card_terms *cards, int card_count, const doub
         if (!offer) continue;
         plan.rung[card] = cards[card].pinned_rung < 0 ? offer->count - 1 : cards[card].pinned_rung;
         total += plan.share[card] = offer->speed[plan.rung[card]];
-        if (fixed_share && fixed_share[card] > 0) slowest_pace = fmin(slowest_pace, plan.share[card] / fixed_share[card]);
+        if (fixed_share && fixed_share[card] > 0)
+            slowest_pace = fmin(slowest_pace, plan.share[card] / fixed_share[card]);
     }
-    bool fixed = isfinite(slowest_pace);
+    bool fixed = fixed_share && isfinite(slowest_pace);
     for (int card = 0; card < card_count; card++)
         if (cards[card].offer) plan.share[card] = fixed ? fixed_share[card] : plan.share[card] / total;
     plan.speed = fixed ? slowest_pace : total;

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const card_offer *offer; /* NULL for a card that cannot work */
     int pinned_rung;         /* or -1 for a free choice */
-    bool full_time; /* it must work for the whole of each frame */
+    bool full_time;          /* it must work for the whole of each frame */
     bool was_working;
 } card_terms;
 
@@ -25,7 +25,7 @@ typedef struct {
     double min_speed;          /* all cards together; if it cannot be had, the fastest plan wins */
     double late_price;         /* what a late frame is worth, in frames' energy */
     const double *fixed_share; /* NULL if the work can be split at will */
-    unsigned round; /* counts decisions, so that a search among many cards can take turns */
+    unsigned round;            /* counts decisions, so that a search among many cards can take turns */
 } frame_demand;
 
 typedef struct {

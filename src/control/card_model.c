@@ -1,9 +1,8 @@
 #include "control/card_model.h"
-#include "control/tune.h"
 
 #include <string.h>
 
-static const double BURST_S = 0.008;      /* shorter frames are merged, so that the history spans two seconds */
+static const double BURST_S = 0.008; /* shorter frames are merged, so that the history spans two seconds */
 static const double READING_S = 0.1, POINT_S = 0.28, MAX_CLOCK_SPREAD = 1.04;
 static const double REFIT_S = 0.5, REMEMBERED_WEIGHT_S = 1.1, DUTY_WINDOW_S = 0.3, SAME_EXPONENT = 0.003;
 
@@ -30,7 +29,9 @@ void card_model_init(card_model *card, const card_facts *facts, const card_memor
 void card_model_remember(const card_model *card, double speed_exponent, card_memory *memory) {
     const power_model *power = &card->power;
     double idle_w = power_model_idle_w(power);
-    *memory = (card_memory){.speed_exponent = speed_exponent, .soonest_s = card->response.soonest_s, .latest_s = card->response.latest_s};
+    *memory = (card_memory){.speed_exponent = speed_exponent,
+                            .soonest_s = card->response.soonest_s,
+                            .latest_s = card->response.latest_s};
     for (int i = 0; i < POWER_BINS && card->response.max_mhz > 0; i++) {
         power_point point = power->bins[i];
         if (point.weight_s <= 0) continue;
@@ -45,7 +46,8 @@ static double busy_until_s(const card_model *card, double time_s) {
     for (long i = card->burst_count - 1; i >= 0 && i >= card->burst_count - CARD_BURSTS; i--) {
         const work_burst *burst = &card->bursts[i % CARD_BURSTS];
         if (burst->start_s > time_s) continue;
-        double done = time_s >= burst->end_s ? 1 : (time_s - burst->start_s) / (burst->end_s - burst->start_s);
+        double done =
+            time_s >= burst->end_s ? 1 : (time_s - burst->start_s) / (burst->end_s - burst->start_s);
         return burst->busy_before_s + done * burst->busy_s;
     }
     return UNKNOWN;
@@ -63,7 +65,9 @@ static void gather(card_model *card, const card_report *report) {
     bool usable = resting || (duty > 0.05 && range.high < MAX_CLOCK_SPREAD * range.low);
     power_point *sum = &card->gathered;
     double clock = (range.low + range.high) / 2, weight_s = fmin(to_s - from_s, 2 * READING_S);
-    bool same = sum->weight_s == 0 || (resting ? sum->duty == 0 : sum->duty > 0 && fabs(clock * sum->weight_s / sum->clock - 1) < 0.03);
+    bool same =
+        sum->weight_s == 0 ||
+        (resting ? sum->duty == 0 : sum->duty > 0 && fabs(clock * sum->weight_s / sum->clock - 1) < 0.03);
     if (!usable || !same) *sum = (power_point){0};
     if (!usable) return;
     /* One reading may span two steps of the counter or none, so points are means of a few. */
@@ -99,7 +103,9 @@ void card_model_observe_report(card_model *card, const card_report *report) {
     if (card->burst_count == 0) return;
     double end_s = card->bursts[(card->burst_count - 1) % CARD_BURSTS].end_s;
     /* The lesser of two spans: after a rise in load, the clock reading may still be from before it. */
-    card->duty = known_or(fmin(duty_between(card, end_s - DUTY_WINDOW_S, end_s), duty_between(card, end_s - READING_S, end_s)), 0);
+    card->duty = known_or(
+        fmin(duty_between(card, end_s - DUTY_WINDOW_S, end_s), duty_between(card, end_s - READING_S, end_s)),
+        0);
     if (report->time_s - end_s > 1) card->duty = 0;
     response_read(&card->response, report->time_s, report->core_mhz, card->duty);
     if (!(report->power_w > 0 && report->power_to_s > report->power_from_s)) return;
@@ -123,7 +129,8 @@ void card_model_update_offer(card_model *card, const speed_model *speeds, int in
     double exponent = speed_model_exponent(speeds, index);
     /* The curve's shape seldom changes, and is slow to work out; its scale changes with every frame. */
     if (count != offer->count || fabs(exponent - card->shape_exponent) > SAME_EXPONENT ||
-        memcmp(clocks, card->shape_clocks, (size_t)count * sizeof *clocks) != 0) { /* NOLINT: equal bits are meant */
+        memcmp(clocks, card->shape_clocks, (size_t)count * sizeof *clocks) !=
+            0) { /* NOLINT: equal bits are meant */
         memcpy(card->shape_clocks, clocks, sizeof card->shape_clocks);
         card->shape_exponent = exponent;
         for (int rung = 0; rung < count; rung++) offer->speed[rung] = pow(clocks[rung], exponent);

@@ -1,14 +1,13 @@
 /* The controller's output side: forecast, policy, guard, shares. */
 #include "control/state.h"
-#include "control/tune.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const char *const POLICY_NAMES[POLICY_COUNT] = {"static", "limiter", "simple", "part"};
 static const double WARM_UP_S = 0.4, STALL_S = 0.5;
-#define RATE_MARGIN TUNE(RM,1.003)
- /* the average frame must fit, or the rate itself would sag */
+static const double RATE_MARGIN = 1.003; /* the average frame must fit, or the rate itself would sag */
+static const double RESERVE = 1.06, PASSING_SHORTFALL = 0.97;
 enum { WARM_UP_FRAMES = 8 };
 
 const char *policy_name(policy_kind policy) { return POLICY_NAMES[policy]; }
@@ -24,7 +23,7 @@ controller *controller_create(const controller_config *config) {
     if (!control) return NULL;
     control->config = *config;
     control->period_s = control->frame_interval_s = 1 / config->fps;
-    control->late_debt = -TUNE(C0,3);
+    control->lateness = late_account_open();
     control->decided_s = UNKNOWN;
     speed_model_init(&control->speeds);
     forecast_init(&control->forecast);
@@ -79,30 +78,35 @@ void controller_terms(const controller *control, card_terms *terms) {
     for (int i = 0; i < control->card_count; i++) any_left |= !control->cards[i].dropped;
     for (int i = 0; i < control->card_count; i++) {
         const card_model *card = &control->cards[i];
-        terms[i] = (card_terms){card->dropped && any_left ? NULL : &card->offer, -1, false, control->split.share[i] > 0};
+        terms[i] = (card_terms){card->dropped && any_left ? NULL : &card->offer, -1, false,
+                                control->split.share[i] > 0};
     }
 }
 
 static void refresh_models(controller *control, double now_s) {
     int stalest = -1; /* one fit for each decision keeps every decision quick */
     for (int i = 0; i < control->card_count; i++)
-        if (control->cards[i].power.stale && (stalest < 0 || !(control->cards[i].fitted_s > control->cards[stalest].fitted_s)) &&
+        if (control->cards[i].power.stale &&
+            (stalest < 0 || !(control->cards[i].fitted_s > control->cards[stalest].fitted_s)) &&
             (stalest < 0 || is_known(control->cards[stalest].fitted_s)))
             stalest = i;
     if (stalest >= 0) card_model_refit(&control->cards[stalest], now_s);
-    for (int i = 0; i < control->card_count; i++) card_model_update_offer(&control->cards[i], &control->speeds, i);
+    for (int i = 0; i < control->card_count; i++)
+        card_model_update_offer(&control->cards[i], &control->speeds, i);
     forecast_prepare(&control->forecast);
     guard_update(&control->guard, now_s);
 }
 
 static frame_demand guarded_demand(const controller *control) {
     const frame_guard *guard = &control->guard;
-    frame_demand demand = {&control->forecast, control->period_s, guard->limit_speed, 0, controller_fixed_share(control), control->decisions};
+    frame_demand demand = {
+        &control->forecast, control->period_s, guard->limit_speed, 0, controller_fixed_share(control),
+        control->decisions};
     if (isfinite(guard->limit_speed)) return demand;
     double gpu_budget_s = fmax(control->period_s - control->overhead_s, 1e-3 * control->period_s);
     double for_rate = RATE_MARGIN * forecast_mean(&control->forecast) / gpu_budget_s;
     demand.min_speed = fmin(fmax(for_rate, guard->floor_speed), 2 * control->top_speed);
-    demand.late_price = TUNE(PL,1.2) * exp((control->late_debt > 0 ? TUNE(PG,0.2) : TUNE(PN,0.1)) * control->late_debt);
+    demand.late_price = late_account_price(&control->lateness, control->forecast.noise);
     return demand;
 }
 
@@ -113,18 +117,19 @@ static allocation split_work(controller *control, const frame_demand *demand, do
     controller_terms(control, terms);
     for (int i = 0; i < control->card_count; i++) {
         int rung = response_slowest_rung(&control->cards[i].response, now_s);
-        terms[i].pinned_rung = control->config.advise_only || rung < control->plan.rung[i] ? rung : control->plan.rung[i];
+        terms[i].pinned_rung =
+            control->config.advise_only || rung < control->plan.rung[i] ? rung : control->plan.rung[i];
         terms[i].full_time = control->probes[i].rung >= 0;
     }
     /* Work is moved away from a card only for measured power, never for a guess at it. */
     bool chooses = demand && control->config.policy == POLICY_PART && !control->config.advise_only;
     allocation all_in = allocate_flat_out(terms, control->card_count, controller_fixed_share(control));
-    control->has_reserve = chooses && all_in.speed > TUNE(RV,1.06) * control->split.speed;
+    control->has_reserve = chooses && all_in.speed > RESERVE * control->split.speed;
     if (!chooses) return all_in;
     /* A slight shortfall while clocks rise is not worth waking a card for: the pacer makes it up. */
     frame_demand for_now = *demand;
     double planned = allocate_flat_out(terms, control->card_count, control->plan.share).speed;
-    for_now.min_speed = clamp(0.9999 * planned, TUNE(SF,0.97) * demand->min_speed, demand->min_speed);
+    for_now.min_speed = clamp(0.9999 * planned, PASSING_SHORTFALL * demand->min_speed, demand->min_speed);
     return allocate(terms, control->card_count, &for_now);
 }
 
@@ -134,18 +139,22 @@ static void estimate_energy(controller *control, const allocation *flat_out, dou
         const card_model *card = &control->cards[i];
         if (!card->metered || card->dropped) continue;
         double idle_w = power_model_idle_w(&card->power);
-        control->status.limiter_j += elapsed_s * (idle_w + allocation_card_w(flat_out, i, &card->offer, work_per_s));
-        control->status.planned_j += elapsed_s * (idle_w + allocation_card_w(&control->plan, i, &card->offer, work_per_s));
+        control->status.limiter_j +=
+            elapsed_s * (idle_w + allocation_card_w(flat_out, i, &card->offer, work_per_s));
+        control->status.planned_j +=
+            elapsed_s * (idle_w + allocation_card_w(&control->plan, i, &card->offer, work_per_s));
     }
 }
 
-static void publish(const controller *control, const allocation *flat_out, bool stalled, control_decision *decision) {
+static void publish(const controller *control, const allocation *flat_out, bool stalled,
+                    control_decision *decision) {
     bool is_static = control->config.policy == POLICY_STATIC;
     *decision = (control_decision){.period_s = is_static ? 0 : control->period_s};
     /* A program that ignores its shares is still offered the best ones, in case it takes them later. */
     card_terms terms[CONTROL_MAX_CARDS];
     controller_terms(control, terms);
-    allocation balanced = controller_fixed_share(control) ? allocate_flat_out(terms, control->card_count, NULL) : *flat_out;
+    allocation balanced =
+        controller_fixed_share(control) ? allocate_flat_out(terms, control->card_count, NULL) : *flat_out;
     int usable = 0;
     for (int i = 0; i < control->card_count; i++) usable += terms[i].offer != NULL;
     for (int i = 0; i < control->card_count; i++) {
@@ -165,12 +174,15 @@ void controller_decide(controller *control, double now_s, control_decision *deci
     refresh_models(control, now_s);
     card_terms terms[CONTROL_MAX_CARDS];
     controller_terms(control, terms);
-    allocation flat_out = allocate_flat_out(terms, control->card_count, controller_fixed_share(control)), plan = flat_out;
+    allocation flat_out = allocate_flat_out(terms, control->card_count, controller_fixed_share(control)),
+               plan = flat_out;
     control->top_speed = flat_out.speed;
 
     policy_kind policy = control->config.policy;
-    bool stalled = control->forecast.frames == 0 || now_s - control->last_frame.end_s > STALL_S + 2 * control->frame_interval_s;
-    bool warm = !stalled && control->status.frames - control->warm_from_frame >= WARM_UP_FRAMES && now_s - control->warm_from_s >= WARM_UP_S;
+    bool stalled = control->forecast.frames == 0 ||
+                   now_s - control->last_frame.end_s > STALL_S + 2 * control->frame_interval_s;
+    bool warm = !stalled && control->status.frames - control->warm_from_frame >= WARM_UP_FRAMES &&
+                now_s - control->warm_from_s >= WARM_UP_S;
     frame_demand demand = guarded_demand(control);
     if (warm && policy == POLICY_PART) plan = policy_part_plan(control, &demand, now_s);
     if (warm && policy == POLICY_SIMPLE) plan = policy_simple_plan(control, &demand, now_s);

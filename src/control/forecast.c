@@ -1,19 +1,22 @@
 #include "control/forecast.h"
-#include "control/tune.h"
 
 #include <string.h>
 
 static const double LOWEST_ERROR = -0.1, BIN_WIDTH = 0.005; /* in log units */
 static const double FIRST_NOISE = 0.05, MIN_NOISE = 0.015;
-#define LASTING_S TUNE(LS, 15.0)
-/* The chance of something not yet seen, and its typical size. It makes speed that costs nothing worth having. */
-#define SURPRISE_CHANCE TUNE(SC, 0.003)
-#define SURPRISE_SIZE TUNE(SS, 0.3)
-#define DRIFT TUNE(DR, 0.003)
-#define BLUR_BINS ((int)TUNE(BB, 2))
+static const double DRIFT = 0.004; /* of the level, from one frame to the next at 60 fps */
+static const double MEMORY_S = 15, MEMORY_OF_AGE = 0.25, BLUR_OF_NOISE = 0.2;
+/* The chance of something not yet seen, and its typical size. It makes free speed worth having. */
+static const double SURPRISE_CHANCE = 0.0025, SURPRISE_SIZE = 0.2;
+/* The test for cuts counts in units of noise: four frames far above the level make one, or seven below. */
+static const double MIN_CUT_UNIT = 0.027, MOST_SAY = 4, SLACK = 1, RISE_AT = 11.9, FALL_AT = 18;
+/* A rise is taken back if, soon after, the last few frames are within this fraction of the way up. */
+static const double TAKE_BACK_BELOW = 0.38;
+enum { TAKE_BACK_FRAMES = 4, ON_TRIAL_FRAMES = 24 };
 
 void forecast_init(load_forecast *forecast) {
-    *forecast = (load_forecast){.log_level = UNKNOWN, .level_before_rise = UNKNOWN, .noise = FIRST_NOISE, .next_weight = 1};
+    *forecast = (load_forecast){
+        .log_level = UNKNOWN, .level_before_rise = UNKNOWN, .noise = FIRST_NOISE, .next_weight = 1};
 }
 
 static int slot(long frame) { return (int)(frame % FORECAST_HISTORY); }
@@ -21,13 +24,16 @@ static int slot(long frame) { return (int)(frame % FORECAST_HISTORY); }
 static void record_error(load_forecast *forecast, double log_work, double period_s, double horizon_s) {
     long lag = (long)clamp(horizon_s / period_s, 1, fmin((double)forecast->frames, FORECAST_HISTORY - 1));
     int then = slot(forecast->frames - lag);
-    int bin = (int)clamp((log_work - forecast->past_level[then] - LOWEST_ERROR) / BIN_WIDTH, 0, FORECAST_BINS - 1);
+    int bin =
+        (int)clamp((log_work - forecast->past_level[then] - LOWEST_ERROR) / BIN_WIDTH, 0, FORECAST_BINS - 1);
     forecast->errors[bin] += forecast->next_weight;
     /* Instead of fading every bin, each frame weighs more than the last. A program's first seconds are
      * unlike the rest, so memory starts short. */
-    forecast->next_weight *= 1 + 1 / fmin(fmax(LASTING_S / period_s, 200), TUNE(YF,0.4) * (double)forecast->frames + 10);
+    forecast->next_weight *=
+        1 + 1 / fmin(fmax(MEMORY_S / period_s, 200), MEMORY_OF_AGE * (double)forecast->frames + 10);
     if (forecast->next_weight < 1e6) return;
-    for (double *count = forecast->errors; count < forecast->errors + FORECAST_BINS; count++) *count = *count > 1e-6 ? *count / forecast->next_weight : 0;
+    for (double *count = forecast->errors; count < forecast->errors + FORECAST_BINS; count++)
+        *count = *count > 1e-6 ? *count / forecast->next_weight : 0;
     forecast->next_weight = 1;
 }
 
@@ -48,25 +54,28 @@ static void jump(load_forecast *forecast, double log_level, int count) {
 }
 
 static bool take_back_rise(load_forecast *forecast) {
-    int n = TUNE(TB,4);
-    if (forecast->frames_at_level > TUNE(TW,24)) forecast->level_before_rise = UNKNOWN;
+    if (forecast->frames_at_level > ON_TRIAL_FRAMES) forecast->level_before_rise = UNKNOWN;
     double before = forecast->level_before_rise;
-    if (!is_known(before) || forecast->frames < n || median_of_last(forecast, n) > before + TUNE(TF,0.35) * (forecast->log_level - before)) return false;
-    jump(forecast, before, TUNE(TW,24));
+    if (!is_known(before) || forecast->frames < TAKE_BACK_FRAMES ||
+        median_of_last(forecast, TAKE_BACK_FRAMES) >
+            before + TAKE_BACK_BELOW * (forecast->log_level - before))
+        return false;
+    jump(forecast, before, ON_TRIAL_FRAMES);
     forecast->level_before_rise = UNKNOWN;
     return true;
 }
 
 /* A cumulative-sum test. Each frame's say is limited, so that a lone hitch is never taken for a cut. */
 static int detect_cut(load_forecast *forecast, double error) {
-    double unit = fmax(forecast->noise, TUNE(CU,0.025)), say = clamp(error / unit, -TUNE(CS,4), TUNE(CS,4));
-    forecast->rise = fmax(0, forecast->rise + say - TUNE(CK,1));
-    forecast->fall = fmax(0, forecast->fall - say - TUNE(CK,1));
+    double unit = fmax(forecast->noise, MIN_CUT_UNIT), say = clamp(error / unit, -MOST_SAY, MOST_SAY);
+    forecast->rise = fmax(0, forecast->rise + say - SLACK);
+    forecast->fall = fmax(0, forecast->fall - say - SLACK);
     forecast->rise_frames = forecast->rise > 0 ? forecast->rise_frames + 1 : 0;
     forecast->fall_frames = forecast->fall > 0 ? forecast->fall_frames + 1 : 0;
-    int cut = forecast->rise > TUNE(CH,7) ? 1 : forecast->fall > TUNE(CD,10) ? -1 : 0;
+    int cut = forecast->rise > RISE_AT ? 1 : forecast->fall > FALL_AT ? -1 : 0;
     if (!cut) return take_back_rise(forecast) ? -1 : 0;
-    forecast->level_before_rise = cut > 0 ? known_or(forecast->level_before_rise, forecast->log_level) : UNKNOWN;
+    forecast->level_before_rise =
+        cut > 0 ? known_or(forecast->level_before_rise, forecast->log_level) : UNKNOWN;
     int frames = cut > 0 ? forecast->rise_frames : forecast->fall_frames;
     jump(forecast, median_of_last(forecast, frames), frames);
     return cut;
@@ -81,11 +90,13 @@ int forecast_observe(load_forecast *forecast, double work, double period_s, doub
     int cut = detect_cut(forecast, error);
     if (!cut) {
         forecast->frames_at_level = clamp_int(forecast->frames_at_level + 1, 1, 1000);
-        double gain = fmax(clamp(DRIFT * sqrt(60 * period_s) / noise, 0.01, 0.25), 1.0 / forecast->frames_at_level);
+        double gain =
+            fmax(clamp(DRIFT * sqrt(60 * period_s) / noise, 0.01, 0.25), 1.0 / forecast->frames_at_level);
         forecast->log_level += gain * clamp(error, -2 * noise, 2 * noise);
         double slow_gain = fmax(0.02, 1 / ((double)forecast->frames + 4));
         forecast->noise = fmax(MIN_NOISE, noise + slow_gain * (fmin(1.25 * fabs(error), 4 * noise) - noise));
-        forecast->log_mean_over_level += 0.01 * (clamp(expm1(error), -4 * noise, 4 * noise) - forecast->log_mean_over_level);
+        forecast->log_mean_over_level +=
+            0.01 * (clamp(expm1(error), -4 * noise, 4 * noise) - forecast->log_mean_over_level);
     }
     forecast->past_level[slot(forecast->frames++)] = forecast->log_level;
     return cut;
@@ -105,7 +116,7 @@ void forecast_prepare(load_forecast *forecast) {
     double tail[FORECAST_BINS + 1] = {0};
     for (int i = FORECAST_BINS - 1; i >= 0; i--) tail[i] = tail[i + 1] + forecast->errors[i];
     double surprise = SURPRISE_CHANCE, decay = exp(-BIN_WIDTH / SURPRISE_SIZE);
-    int blur = BLUR_BINS;
+    int blur = (int)clamp(BLUR_OF_NOISE * forecast->noise / BIN_WIDTH, 2, 16);
     for (int i = 0; i <= FORECAST_BINS; i++) {
         double sum = 0; /* blurred, since the next errors will not fall exactly where the last did */
         for (int near = i - blur; near <= i + blur; near++) sum += tail[clamp_int(near, 0, FORECAST_BINS)];
@@ -121,7 +132,8 @@ double forecast_mean(const load_forecast *forecast) {
 }
 
 double forecast_chance_above(const load_forecast *forecast, double work) {
-    double position = clamp((log(work) - forecast->log_level - LOWEST_ERROR) / BIN_WIDTH, 0, FORECAST_BINS - 1e-9);
+    double position =
+        clamp((log(work) - forecast->log_level - LOWEST_ERROR) / BIN_WIDTH, 0, FORECAST_BINS - 1e-9);
     if (!is_known(position)) return 1;
     int bin = (int)position;
     return forecast->exceeds[bin] + (position - bin) * (forecast->exceeds[bin + 1] - forecast->exceeds[bin]);

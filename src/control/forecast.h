@@ -14,7 +14,7 @@ typedef struct {
 
     double log_work[FORECAST_HISTORY], past_level[FORECAST_HISTORY];
     double level_before_rise; /* while the last rise may yet prove to be a run of hitches */
-    double rise, fall; /* cumulative evidence of a scene cut */
+    double rise, fall;        /* cumulative evidence of a scene cut */
     int rise_frames, fall_frames, frames_at_level;
     double errors[FORECAST_BINS], next_weight; /* a fading histogram */
     double exceeds[FORECAST_BINS + 1];

@@ -1,8 +1,6 @@
 #include "control/guard.h"
-#include "control/tune.h"
 
-#define FLOOR_MARGIN TUNE(FM, 1.05)
-#define FLOOR_HOLD_S TUNE(FH, 0.1)
+static const double FLOOR_MARGIN = 1.05, FLOOR_HOLD_S = 0.04;
 static const double WINDOW_S = 0.6, MISSED_BELOW = 0.98, REPORT_AFTER_S = 2;
 static const double SAME_RATE = 0.97, CHANGED_RATE = 0.88, SATURATED = 0.92, WANTED_UTILIZATION = 0.8;
 static const double FIRST_RETEST_S = 8, LAST_RETEST_S = 120, LOWEST_LIMIT = 0.35;
@@ -50,7 +48,8 @@ static void set_limit(frame_guard *guard, double speed, double now_s, const guar
 
 static void step_down(frame_guard *guard, double from_speed, double now_s, const guard_view *view) {
     guard->descending = true;
-    set_limit(guard, from_speed * clamp(known_or(view->utilization / WANTED_UTILIZATION, 1), 0.75, 0.88), now_s, view);
+    set_limit(guard, from_speed * clamp(known_or(view->utilization / WANTED_UTILIZATION, 1), 0.75, 0.88),
+              now_s, view);
 }
 
 static void hold(frame_guard *guard, double now_s, const guard_view *view) {
@@ -66,7 +65,8 @@ static void test_bottleneck(frame_guard *guard, double fps, double now_s, const 
     bool saturated = view->utilization > SATURATED;
     if (guard->descending) {
         bool held = fps >= SAME_RATE * guard->full_speed_fps;
-        bool at_bottom = view->speed > 1.05 * guard->limit_speed || guard->limit_speed < LOWEST_LIMIT * view->top_speed;
+        bool at_bottom =
+            view->speed > 1.05 * guard->limit_speed || guard->limit_speed < LOWEST_LIMIT * view->top_speed;
         if (held) guard->proven_speed = guard->limit_speed;
         if (held && !at_bottom && !(view->utilization > WANTED_UTILIZATION))
             step_down(guard, guard->limit_speed, now_s, view);
@@ -101,20 +101,25 @@ static void close_window(frame_guard *guard, double now_s, const guard_view *vie
     }
 }
 
-void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, double work, const guard_view *view) {
-    guard->late_in_a_row = gpu_s > LATE_BUDGETS * guard->period_s ? clamp_int(guard->late_in_a_row + 1, 1, 100) : 0;
+void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, double work,
+                   const guard_view *view) {
+    guard->late_in_a_row =
+        gpu_s > LATE_BUDGETS * guard->period_s ? clamp_int(guard->late_in_a_row + 1, 1, 100) : 0;
     guard->late_work[1] = guard->late_work[0];
     guard->late_work[0] = work;
     /* One late frame is a hitch, and over before any setting could act. */
-    if (guard->late_in_a_row >= TUNE(LR,2)) raise_floor(guard, fmin(guard->late_work[0], guard->late_work[1]), frame->end_s, view);
+    if (guard->late_in_a_row >= 2)
+        raise_floor(guard, fmin(guard->late_work[0], guard->late_work[1]), frame->end_s, view);
 
-    /* Time spent waiting for the pacer is left out, so a window shows the rate that the program could reach. */
+    /* Time spent waiting for the pacer is left out, so a window shows the rate that the program could reach.
+     */
     guard_window *window = &guard->window;
     if (guard->last_start_s >= guard->settled_s) {
         window->slowest = window->frames++ ? fmin(window->slowest, view->speed) : view->speed;
         window->span_s += frame->start_s - guard->last_start_s;
         window->unpaced_s += frame->ready_s - guard->last_start_s;
-        window->gpu_s += frame->timed_by_card ? guard->last_gpu_s : view->utilization * (frame->start_s - guard->last_start_s);
+        window->gpu_s += frame->timed_by_card ? guard->last_gpu_s
+                                              : view->utilization * (frame->start_s - guard->last_start_s);
     }
     guard->last_start_s = frame->start_s;
     guard->last_gpu_s = gpu_s;

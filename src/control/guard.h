@@ -37,7 +37,8 @@ typedef struct {
 } frame_guard;
 
 void guard_init(frame_guard *guard, double period_s);
-void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, double work, const guard_view *view);
+void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, double work,
+                   const guard_view *view);
 /* The load has jumped to this much work a frame. */
 void guard_scene_cut(frame_guard *guard, double work, double now_s, const guard_view *view);
 /* Lets an old floor lapse. */

@@ -1,16 +1,12 @@
 /* The controller's input side: turns reports into what the models learn from. */
 #include "control/state.h"
-#include "control/tune.h"
 
 static const double SURE_CLOCK_SPREAD = 1.035;
 static const double PAUSE_S = 0.5, DISOBEYED_AFTER_S = 1.5, MIN_WORK = 1e-9;
 
-/* The price of a late frame moves until this fraction of frames is avoidably late. */
-#define LATE_GOAL TUNE(LG, 0.009)
-#define PRICE_GAIN TUNE(PG, 0.15)
-#define MIN_PRICE TUNE(PL, 1.5)
-#define MAX_PRICE TUNE(PH, 40)
-#define PRICING_FROM_S TUNE(PF, 6)
+static const double DECISION_LAG_S = 0.1;
+static const double PRICING_FROM_S =
+    6.5; /* frames that are late while the cards are first probed do not count */
 
 void controller_observe_setting(controller *control, int card, double time_s, double value) {
     response_request(&control->cards[card].response, time_s, known_or(value, INFINITY));
@@ -21,7 +17,8 @@ void controller_observe_card(controller *control, int card, const card_report *r
 }
 
 const double *controller_fixed_share(const controller *control) {
-    bool fixed = control->status.frames > 0 && (!control->last_frame.timed_by_card || control->disobeyed_s > DISOBEYED_AFTER_S);
+    bool fixed = control->status.frames > 0 &&
+                 (!control->last_frame.timed_by_card || control->disobeyed_s > DISOBEYED_AFTER_S);
     return fixed ? control->own_share : NULL;
 }
 
@@ -41,7 +38,8 @@ static void follow_timing(controller *control, const frame_report *frame) {
     const frame_report *last = &control->last_frame;
     double interval_s = frame->start_s - last->start_s;
     if (control->status.frames == 0) control->first_frame_s = frame->start_s;
-    if (control->status.frames == 0 || frame->ready_s - last->end_s > PAUSE_S + 3 * control->frame_interval_s) {
+    if (control->status.frames == 0 ||
+        frame->ready_s - last->end_s > PAUSE_S + 3 * control->frame_interval_s) {
         guard_pause(&control->guard);
         speed_model_forget_runs(&control->speeds);
         control->warm_from_s = frame->start_s;
@@ -51,7 +49,8 @@ static void follow_timing(controller *control, const frame_report *frame) {
         if (control->status.frames > 0) control->frame_interval_s *= 1.5;
     } else {
         double overhead_s = frame->ready_s - last->start_s - frame_gpu_s(last, control->card_count);
-        control->overhead_s += 0.1 * (clamp(overhead_s, 0, control->overhead_s + 0.2 * control->period_s) - control->overhead_s);
+        control->overhead_s +=
+            0.1 * (clamp(overhead_s, 0, control->overhead_s + 0.2 * control->period_s) - control->overhead_s);
         control->frame_interval_s += 0.2 * (fmax(interval_s, control->period_s) - control->frame_interval_s);
     }
     follow_shares(control, frame, interval_s);
@@ -61,21 +60,24 @@ static void follow_timing(controller *control, const frame_report *frame) {
 static double pace_of(const controller *control, const frame_report *frame, const double *clock) {
     double pace = INFINITY;
     for (int i = 0; i < control->card_count; i++)
-        if (frame->share[i] > 0) pace = fmin(pace, speed_model_speed(&control->speeds, i, clock[i]) / frame->share[i]);
+        if (frame->share[i] > 0)
+            pace = fmin(pace, speed_model_speed(&control->speeds, i, clock[i]) / frame->share[i]);
     return pace;
 }
 
-static double total_speed(const controller *control, const frame_report *frame, const double *clock) {
+static double frame_work(const controller *control, const frame_report *frame, const double *clock) {
     double total = 0;
-    for (int i = 0; i < control->card_count; i++) total += frame->seconds[i] * speed_model_speed(&control->speeds, i, clock[i]);
+    for (int i = 0; i < control->card_count; i++)
+        total += frame->seconds[i] * speed_model_speed(&control->speeds, i, clock[i]);
     return total;
 }
 
 /* Learning moves the unit of work; what has been measured in it must move along. */
-static void learn_speeds(controller *control, const frame_report *frame, const double *sure, const double *clock) {
-    double before = total_speed(control, frame, clock);
+static void learn_speeds(controller *control, const frame_report *frame, const double *sure,
+                         const double *clock) {
+    double before = frame_work(control, frame, clock);
     speed_model_observe(&control->speeds, frame, sure);
-    double factor = total_speed(control, frame, clock) / before;
+    double factor = frame_work(control, frame, clock) / before;
     if (factor == 1 || !(factor > 0)) return;
     forecast_rescale(&control->forecast, factor);
     guard_rescale(&control->guard, factor);
@@ -100,14 +102,15 @@ static void count_lateness(controller *control, double gpu_s, double work, doubl
     control->status.late_frames += late;
     control->status.avoidably_late_frames += avoidable;
     if (now_s - control->first_frame_s > PRICING_FROM_S && !isfinite(control->guard.limit_speed))
-        control->late_debt = clamp(control->late_debt + avoidable - LATE_GOAL, -TUNE(CM,6), TUNE(DM,15));
+        late_account_count(&control->lateness, avoidable);
 }
 
 void controller_observe_frame(controller *control, const frame_report *frame) {
     follow_timing(control, frame);
     control->last_frame = *frame;
     control->status.frames++;
-    double low[CONTROL_MAX_CARDS], high[CONTROL_MAX_CARDS], middle[CONTROL_MAX_CARDS], sure[CONTROL_MAX_CARDS];
+    double low[CONTROL_MAX_CARDS] = {0}, high[CONTROL_MAX_CARDS] = {0};
+    double middle[CONTROL_MAX_CARDS] = {0}, sure[CONTROL_MAX_CARDS] = {0};
     for (int i = 0; i < control->card_count; i++) {
         card_model *card = &control->cards[i];
         card_model_observe_work(card, frame->start_s, frame->end_s, frame->seconds[i]);
@@ -130,7 +133,8 @@ void controller_observe_frame(controller *control, const frame_report *frame) {
     guard_view view = view_cards(control);
     work = fmax(work, MIN_WORK);
     guard_observe(&control->guard, frame, gpu_s, work, &view);
-    int cut = forecast_observe(&control->forecast, work, control->frame_interval_s, TUNE(DL,0.05) + (control->has_reserve ? 0 : view.delay_s));
+    int cut = forecast_observe(&control->forecast, work, control->frame_interval_s,
+                               DECISION_LAG_S + (control->has_reserve ? 0 : view.delay_s));
     if (cut) speed_model_forget_runs(&control->speeds);
     if (cut) control->cut_s = frame->end_s;
     if (cut > 0) guard_scene_cut(&control->guard, forecast_level(&control->forecast), frame->end_s, &view);

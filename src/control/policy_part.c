@@ -1,27 +1,28 @@
 /* The "part" policy: the cheapest plan under the learned models, moving no more often than it pays. */
 #include "control/state.h"
-#include "control/tune.h"
 
-#define LOWER_EVERY_S TUNE(LE, 0.45)
-#define WORTH_MOVING TUNE(WM, 0.002)
+static const double LOWER_EVERY_S = 0.45, WORTH_MOVING = 0.0025;
+static const double NO_LOWERING_AFTER_CUT_S = 0.1, NO_PROBING_AFTER_CUT_S = 0.7;
 /* The chance of a late frame that a probe may add: more at first, when there is most to learn. */
-#define EARLY_S TUNE(ES,6.5)
-#define EARLY_PROBE_RISK TUNE(ER,0.05)
-#define PROBE_RISK TUNE(PR,0.006)
+static const double EARLY_S = 7.5, EARLY_PROBE_RISK = 0.02, PROBE_RISK = 0.006;
 
 /* Returns whether any card is being probed. */
-static bool place_probes(controller *control, card_terms *terms, const allocation *home, const frame_demand *demand, double now_s) {
+static bool place_probes(controller *control, card_terms *terms, const allocation *home,
+                         const frame_demand *demand, double now_s) {
     bool probing = false;
     const load_forecast *forecast = &control->forecast;
     double capacity_s = demand->period_s * LATE_BUDGETS;
     bool early = now_s - control->first_frame_s < EARLY_S;
-    double risk = forecast_chance_above(forecast, control->top_speed * capacity_s) + (early ? EARLY_PROBE_RISK : PROBE_RISK);
+    double risk = forecast_chance_above(forecast, control->top_speed * capacity_s) +
+                  (early ? EARLY_PROBE_RISK : PROBE_RISK);
     double needed = fmax(forecast_work_at_chance(forecast, risk) / capacity_s, demand->min_speed);
     /* Just after a jump, the load is not known well enough to go slower than it seems to need. */
-    double spare = now_s - control->cut_s < TUNE(QS,0.7) && !early ? 0 : control->top_speed - needed;
+    double spare =
+        now_s - control->cut_s < NO_PROBING_AFTER_CUT_S && !early ? 0 : control->top_speed - needed;
     for (int i = 0; i < control->card_count; i++) {
         const card_offer *offer = terms[i].offer;
-        if (offer && control->probes[i].rung >= 0) spare -= offer->speed[offer->count - 1] - offer->speed[control->probes[i].rung];
+        if (offer && control->probes[i].rung >= 0)
+            spare -= offer->speed[offer->count - 1] - offer->speed[control->probes[i].rung];
     }
     for (int i = 0; i < control->card_count; i++) {
         card_probe *probe = &control->probes[i];
@@ -30,8 +31,13 @@ static bool place_probes(controller *control, card_terms *terms, const allocatio
         double top = offer->speed[offer->count - 1];
         if (probe->rung >= 0) spare += top - offer->speed[probe->rung];
         double min_speed = demand->fixed_share ? needed * demand->fixed_share[i] : top - spare;
-        probe_room room = {.rung = control->plan.rung[i], .home_rung = home->rung[i], .min_speed = min_speed, .period_s = demand->period_s, .early = early};
-        if (probe_update(probe, &control->cards[i], &room, now_s)) speed_model_expect_probe(&control->speeds, i, now_s);
+        probe_room room = {.rung = control->plan.rung[i],
+                           .home_rung = home->rung[i],
+                           .min_speed = min_speed,
+                           .period_s = demand->period_s,
+                           .early = early};
+        if (probe_update(probe, &control->cards[i], &room, now_s))
+            speed_model_expect_probe(&control->speeds, i, now_s);
         if (probe->rung < 0) continue;
         spare -= top - offer->speed[probe->rung];
         terms[i].pinned_rung = probe->rung;
@@ -60,6 +66,8 @@ allocation policy_part_plan(controller *control, const frame_demand *demand, dou
     if (kept.cost <= best.cost + WORTH_MOVING) return kept;
 
     for (int i = 0; i < count; i++)
-        if (best.rung[i] > terms[i].pinned_rung || (now_s - control->moved_s[i] >= LOWER_EVERY_S && now_s - control->cut_s >= TUNE(QL,0.1))) terms[i].pinned_rung = best.rung[i];
+        if (best.rung[i] > terms[i].pinned_rung || (now_s - control->moved_s[i] >= LOWER_EVERY_S &&
+                                                    now_s - control->cut_s >= NO_LOWERING_AFTER_CUT_S))
+            terms[i].pinned_rung = best.rung[i];
     return allocate(terms, count, demand);
 }

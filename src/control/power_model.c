@@ -1,5 +1,4 @@
 #include "control/power_model.h"
-#include "control/tune.h"
 
 #include <cminpack.h>
 #include <string.h>
@@ -8,7 +7,7 @@ static const double ASSUMED_RATED_W = 200, CORNER = 0.02, BIN_WIDTH = 0.028;
 static const double BIN_MEMORY_S = 4, FADE_S = 300, ACTIVITY_MEMORY_S = 2;
 static const double READING_ERROR = 0.012; /* of one second's readings */
 static const double SHAPE_ERROR = 0.008;   /* no card follows the formula exactly */
-static const double NOISE_BOUND = 0.04; /* a known point that moves further shows a change of scene */
+static const double NOISE_BOUND = 0.04;    /* a known point that moves further shows a change of scene */
 enum { RESIDUALS = POWER_BINS + POWER_PARAMETERS, MAX_EVALUATIONS = 40 };
 
 static const double LOWEST[POWER_PARAMETERS] = {-3, 0, 0.3, 0, 0, 0};
@@ -17,9 +16,10 @@ static const double HIGHEST[POWER_PARAMETERS] = {9, 0.9, 1.05, 4, 0.6, 2000};
 void power_model_init(power_model *model, double rated_w, double idle_w) {
     rated_w = rated_w > 0 ? rated_w : ASSUMED_RATED_W;
     bool idle_seen = idle_w > 0 && idle_w < 0.5 * rated_w;
+    /* The priors span the measured cards in data/cards, in the order of the POWER_ constants. */
     *model = (power_model){
-        .prior = {log(0.8 * rated_w), 0.2, TUNE(KN,0.73), 1.0, TUNE(GM,0.15), idle_seen ? idle_w : 0.08 * rated_w},
-        .prior_spread = {0.7, 0.17, 0.1, 0.5, TUNE(GS,0.12), idle_seen ? 0.1 * idle_w : 0.04 * rated_w},
+        .prior = {log(0.8 * rated_w), 0.2, 0.73, 1.0, 0.14, idle_seen ? idle_w : 0.08 * rated_w},
+        .prior_spread = {0.7, 0.17, 0.1, 0.5, 0.12, idle_seen ? 0.1 * idle_w : 0.04 * rated_w},
         .activity = 1,
     };
     memcpy(model->fit, model->prior, sizeof model->fit);
@@ -37,7 +37,8 @@ typedef struct {
 
 static busy_terms terms_of(const double *fit) {
     double scale_w = exp(fit[POWER_LOG_SCALE]);
-    return (busy_terms){scale_w * fit[POWER_STATIC], scale_w * (1 - fit[POWER_STATIC]) / square(voltage(fit, 1))};
+    return (busy_terms){scale_w * fit[POWER_STATIC],
+                        scale_w * (1 - fit[POWER_STATIC]) / square(voltage(fit, 1))};
 }
 
 static double busy_w(const double *fit, busy_terms terms, double clock) {
@@ -60,9 +61,11 @@ void power_model_add(power_model *model, power_point point) {
     double idle_w = model->fit[POWER_IDLE];
     if (point.duty > 0 && bin->weight_s > 1) {
         busy_terms terms = terms_of(model->fit);
-        double usual_w = bin->power_w - idle_w + above_idle_w(model->fit, terms, &point) - above_idle_w(model->fit, terms, bin);
+        double usual_w = bin->power_w - idle_w + above_idle_w(model->fit, terms, &point) -
+                         above_idle_w(model->fit, terms, bin);
         double ratio = clamp((point.power_w - idle_w) / fmax(usual_w * model->activity, 1e-3), 0.7, 1.4);
-        model->activity = clamp(model->activity * pow(ratio, fmin(1, point.weight_s / ACTIVITY_MEMORY_S)), 0.2, 5);
+        model->activity =
+            clamp(model->activity * pow(ratio, fmin(1, point.weight_s / ACTIVITY_MEMORY_S)), 0.2, 5);
         if (fabs(ratio - 1) > NOISE_BOUND) return;
     }
     if (point.duty > 0) point.power_w = fmax(idle_w + (point.power_w - idle_w) / model->activity, 0.1);
@@ -106,11 +109,13 @@ static int residuals(void *context, int rows, int columns, const double *shifted
     busy_terms terms = terms_of(fit);
     for (int i = 0; i < problem->count; i++) {
         const power_point *point = problem->points[i];
-        double error = (fit[POWER_IDLE] + above_idle_w(fit, terms, point) - point->power_w) * problem->per_w[i];
+        double error =
+            (fit[POWER_IDLE] + above_idle_w(fit, terms, point) - point->power_w) * problem->per_w[i];
         out[i] = error / sqrt(sqrt(1 + error * error / 9)); /* one wild point must not bend the curve */
     }
     for (int i = 0; i < POWER_PARAMETERS; i++)
-        out[problem->count + i] = (fit[i] - model->prior[i] + 20 * (free[i] - fit[i])) / model->prior_spread[i];
+        out[problem->count + i] =
+            (fit[i] - model->prior[i] + 20 * (free[i] - fit[i])) / model->prior_spread[i];
     return 0;
 }
 
@@ -123,11 +128,12 @@ void power_model_fit(power_model *model) {
         problem.points[problem.count++] = bin;
     }
     enum { N = POWER_PARAMETERS };
-    double shifted[N], errors[RESIDUALS], jacobian[RESIDUALS * N], scales[N], qtf[N], scratch[3][N], rows_scratch[RESIDUALS];
+    double shifted[N], errors[RESIDUALS], jacobian[RESIDUALS * N], scales[N], qtf[N], scratch[3][N],
+        rows_scratch[RESIDUALS];
     int order[N], evaluations, rows = problem.count + N;
     for (int i = 0; i < N; i++) shifted[i] = model->fit[i] + 1;
-    lmdif(residuals, &problem, rows, N, shifted, errors, 1e-2, 1e-4, 0, MAX_EVALUATIONS, 1e-10, scales, 1, 1, 0,
-          &evaluations, jacobian, rows, order, qtf, scratch[0], scratch[1], scratch[2], rows_scratch);
+    lmdif(residuals, &problem, rows, N, shifted, errors, 1e-2, 1e-4, 0, MAX_EVALUATIONS, 1e-10, scales, 1, 1,
+          0, &evaluations, jacobian, rows, order, qtf, scratch[0], scratch[1], scratch[2], rows_scratch);
     double free[N], sum = 0;
     unshift(shifted, free);
     for (int i = 0; i < N; i++) sum += free[i];

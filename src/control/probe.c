@@ -1,9 +1,8 @@
 #include "control/probe.h"
-#include "control/tune.h"
 
-#define ANCHOR_SPACING TUNE(AS,0.09)
-#define MEASURE_S TUNE(MS,0.5)
-#define NEARBY TUNE(NB,0.1)
+static const double ANCHOR_SPACING = 0.09, MEASURE_S = 0.7;
+/* After the first seconds, only clocks this near, and at most this much dearer, are worth a visit. */
+static const double NEARBY = 0.13, PROMISING = 1.015;
 static const double KNOWN_WITHIN = 0.04, KNOWN_AFTER_S = 0.2;
 static const double REVISIT_S = 120, RETRY_S = 5;
 static const double SAFETY = 1.03;    /* the speed at an unvisited clock is a guess */
@@ -15,13 +14,17 @@ void probe_init(card_probe *probe) {
     for (int i = 0; i < COUNT_OF(probe->allowed_s); i++) probe->allowed_s[i] = -INFINITY;
 }
 
-static double top_clock(const card_model *card) { return card->response.clock[card->response.ladder.count - 1]; }
+static double top_clock(const card_model *card) {
+    return card->response.clock[card->response.ladder.count - 1];
+}
 
 static double evidence_s(const card_model *card, int rung) {
     return power_model_evidence_s(&card->power, card->response.clock[rung], KNOWN_WITHIN * top_clock(card));
 }
 
-static double energy_per_work(const card_offer *offer, int rung) { return offer->busy_w[rung] / offer->speed[rung]; }
+static double energy_per_work(const card_offer *offer, int rung) {
+    return offer->busy_w[rung] / offer->speed[rung];
+}
 
 /* The farthest anchor first: long moves, up and down in turn, keep a drifting load from passing for
  * an effect of the clock. */
@@ -34,8 +37,9 @@ static void choose_clock(card_probe *probe, const card_model *card, const probe_
         above = rung;
         double distance = fabs(response->clock[rung] - response->clock[room->rung]);
         double cost = energy_per_work(&card->offer, rung);
-        bool promising = card->duty > 0 && fabs(response->clock[rung] - response->clock[room->home_rung]) < NEARBY * top &&
-                         cost < TUNE(PC,1.015) * energy_per_work(&card->offer, room->home_rung);
+        bool promising = card->duty > 0 &&
+                         fabs(response->clock[rung] - response->clock[room->home_rung]) < NEARBY * top &&
+                         cost < PROMISING * energy_per_work(&card->offer, room->home_rung);
         bool wanted = (room->early || promising) && now_s >= probe->allowed_s[anchor];
         if (rung == room->rung) distance = INFINITY; /* measure here before leaving */
         if (wanted && distance > farthest && evidence_s(card, rung) < KNOWN_AFTER_S) {
@@ -49,7 +53,8 @@ static void choose_clock(card_probe *probe, const card_model *card, const probe_
 }
 
 bool probe_update(card_probe *probe, const card_model *card, const probe_room *room, double now_s) {
-    bool finished = probe->rung >= 0 && (now_s >= probe->until_s || evidence_s(card, probe->rung) >= (probe->anchor == 0 ? KNOWN_AFTER_S : TUNE(EN,0.5)));
+    bool finished =
+        probe->rung >= 0 && (now_s >= probe->until_s || evidence_s(card, probe->rung) >= KNOWN_AFTER_S);
     if (probe->rung >= 0 && !finished) {
         if (card->offer.speed[probe->rung] >= room->min_speed || probe->anchor == 0) return false;
         probe->allowed_s[probe->anchor] = now_s + RETRY_S;

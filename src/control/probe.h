@@ -7,7 +7,7 @@
 enum { PROBE_ANCHORS = 6 };
 
 typedef struct {
-    int rung;    /* -1 when not probing */
+    int rung; /* -1 when not probing */
     int anchor;
     double until_s;
     double allowed_s[PROBE_ANCHORS]; /* when each may next be tried */
@@ -18,7 +18,7 @@ typedef struct {
     int home_rung;    /* where it would stand if nothing were probed */
     double min_speed; /* the least that it must keep to be safe */
     double period_s;
-    bool early;     /* at first the whole curve is of interest; later only the part in use */
+    bool early; /* at first the whole curve is of interest; later only the part in use */
 } probe_room;
 
 void probe_init(card_probe *probe);

@@ -1,7 +1,6 @@
 #include "control/response.h"
 
 #include <string.h>
-#include "control/tune.h"
 
 static const double PRIOR_LATEST_S = 0.5, GIVE_UP_TIMING_S = 1.2, READING_AGE_S = 0.1;
 static const double CAP_EXPONENT = 0.6; /* clock against cap, until measured */
@@ -21,8 +20,11 @@ static void interpolate(card_response *response) {
     for (int rung = top - 1, below = top; rung >= 0; rung--) {
         if (below > rung)
             for (below = rung; below >= 0 && !is_known(seen[below]);) below--;
-        double slope = below < 0 ? exponent : log(response->clock[above] / seen[below]) / log(rungs[above] / rungs[below]);
-        response->clock[rung] = fmin(response->clock[above] * pow(rungs[rung] / rungs[above], slope), response->clock[rung + 1]);
+        double slope = below < 0
+                           ? exponent
+                           : log(response->clock[above] / seen[below]) / log(rungs[above] / rungs[below]);
+        response->clock[rung] =
+            fmin(response->clock[above] * pow(rungs[rung] / rungs[above], slope), response->clock[rung + 1]);
         if (below == rung) above = rung;
     }
 }
@@ -34,12 +36,14 @@ static void expect_clocks(card_response *response) {
         return;
     }
     for (int rung = 0; rung < response->ladder.count; rung++)
-        response->clock[rung] =
-            knob == KNOB_NONE ? response->reach : fmin(response->ladder.rungs[rung] / response->max_mhz, response->reach);
+        response->clock[rung] = knob == KNOB_NONE
+                                    ? response->reach
+                                    : fmin(response->ladder.rungs[rung] / response->max_mhz, response->reach);
 }
 
 void response_init(card_response *response, const card_ladder *ladder, double max_mhz) {
-    *response = (card_response){.ladder = *ladder, .latest_s = PRIOR_LATEST_S, .max_mhz = max_mhz, .reach = 1};
+    *response =
+        (card_response){.ladder = *ladder, .latest_s = PRIOR_LATEST_S, .max_mhz = max_mhz, .reach = 1};
     if (ladder->knob == KNOB_NONE || ladder->count < 1) response->ladder = (card_ladder){KNOB_NONE, 1, {1}};
     if (ladder->knob == KNOB_CEILING && !(max_mhz > 0)) response->max_mhz = ladder->rungs[top_rung(response)];
     response->left_clock = response->stray_clock = UNKNOWN;
@@ -58,7 +62,8 @@ void response_request(card_response *response, double time_s, double value) {
     bool timed = range.high < 1.01 * range.low && fabs(response->clock[rung] / range.low - 1) > TIMED_STEP;
     response->left_clock = timed ? range.low : UNKNOWN;
     response->unmoved_s = 0;
-    memmove(response->requests + 1, response->requests, sizeof response->requests - sizeof *response->requests);
+    memmove(response->requests + 1, response->requests,
+            sizeof response->requests - sizeof *response->requests);
     response->requests[0].time_s = time_s;
     response->requests[0].rung = rung;
     if (response->request_count < RESPONSE_HISTORY) response->request_count++;
@@ -74,9 +79,12 @@ static void time_request(card_response *response, double time_s, double clock) {
     } else if (progress < 0.4) {
         response->unmoved_s = age_s;
     } else {
-        double soonest_s = fmax(0, response->unmoved_s - READING_AGE_S), gain = 1.0 / fmin(++response->delays_seen, 5);
-        response->latest_s += (age_s > response->latest_s ? fmax(gain, 0.6) : gain) * (age_s - response->latest_s);
-        response->soonest_s += (soonest_s < response->soonest_s ? fmax(gain, 0.6) : gain) * (soonest_s - response->soonest_s);
+        double soonest_s = fmax(0, response->unmoved_s - READING_AGE_S),
+               gain = 1.0 / fmin(++response->delays_seen, 5);
+        response->latest_s +=
+            (age_s > response->latest_s ? fmax(gain, 0.6) : gain) * (age_s - response->latest_s);
+        response->soonest_s +=
+            (soonest_s < response->soonest_s ? fmax(gain, 0.6) : gain) * (soonest_s - response->soonest_s);
         response->left_clock = UNKNOWN;
     }
 }
@@ -93,7 +101,8 @@ static void learn_reach(card_response *response, double clock) {
 
 static void learn_rung(card_response *response, int rung, double clock) {
     double *seen = response->seen;
-    seen[rung] = is_known(seen[rung]) ? seen[rung] + (clock > seen[rung] ? 0.5 : 0.2) * (clock - seen[rung]) : clock;
+    seen[rung] =
+        is_known(seen[rung]) ? seen[rung] + (clock > seen[rung] ? 0.5 : 0.2) * (clock - seen[rung]) : clock;
     /* The load has changed if older readings now break the order. */
     for (int other = 0; other <= top_rung(response); other++)
         if (other < rung ? seen[other] > seen[rung] : seen[other] < seen[rung]) seen[other] = seen[rung];
@@ -126,27 +135,32 @@ void response_read(card_response *response, double time_s, double core_mhz, doub
     if (knob == KNOB_CAP || knob == KNOB_OFFSET) {
         bool plausible = loaded || clock > (1 - STRAY) * response->clock[low];
         if (settled && plausible && duty > 0) learn_rung(response, low, clock);
-    } else if (settled && loaded && (low == top_rung(response) || clock * response->max_mhz < (1 - HELD_BACK) * response->ladder.rungs[low])) {
+    } else if (settled && loaded &&
+               (low == top_rung(response) ||
+                clock * response->max_mhz < (1 - HELD_BACK) * response->ladder.rungs[low])) {
         learn_reach(response, clock);
     } else {
         response->reading_count = 0;
         response->reach = fmax(response->reach, clock);
     }
     expect_clocks(response);
-    bool stray = clock > (1 + STRAY) * response->clock[high] || (!loaded && clock < (1 - STRAY) * response->clock[low]);
+    bool stray = clock > (1 + STRAY) * response->clock[high] ||
+                 (!loaded && clock < (1 - STRAY) * response->clock[low]);
     response->stray_clock = stray ? clock : UNKNOWN;
 }
 
 clock_range response_range(const card_response *response, double from_s, double to_s) {
     int low, high;
     find_rungs(response, from_s, to_s, &low, &high);
-    return (clock_range){fmin(response->clock[low], response->stray_clock), fmax(response->clock[high], response->stray_clock)};
+    return (clock_range){fmin(response->clock[low], response->stray_clock),
+                         fmax(response->clock[high], response->stray_clock)};
 }
 
 int response_slowest_rung(const card_response *response, double now_s) {
     int low, high;
     find_rungs(response, now_s, INFINITY, &low, &high);
-    while (TUNE(ST,1) && low > 0 && response->clock[low - 1] >= response->stray_clock) low--;
+    /* A card that its driver has slowed stays slow until it has been busy for a moment. */
+    while (low > 0 && response->clock[low - 1] >= response->stray_clock) low--;
     return low;
 }
 

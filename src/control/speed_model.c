@@ -1,12 +1,12 @@
 #include "control/speed_model.h"
-#include "control/tune.h"
 
 #include <string.h>
 
 static const double PRIOR_EXPONENT = 0.85, EXPONENT_SPREAD = 0.15, REMEMBERED_SPREAD = 0.08;
 static const double MIN_EXPONENT = 0.2, MAX_EXPONENT = 1.2;
 static const double SCALE_DRIFT = 0.01, EXPONENT_DRIFT = 0.004; /* in one second */
-static const double PIVOT_CLOCK = 0.8; /* near the clocks in use, so that the exponent barely moves the scale */
+static const double PIVOT_CLOCK =
+    0.8; /* near the clocks in use, so that the exponent barely moves the scale */
 static const double MIN_SHARE = 0.01, MIN_NOISE = 0.004, LOAD_DRIFT = 0.02;
 static const double RUN_WIDTH = 0.025, MIN_STEP = 0.06, MIN_RUN_S = 0.4, MAX_GAP_S = 1.5;
 enum { MIN_RUN_FRAMES = 6 };
@@ -77,7 +77,8 @@ static void learn_from_step(speed_model *model, int card, double log_clock, doub
     after->to_s = now_s;
     double step = after->log_clock - before->log_clock, probed_s = model->probed_s[card];
     if (before->count == 0 || after->count < MIN_RUN_FRAMES || now_s - after->from_s < MIN_RUN_S) return;
-    if (fabs(step) >= MIN_STEP && after->from_s - before->to_s < MAX_GAP_S && probed_s > before->from_s && probed_s < after->from_s) {
+    if (fabs(step) >= MIN_STEP && after->from_s - before->to_s < MAX_GAP_S && probed_s > before->from_s &&
+        probed_s < after->from_s) {
         /* The cards share the load's noise, so their steps are not independent evidence. */
         double weights[SPEED_STATES] = {0}, variance = square(LOAD_DRIFT);
         weights[2 * card + 1] = step;
@@ -93,7 +94,8 @@ void speed_model_observe(speed_model *model, const frame_report *frame, const do
     double reference_cost = 0, reference_clock = 0;
     for (int card = 0; card < model->card_count; card++) {
         if (frame->share[card] < MIN_SHARE || !(frame->seconds[card] > 0) || !is_known(clock[card])) continue;
-        double log_clock = log(clock[card] / PIVOT_CLOCK), log_cost = log(frame->seconds[card] / frame->share[card]);
+        double log_clock = log(clock[card] / PIVOT_CLOCK),
+               log_cost = log(frame->seconds[card] / frame->share[card]);
         learn_from_step(model, card, log_clock, log_cost, frame->end_s);
         if (reference >= 0 && frame->timed_by_card) {
             double weights[SPEED_STATES] = {0};
@@ -101,8 +103,10 @@ void speed_model_observe(speed_model *model, const frame_report *frame, const do
             weights[2 * card + 1] = log_clock;
             weights[2 * reference] = -1;
             weights[2 * reference + 1] = -reference_clock;
-            double noise = update(model, weights, reference_cost - log_cost, model->noise_variance + square(MIN_NOISE));
-            model->noise_variance += 0.02 * (fmin(noise, 16 * model->noise_variance + square(0.02)) - model->noise_variance);
+            double noise =
+                update(model, weights, reference_cost - log_cost, model->noise_variance + square(MIN_NOISE));
+            model->noise_variance +=
+                0.02 * (fmin(noise, 16 * model->noise_variance + square(0.02)) - model->noise_variance);
         }
         reference = card;
         reference_cost = log_cost;
@@ -113,7 +117,8 @@ void speed_model_observe(speed_model *model, const frame_report *frame, const do
 void speed_model_expect_probe(speed_model *model, int card, double now_s) { model->probed_s[card] = now_s; }
 
 void speed_model_forget_runs(speed_model *model) {
-    for (int card = 0; card < model->card_count; card++) model->before[card].count = model->after[card].count = 0;
+    for (int card = 0; card < model->card_count; card++)
+        model->before[card].count = model->after[card].count = 0;
 }
 
 double speed_model_speed(const speed_model *model, int card, double clock) {

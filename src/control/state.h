@@ -3,6 +3,7 @@
 #define PART_CONTROL_STATE_H
 
 #include "control/controller.h"
+#include "control/late_price.h"
 #include "control/probe.h"
 
 struct controller {
@@ -20,7 +21,7 @@ struct controller {
     double moved_s[CONTROL_MAX_CARDS];
     double top_speed;
     bool has_reserve; /* shares alone could meet a rise in load, with no wait for clocks */
-    double late_debt; /* avoidably late frames beyond the goal; negative when there are some in hand */
+    late_account lateness;
 
     double first_frame_s, cut_s, warm_from_s, decided_s;
     long warm_from_frame;

@@ -5,8 +5,8 @@
 
 #include <stddef.h>
 
-/* Reads a text file, converting from UTF-16 if need be, without its byte-order mark, with plain spaces for no-break ones, and with every
- * line ending made "\n". The caller frees it. */
+/* Reads a text file, converting from UTF-16 if need be, without its byte-order mark, with plain spaces for
+ * no-break ones, and with every line ending made "\n". The caller frees it. */
 char *text_file_read(const char *path, size_t limit_bytes, part_error *error);
 
 #endif

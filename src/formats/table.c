@@ -183,7 +183,10 @@ bool table_number(const table_row *row, const char *column, const char *unit, do
     char mark = comma ? ',' : strchr(number, '.') ? '.' : 0;
     bool may_group = comma && row->delimiter == ',' && strspn(comma + 1, "0123456789") == 3;
     if (may_group || (mark && *row->decimal_mark && mark != *row->decimal_mark))
-        return FAIL(error, ERROR_INVALID, "%s is '%s', where '%c' could mark decimals or thousands; write every number with a decimal point and no grouping", column, cell, mark);
+        return FAIL(error, ERROR_INVALID,
+                    "%s is '%s', where '%c' could mark decimals or thousands; write every number with a "
+                    "decimal point and no grouping",
+                    column, cell, mark);
     if (mark) *row->decimal_mark = mark;
     if (comma) *comma = '.';
     return text_to_number(text_trim(number), value) ||

@@ -5,9 +5,10 @@
 #include <csv.h>
 #include <string.h>
 
-static const char HEADER[] = "# PART trace, version 1\n"
-                             "time_s,gpu,utilization,power_w,energy_j,core_mhz,temperature_c,fps,latency_ms,frames,"
-                             "late_frames,share,wanted_ceiling_mhz,wanted_cap_w,ceiling_mhz,cap_w\n";
+static const char HEADER[] =
+    "# PART trace, version 1\n"
+    "time_s,gpu,utilization,power_w,energy_j,core_mhz,temperature_c,fps,latency_ms,frames,"
+    "late_frames,share,wanted_ceiling_mhz,wanted_cap_w,ceiling_mhz,cap_w\n";
 static const double FLUSH_EVERY_S = 1;
 
 bool trace_open(trace_writer *trace, const char *path, part_error *error) {
@@ -22,10 +23,11 @@ bool trace_write(trace_writer *trace, const trace_row *row, part_error *error) {
     const struct {
         double value;
         int decimals;
-    } cells[] = {{row->utilization, 2},        {row->power_w, 1},      {row->energy_j, 2},    {row->core_mhz, 0},
-                 {row->temperature_c, 0},      {row->fps, 2},          {row->latency_ms, 3},  {row->frames, 0},
-                 {row->late_frames, 0},        {row->share, 4},        {row->wanted_ceiling_mhz, 0},
-                 {row->wanted_cap_w, 0},       {row->ceiling_mhz, 0},  {row->cap_w, 0}};
+    } cells[] = {
+        {row->utilization, 2},   {row->power_w, 1}, {row->energy_j, 2},           {row->core_mhz, 0},
+        {row->temperature_c, 0}, {row->fps, 2},     {row->latency_ms, 3},         {row->frames, 0},
+        {row->late_frames, 0},   {row->share, 4},   {row->wanted_ceiling_mhz, 0}, {row->wanted_cap_w, 0},
+        {row->ceiling_mhz, 0},   {row->cap_w, 0}};
     fprintf(trace->file, "%.3f,", row->time_s);
     if (strpbrk(row->gpu, ",\""))
         csv_fwrite(trace->file, row->gpu, strlen(row->gpu));
@@ -45,7 +47,8 @@ bool trace_write(trace_writer *trace, const trace_row *row, part_error *error) {
 }
 
 bool trace_close(trace_writer *trace, part_error *error) {
-    bool closed = !trace->file || fclose(trace->file) == 0 || FAIL_ERRNO(error, "cannot write %s", trace->path);
+    bool closed =
+        !trace->file || fclose(trace->file) == 0 || FAIL_ERRNO(error, "cannot write %s", trace->path);
     trace->file = NULL;
     return closed;
 }

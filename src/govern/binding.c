@@ -30,7 +30,8 @@ static void fill_clock_rungs(const gpu *card, card_ladder *ladder) {
 static void fill_cap_rungs(const gpu *card, card_ladder *ladder) {
     double top_w = card->found.cap_w, floor_w = gpu_cap_floor_w(card, top_w);
     double step_w = ceil(fmax(CAP_RUNG_OF_CAP * top_w, (top_w - floor_w) / (LADDER_MAX_RUNGS - 2)));
-    for (int step = 0; floor_w + step * step_w < top_w - 0.5; step++) ladder->rungs[ladder->count++] = floor_w + step * step_w;
+    for (int step = 0; floor_w + step * step_w < top_w - 0.5; step++)
+        ladder->rungs[ladder->count++] = floor_w + step * step_w;
     ladder->rungs[ladder->count++] = top_w;
 }
 
@@ -56,9 +57,12 @@ card_report binding_report(const gpu_meter *meter, const meter_reading *reading)
 
 gpu_setting binding_wish(const card_ladder *ladder, double setting, const gpu_setting *applied) {
     /* A card that is wanted at full speed and has not been touched stays untouched. */
-    bool untouched = ladder->count == 0 || (applied->kind == SETTING_OWNERS && setting >= ladder->rungs[ladder->count - 1]);
+    bool untouched = ladder->count == 0 ||
+                     (applied->kind == SETTING_OWNERS && setting >= ladder->rungs[ladder->count - 1]);
     if (!is_known(setting) || untouched) return (gpu_setting){SETTING_OWNERS, 0};
     return (gpu_setting){ladder->knob == KNOB_CAP ? SETTING_CAP : SETTING_CEILING, setting};
 }
 
-double binding_applied(const gpu_setting *applied) { return applied->kind == SETTING_OWNERS ? UNKNOWN : applied->value; }
+double binding_applied(const gpu_setting *applied) {
+    return applied->kind == SETTING_OWNERS ? UNKNOWN : applied->value;
+}

@@ -13,10 +13,12 @@ typedef struct {
 } start_failure;
 
 /* No other thread exists yet, so the child may allocate. */
-static start_failure become_program(char *const *words, const invoking_user *user, const sigset_t *mask, const char *channel) {
+static start_failure become_program(char *const *words, const invoking_user *user, const sigset_t *mask,
+                                    const char *channel) {
     bool ready = setenv(CHANNEL_VARIABLE, channel, 1) == 0 && privilege_become(user);
     if (ready && user->through_sudo && user->name[0])
-        ready = setenv("HOME", user->home, 1) == 0 && setenv("USER", user->name, 1) == 0 && setenv("LOGNAME", user->name, 1) == 0;
+        ready = setenv("HOME", user->home, 1) == 0 && setenv("USER", user->name, 1) == 0 &&
+                setenv("LOGNAME", user->name, 1) == 0;
     if (!ready) return (start_failure){EXIT_PART_FAILED, errno};
     sigprocmask(SIG_SETMASK, mask, NULL);
     execvp(words[0], words);

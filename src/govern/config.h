@@ -12,7 +12,7 @@ typedef struct {
     control_choice control;
     bool apply;
     gpu_selection selection;
-    char *const *program; /* ends with NULL */
+    char *const *program;   /* ends with NULL */
     const char *trace_path; /* or NULL */
     const char *state;
     const invoking_user *user;

@@ -32,7 +32,8 @@ static void remember(const frame_crew *crew, int seat) {
     /* A newer PART's file is not this one's to replace. */
     if (!memory_read(&key, &memory, &cause) && cause.kind == ERROR_UNSUPPORTED) return;
     controller_remember_card(crew->control, seat, &memory);
-    if (!memory_write(&key, &memory, &cause)) notify(&config->notes, "what was learned is not kept: %s", cause.message);
+    if (!memory_write(&key, &memory, &cause))
+        notify(&config->notes, "what was learned is not kept: %s", cause.message);
 }
 
 void crew_end(frame_crew *crew) {
@@ -85,7 +86,9 @@ static void seat_named(frame_crew *crew, int slot, const char *name) {
     crew->seat_of_slot[slot] = seat >= 0 ? seat : add_seat(crew, entry, slot);
     if (!entry && strncasecmp(name, "cpu", 3) != 0)
         notify(&crew->roster->config->notes,
-               "the program uses '%s', which is not a selected, awake card; it gets a share of each frame, but no settings", name);
+               "the program uses '%s', which is not a selected, awake card; it gets a share of each frame, "
+               "but no settings",
+               name);
 }
 
 /* A card that was asleep when it was named gets a seat of its own once the program has woken it. */
@@ -93,7 +96,8 @@ static void seat_woken(frame_crew *crew, const client_link *link) {
     char name[CHANNEL_NAME_BYTES];
     for (int slot = 0; slot < crew->slot_count && crew->seat_count < CONTROL_MAX_CARDS; slot++) {
         int seat = crew->seat_of_slot[slot];
-        if (seat < 0 || crew->seats[seat].entry || !link_read_name(link, slot, name) || !roster_adopt_named(crew->roster, name))
+        if (seat < 0 || crew->seats[seat].entry || !link_read_name(link, slot, name) ||
+            !roster_adopt_named(crew->roster, name))
             continue;
         drop_seat(crew, seat);
         crew->seats[seat].slot = -1;
@@ -115,7 +119,8 @@ static void seat_adopted(frame_crew *crew) {
 void crew_recruit(frame_crew *crew, const client_link *link, bool frames_seen, double now_s) {
     char name[CHANNEL_NAME_BYTES];
     int slots_before = crew->slot_count;
-    for (; link_read_name(link, crew->slot_count, name); crew->slot_count++) seat_named(crew, crew->slot_count, name);
+    for (; link_read_name(link, crew->slot_count, name); crew->slot_count++)
+        seat_named(crew, crew->slot_count, name);
     for (int seat = 0; seat < crew->seat_count && crew->slot_count > slots_before; seat++)
         if (crew->seats[seat].slot < 0) drop_seat(crew, seat);
     if (crew->slot_count == 0 && frames_seen) seat_adopted(crew);
@@ -131,9 +136,11 @@ void crew_observe_cards(frame_crew *crew) {
         const station_news *news = &place->entry->news;
         for (int i = 0; i < news->change_count && news->facts.ladder.knob == place->knob; i++)
             controller_observe_setting(crew->control, seat, news->changes[i].time_s, news->changes[i].value);
-        if (news->facts.ladder.knob != place->knob) controller_set_ladder(crew->control, seat, &news->facts.ladder);
+        if (news->facts.ladder.knob != place->knob)
+            controller_set_ladder(crew->control, seat, &news->facts.ladder);
         place->knob = news->facts.ladder.knob;
-        for (int i = 0; i < news->report_count; i++) controller_observe_card(crew->control, seat, &news->reports[i]);
+        for (int i = 0; i < news->report_count; i++)
+            controller_observe_card(crew->control, seat, &news->reports[i]);
         if (news->lost) drop_seat(crew, seat);
     }
 }
@@ -161,19 +168,21 @@ static frame_report translate(const frame_crew *crew, const channel_frame *frame
 void crew_observe_frame(frame_crew *crew, const channel_frame *frame, run_monitor *monitor) {
     frame_report report = translate(crew, frame);
     double deadline_s = LATE_BUDGETS / crew->roster->config->fps;
-    double interval_s = monitor_count_frame(monitor, report.start_s, frame_gpu_s(&report, crew->seat_count) > deadline_s);
+    double interval_s =
+        monitor_count_frame(monitor, report.start_s, frame_gpu_s(&report, crew->seat_count) > deadline_s);
     controller_observe_frame(crew->control, &report);
     for (int seat = 0; seat < crew->seat_count; seat++)
         if (crew->seats[seat].entry)
-            monitor_card_frame(&crew->seats[seat].entry->monitor, interval_s, report.share[seat], report.seconds[seat],
-                               report.seconds[seat] > deadline_s);
+            monitor_card_frame(&crew->seats[seat].entry->monitor, interval_s, report.share[seat],
+                               report.seconds[seat], report.seconds[seat] > deadline_s);
 }
 
 channel_plan crew_decide(frame_crew *crew, bool hands_off, double now_s) {
     const control_decision *decision = &crew->decision;
     controller_decide(crew->control, now_s, &crew->decision);
     channel_plan plan = {.period_s = decision->period_s,
-                         .wake_over_s = decision->can_speed_up && !hands_off ? LATE_BUDGETS * decision->period_s : 0};
+                         .wake_over_s =
+                             decision->can_speed_up && !hands_off ? LATE_BUDGETS * decision->period_s : 0};
     for (int seat = 0; seat < crew->seat_count; seat++) {
         const crew_seat *place = &crew->seats[seat];
         double share = hands_off ? decision->flat_out_share[seat] : decision->share[seat];

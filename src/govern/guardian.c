@@ -31,7 +31,8 @@ static void detach(int socket, char **words) {
 /* False at the socket's end, or if nothing came in time. */
 static bool await_byte(int socket, int timeout_ms) {
     char byte;
-    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){socket, POLLIN, 0}, 1, timeout_ms)) > 0 && recv(socket, &byte, 1, 0) == 1;
+    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){socket, POLLIN, 0}, 1, timeout_ms)) > 0 &&
+           recv(socket, &byte, 1, 0) == 1;
 }
 
 int guardian_start(const char *state, const char *writer, part_error *error) {
@@ -49,8 +50,9 @@ int guardian_start(const char *state, const char *writer, part_error *error) {
     if (middle > 0) TEMP_FAILURE_RETRY(waitpid(middle, NULL, 0));
     if (await_byte(ends[0], READY_MS)) return ends[0];
     close(ends[0]);
-    error_set(error, ERROR_SYSTEM, "cannot start the guardian process, without which nothing may be changed; "
-                                   "check that /proc is mounted and that the process limit is not reached");
+    error_set(error, ERROR_SYSTEM,
+              "cannot start the guardian process, without which nothing may be changed; "
+              "check that /proc is mounted and that the process limit is not reached");
     return -1;
 }
 
@@ -58,7 +60,8 @@ void guardian_dismiss(int socket, bool wait) {
     if (socket < 0) return;
     if (!wait) return; /* it must not act before this process's exit has ended the leases */
     shutdown(socket, SHUT_WR);
-    while (await_byte(socket, DISMISS_MS)) {}
+    while (await_byte(socket, DISMISS_MS)) {
+    }
     close(socket);
 }
 
@@ -68,7 +71,8 @@ static void watch(const char *state, const char *writer, pid_t run, const notifi
         long mark = process_stop_mark(run);
         if (mark >= 0 && mark != restored_at_mark) {
             part_error cause;
-            if (restore_all(state, &(restore_scope){writer, true}, NULL, &cause).failed) notify(notes, "%s", cause.message);
+            if (restore_all(state, &(restore_scope){writer, true}, NULL, &cause).failed)
+                notify(notes, "%s", cause.message);
             send(SOCKET_FD, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
         }
         restored_at_mark = mark;

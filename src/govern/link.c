@@ -60,7 +60,8 @@ static bool send_memory(int client, int memory_fd) {
     channel_answer answer;
     channel_answer_init(&answer);
     struct cmsghdr *control = CMSG_FIRSTHDR(&answer.header);
-    *control = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof memory_fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    *control = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof memory_fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(control), &memory_fd, sizeof memory_fd);
     return sendmsg(client, &answer.header, MSG_NOSIGNAL) == 1;
 }
@@ -69,7 +70,8 @@ static bool welcome(client_link *link, const channel_plan *first_plan, double no
     int fd = memfd_create("part-channel", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0) return false;
     void *memory = MAP_FAILED; /* sealed, or the program could shrink it and crash the governor */
-    if (ftruncate(fd, sizeof *link->memory) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+    if (ftruncate(fd, sizeof *link->memory) == 0 &&
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
         memory = mmap(NULL, sizeof *link->memory, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     link->memory = memory == MAP_FAILED ? NULL : memory;
     link_publish(link, first_plan, now_s);
@@ -98,7 +100,8 @@ void link_publish(client_link *link, const channel_plan *plan, double now_s) {
 }
 
 bool link_read_name(const client_link *link, int slot, char name[CHANNEL_NAME_BYTES]) {
-    if (!link->memory || slot >= CHANNEL_GPUS || (uint32_t)slot >= atomic_load(&link->memory->name_count)) return false;
+    if (!link->memory || slot >= CHANNEL_GPUS || (uint32_t)slot >= atomic_load(&link->memory->name_count))
+        return false;
     memcpy(name, link->memory->names[slot], CHANNEL_NAME_BYTES);
     name[CHANNEL_NAME_BYTES - 1] = '\0';
     text_make_printable(name);
@@ -107,7 +110,8 @@ bool link_read_name(const client_link *link, int slot, char name[CHANNEL_NAME_BY
 
 static bool mend(channel_frame *frame) {
     for (int i = 0; i < CHANNEL_GPUS; i++) {
-        bool sane = frame->share[i] > 1e-6 && frame->share[i] < 1e9 && frame->seconds[i] > 0 && frame->seconds[i] < LONGEST_FRAME_S;
+        bool sane = frame->share[i] > 1e-6 && frame->share[i] < 1e9 && frame->seconds[i] > 0 &&
+                    frame->seconds[i] < LONGEST_FRAME_S;
         if (!sane) frame->share[i] = frame->seconds[i] = 0;
         if (sane && frame->seconds[i] < SHORTEST_WORK_S) frame->seconds[i] = (float)SHORTEST_WORK_S;
     }

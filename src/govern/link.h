@@ -12,7 +12,7 @@
 typedef struct {
     char name[48];
     int listener;
-    int client; /* -1 when there is none */
+    int client;             /* -1 when there is none */
     channel_memory *memory; /* NULL until the client has introduced itself */
     uint32_t frames_read;
     uid_t user;

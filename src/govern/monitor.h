@@ -1,4 +1,5 @@
-/* Keeps each GPU's utilisation, power, frame rate and latency: recent for the trace, whole for the summary. */
+/* Keeps each GPU's utilisation, power, frame rate and latency: recent for the trace, whole for the summary.
+ */
 #ifndef PART_GOVERN_MONITOR_H
 #define PART_GOVERN_MONITOR_H
 
@@ -14,7 +15,9 @@ static inline void mean_add(running_mean *mean, double value, double weight) {
     mean->weight += weight;
 }
 
-static inline double mean_value(const running_mean *mean) { return mean->weight > 0 ? mean->sum / mean->weight : UNKNOWN; }
+static inline double mean_value(const running_mean *mean) {
+    return mean->weight > 0 ? mean->sum / mean->weight : UNKNOWN;
+}
 
 typedef struct {
     long frames, late_frames; /* of those that the GPU worked on */

@@ -43,7 +43,8 @@ static bool shows_use(char *fdinfo, const char *pci_address) {
         if (strcmp(key, "drm-pdev") == 0) same_card = strcmp(text_trim(value), pci_address) == 0;
         if (text_starts_with(key, "drm-engine-") || text_starts_with(key, "drm-cycles-"))
             used |= number > 0 && !text_starts_with(key, "drm-engine-capacity-");
-        if (strcmp(key, "drm-memory-vram") == 0) used |= number * (strstr(value, "MiB") ? 1024 : 1) >= IN_USE_KIB;
+        if (strcmp(key, "drm-memory-vram") == 0)
+            used |= number * (strstr(value, "MiB") ? 1024 : 1) >= IN_USE_KIB;
     }
     return same_card && used;
 }
@@ -53,7 +54,8 @@ static bool has_drm_client(const char *process, const char *pci_address) {
     bool found = false;
     for (size_t i = 0; i < files.gl_pathc && !found; i++) {
         char text[SYSFS_PAGE_BYTES];
-        found = sysfs_read_text(process, files.gl_pathv[i] + strlen(process) + 1, text, sizeof text) && shows_use(text, pci_address);
+        found = sysfs_read_text(process, files.gl_pathv[i] + strlen(process) + 1, text, sizeof text) &&
+                shows_use(text, pci_address);
     }
     globfree(&files);
     return found;
@@ -63,14 +65,16 @@ bool process_uses_card(pid_t root, gpu *card) {
     bool found = false;
     if (card->backend->list_processes) {
         pid_t pids[MAX_PROCESSES];
-        for (int i = card->backend->list_processes(card, false, pids, MAX_PROCESSES) - 1; i >= 0 && !found; i--)
+        for (int i = card->backend->list_processes(card, false, pids, MAX_PROCESSES) - 1; i >= 0 && !found;
+             i--)
             found = descends_from(pids[i], root);
         return found;
     }
     glob_t processes = sysfs_list("/proc", "[1-9]*");
     for (size_t i = 0; i < processes.gl_pathc && !found; i++) {
         const char *process = processes.gl_pathv[i];
-        found = descends_from((pid_t)strtol(process + strlen("/proc/"), NULL, 10), root) && has_drm_client(process, card->pci_address);
+        found = descends_from((pid_t)strtol(process + strlen("/proc/"), NULL, 10), root) &&
+                has_drm_client(process, card->pci_address);
     }
     globfree(&processes);
     return found;

@@ -4,7 +4,8 @@
 
 #include "gpu/gpu.h"
 
-/* -1 if the process is not stopped; else a number that changes if it runs, however briefly, and stops again. */
+/* -1 if the process is not stopped; else a number that changes if it runs, however briefly, and stops again.
+ */
 long process_stop_mark(pid_t pid);
 /* Whether the process, or one of its descendants, has worked on the card. */
 bool process_uses_card(pid_t root, gpu *card);

@@ -22,7 +22,8 @@ static bool looks_busy(gpu_station *station) {
 
 static bool has_tenants(gpu *card) {
     pid_t pid;
-    return card->partitioned || (card->backend->list_processes && card->backend->list_processes(card, true, &pid, 1) > 0);
+    return card->partitioned ||
+           (card->backend->list_processes && card->backend->list_processes(card, true, &pid, 1) > 0);
 }
 
 static void find_busy_cards(gpu_roster *roster) {
@@ -42,7 +43,8 @@ static void find_busy_cards(gpu_roster *roster) {
 
 static void refuse(const gpu_roster *roster, roster_entry *entry, const part_error *cause) {
     entry->refused = true;
-    notify(&roster->config->notes, "%s: %s; carrying on without this card", entry->station->card->id, cause->message);
+    notify(&roster->config->notes, "%s: %s; carrying on without this card", entry->station->card->id,
+           cause->message);
 }
 
 bool roster_open(gpu_roster *roster, const run_config *config, const char *writer, part_error *error) {
@@ -52,7 +54,8 @@ bool roster_open(gpu_roster *roster, const run_config *config, const char *write
     if (!gpu_discover(&config->selection, &list, error)) return false;
     bool faulty = list.nvml_fault.kind != ERROR_NONE && list.nvml_fault.kind != ERROR_MISSING;
     if (list.count == 0 && config->apply)
-        return FAIL(error, ERROR_MISSING, "--apply needs a GPU, and %s%s; see `part devices`, or leave out --apply",
+        return FAIL(error, ERROR_MISSING,
+                    "--apply needs a GPU, and %s%s; see `part devices`, or leave out --apply",
                     faulty        ? ""
                     : list.hidden ? "CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES hides every card"
                                   : "none was found",
@@ -80,7 +83,8 @@ static bool explain_no_control(const gpu_station *station, part_error *error) {
     if (choice == USE_CAPS || (choice == USE_EITHER && cap->needs_privilege && clock->needs_privilege))
         return FAIL(error, ERROR_DENIED, "%s", cap->reason);
     if (choice == USE_CLOCKS) return FAIL(error, ERROR_DENIED, "%s", clock->reason);
-    return FAIL(error, ERROR_DENIED, "no clock ceiling (%s) and no power cap (%s)", clock->reason, cap->reason);
+    return FAIL(error, ERROR_DENIED, "no clock ceiling (%s) and no power cap (%s)", clock->reason,
+                cap->reason);
 }
 
 static bool begin_steward(const gpu_roster *roster, roster_entry *entry, part_error *error) {
@@ -92,7 +96,9 @@ static bool begin_steward(const gpu_roster *roster, roster_entry *entry, part_er
     station->writes = station->writes || steward_begin(&station->steward, station->card, &config, error);
     if (!station->writes) return false;
     if (entry->busy)
-        return FAIL(error, ERROR_BUSY, "it is busy with other work, which PART would slow down; name it with --gpu %d to govern it anyway",
+        return FAIL(error, ERROR_BUSY,
+                    "it is busy with other work, which PART would slow down; name it with --gpu %d to govern "
+                    "it anyway",
                     station->card->index);
     return explain_no_control(station, error);
 }
@@ -112,9 +118,11 @@ static bool claim(const gpu_roster *roster, roster_entry *entry, part_error *err
     bool tries = roster->settled || !privilege_is_administrator();
     bool may_lock = roster->settled && station->rules.choice != USE_CAPS;
     if (!begin_steward(roster, entry, error) ||
-        (tries && !steward_try_controls(&station->steward, station->rules.choice != USE_CLOCKS, may_lock, error)))
+        (tries &&
+         !steward_try_controls(&station->steward, station->rules.choice != USE_CLOCKS, may_lock, error)))
         return false;
-    if (card->cap_control.needs_privilege && card->clock_control.state == CONTROL_UNTRIED) card->clock_control = card->cap_control;
+    if (card->cap_control.needs_privilege && card->clock_control.state == CONTROL_UNTRIED)
+        card->clock_control = card->cap_control;
     return explain_no_control(station, error);
 }
 
@@ -128,11 +136,13 @@ bool roster_claim(gpu_roster *roster, part_error *error) {
         if (!claimed || !roster->settled) end_steward(entry->station);
         /* Going on without a card that the user named, only because another run has it, would surprise. */
         if (!claimed && is_named(roster) && causes[i].kind == ERROR_BUSY)
-            return FAIL(error, ERROR_BUSY, "--apply cannot control %s: %s", entry->station->card->id, causes[i].message);
+            return FAIL(error, ERROR_BUSY, "--apply cannot control %s: %s", entry->station->card->id,
+                        causes[i].message);
         usable += claimed;
     }
     if (usable > 0) return true;
-    error_set(error, ERROR_DENIED, "--apply cannot control %s: %s", roster->entries[0].station->card->id, causes[0].message);
+    error_set(error, ERROR_DENIED, "--apply cannot control %s: %s", roster->entries[0].station->card->id,
+              causes[0].message);
     if (roster->count > 1) error_append(error, ". Nor any other card: `part devices` says why");
     return false;
 }
@@ -142,7 +152,8 @@ void roster_mark_start(gpu_roster *roster) {
     for (int i = 0; i < roster->count; i++) {
         gpu_station *station = roster->entries[i].station;
         meter_reading reading;
-        if (station->card->opened) meter_sample(&station->meter, station->card, roster->epoch_s, &reading, NULL);
+        if (station->card->opened)
+            meter_sample(&station->meter, station->card, roster->epoch_s, &reading, NULL);
     }
 }
 
@@ -159,7 +170,8 @@ static bool is_reachable(const gpu_roster *roster, roster_entry *entry) {
         return false;
     }
     /* Only now is the UUID known, which the selection may go by. */
-    entry->refused = !selection_shows(station->card) || !selection_names(&roster->config->selection, station->card);
+    entry->refused =
+        !selection_shows(station->card) || !selection_names(&roster->config->selection, station->card);
     if (!entry->refused) meter_sample(&station->meter, station->card, clock_now_s(), &reading, NULL);
     return !entry->refused;
 }
@@ -196,7 +208,8 @@ roster_entry *roster_adopt_named(gpu_roster *roster, const char *name) {
 
 void roster_adopt_used(gpu_roster *roster, pid_t program) {
     for (roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++)
-        if (!entry->adopted && is_reachable(roster, entry) && process_uses_card(program, entry->station->card))
+        if (!entry->adopted && is_reachable(roster, entry) &&
+            process_uses_card(program, entry->station->card))
             adopt(roster, entry);
 }
 

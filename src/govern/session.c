@@ -41,7 +41,8 @@ static void forget_client(run_session *session) {
     link_drop_client(&session->link);
 }
 
-/* For a program that names no GPU. Listing processes is slow on some drivers, so it is done ever less often. */
+/* For a program that names no GPU. Listing processes is slow on some drivers, so it is done ever less often.
+ */
 static void look_for_cards(run_session *session, bool first_frame, double now_s) {
     if (session->roster.settled || session->crew.slot_count > 0 || session->child_ended) return;
     if (first_frame) session->look_wait_s = 0;
@@ -49,7 +50,8 @@ static void look_for_cards(run_session *session, bool first_frame, double now_s)
     if (session->look_at_s > 0 || first_frame) roster_adopt_used(&session->roster, session->child);
     session->look_wait_s = clamp(2 * session->look_wait_s, FIRST_LOOK_S, LONGEST_LOOK_S);
     bool found = roster_adopted_count(&session->roster) > 0 && session->monitor.frames > 0;
-    session->look_at_s = found && session->look_wait_s == LONGEST_LOOK_S ? INFINITY : now_s + session->look_wait_s;
+    session->look_at_s =
+        found && session->look_wait_s == LONGEST_LOOK_S ? INFINITY : now_s + session->look_wait_s;
 }
 
 static void read_frames(run_session *session, double now_s) {
@@ -59,7 +61,8 @@ static void read_frames(run_session *session, double now_s) {
     bool more = link_next_frame(&session->link, &frame, &session->monitor.frames);
     bool frames_seen = more || controller_report(crew->control).frames > 0;
     char name[CHANNEL_NAME_BYTES];
-    if (more && crew->seat_count == 0 && !link_read_name(&session->link, 0, name)) look_for_cards(session, true, now_s);
+    if (more && crew->seat_count == 0 && !link_read_name(&session->link, 0, name))
+        look_for_cards(session, true, now_s);
     crew_recruit(crew, &session->link, frames_seen, now_s);
     for (int count = 1; more; count++) {
         crew_observe_frame(crew, &frame, &session->monitor);
@@ -134,7 +137,8 @@ static void handle_signals(run_session *session) {
         if (event.meaning == SIGNAL_END) session->hands_off_until_s = INFINITY;
         /* Programs take these as commands, so governing resumes if the program carries on. */
         if (event.meaning == SIGNAL_USER)
-            session->hands_off_until_s = fmax(session->hands_off_until_s, clock_now_s() + AFTER_USER_SIGNAL_S);
+            session->hands_off_until_s =
+                fmax(session->hands_off_until_s, clock_now_s() + AFTER_USER_SIGNAL_S);
         if (event.meaning == SIGNAL_STOP) {
             release_cards(session);
             raise(SIGSTOP);
@@ -160,7 +164,8 @@ static void hear_client(run_session *session, double now_s) {
     const run_config *config = session->config;
     channel_plan first_plan = {.period_s = config->policy == POLICY_STATIC ? 0 : 1 / config->fps};
     bool present = link_serve(&session->link, &first_plan, now_s);
-    if (session->link.memory && !session->crew.control) present &= crew_begin(&session->crew, &session->roster, NULL);
+    if (session->link.memory && !session->crew.control)
+        present &= crew_begin(&session->crew, &session->roster, NULL);
     if (present) return;
     govern(session, now_s);
     forget_client(session);
@@ -169,7 +174,8 @@ static void hear_client(run_session *session, double now_s) {
 static void admit_client(run_session *session) {
     if (link_accept(&session->link) || session->turned_away) return;
     session->turned_away = true;
-    notify(&session->config->notes, "a second process called part_connect; it runs ungoverned, as PART follows one at a time");
+    notify(&session->config->notes,
+           "a second process called part_connect; it runs ungoverned, as PART follows one at a time");
 }
 
 static void run_loop(run_session *session) {
@@ -206,7 +212,8 @@ static bool repair(const run_config *config, part_error *error) {
 static bool prepare(run_session *session, part_error *error) {
     const run_config *config = session->config;
     /* The channel's name is unique to the run, so it also marks the run's entries in the journal. */
-    if (!link_open(&session->link, config->user->uid, error) || !roster_open(&session->roster, config, session->link.name, error))
+    if (!link_open(&session->link, config->user->uid, error) ||
+        !roster_open(&session->roster, config, session->link.name, error))
         return false;
     if (!config->apply) {
         restore_remind(config->state, &config->notes);
@@ -220,7 +227,8 @@ static bool prepare(run_session *session, part_error *error) {
 static bool launch(run_session *session, const sigset_t *mask, part_error *error) {
     const run_config *config = session->config;
     roster_mark_start(&session->roster);
-    session->child = child_start(config->program, config->user, mask, session->link.name, &session->summary->exit_status, error);
+    session->child = child_start(config->program, config->user, mask, session->link.name,
+                                 &session->summary->exit_status, error);
     if (session->child < 0) return false;
     /* Only now, so that a program that cannot start does not cost the user an earlier trace. */
     part_error cause;
@@ -255,7 +263,8 @@ static void finish(run_session *session) {
     summary->frames = session->monitor.frames;
     summary->late_frames = session->monitor.late_frames;
     summary->fps = monitor_fps(&session->monitor);
-    summary->estimated_saving = session->limiter_j > 0 ? 1 - session->planned_j / session->limiter_j : UNKNOWN;
+    summary->estimated_saving =
+        session->limiter_j > 0 ? 1 - session->planned_j / session->limiter_j : UNKNOWN;
 }
 
 bool session_run(const run_config *config, run_summary *summary, part_error *error) {
@@ -267,8 +276,8 @@ bool session_run(const run_config *config, run_summary *summary, part_error *err
     session->guardian = session->link.client = session->link.listener = -1;
     sigset_t mask;
     session->signals = signals_open(&mask, error);
-    bool started = session->signals >= 0 && prepare(session, error) && check_not_interrupted(session, error) &&
-                   launch(session, &mask, error);
+    bool started = session->signals >= 0 && prepare(session, error) &&
+                   check_not_interrupted(session, error) && launch(session, &mask, error);
     if (started) {
         run_loop(session);
         finish(session);

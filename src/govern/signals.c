@@ -51,7 +51,8 @@ bool signals_next(int fd, signal_event *event) {
     struct signalfd_siginfo info;
     while (read(fd, &info, sizeof info) == sizeof info) {
         int number = (int)info.ssi_signo;
-        if (number != SIGCHLD && (pid_t)info.ssi_pid == getpid()) continue; /* PART's own write met a closed pipe */
+        if (number != SIGCHLD && (pid_t)info.ssi_pid == getpid())
+            continue; /* PART's own write met a closed pipe */
         /* A hang-up goes to the session's leader alone, which PART may be. */
         bool keyboard = number == SIGINT || number == SIGQUIT || meaning_of(number) == SIGNAL_STOP;
         *event = (signal_event){number, meaning_of(number), keyboard && info.ssi_code == SI_KERNEL};

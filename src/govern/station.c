@@ -38,10 +38,12 @@ static knob_kind present_knob(const gpu_station *station) {
 static void post_state(gpu_station *station) {
     station_news *news = &station->news;
     const gpu_steward *steward = &station->steward;
-    if (present_knob(station) != news->facts.ladder.knob) news->facts.ladder = binding_ladder(station->card, present_knob(station));
+    if (present_knob(station) != news->facts.ladder.knob)
+        news->facts.ladder = binding_ladder(station->card, present_knob(station));
     if (steward->applied.kind != news->applied.kind || steward->applied.value != news->applied.value) {
         if (news->change_count < STATION_BACKLOG) news->change_count++;
-        news->changes[news->change_count - 1] = (setting_change){steward->applied_at_s, binding_applied(&steward->applied)};
+        news->changes[news->change_count - 1] =
+            (setting_change){steward->applied_at_s, binding_applied(&steward->applied)};
         pthread_cond_broadcast(&station->changed);
     }
     news->applied = steward->applied;
@@ -65,7 +67,8 @@ static void sample(gpu_station *station, double now_s) {
     if (station->writes) steward_watch(&station->steward, &reading.fresh);
     pthread_mutex_lock(&station->lock);
     station_news *news = &station->news;
-    if (news->report_count < STATION_BACKLOG) news->reports[news->report_count++] = binding_report(&station->meter, &reading);
+    if (news->report_count < STATION_BACKLOG)
+        news->reports[news->report_count++] = binding_report(&station->meter, &reading);
     post_state(station);
     pthread_mutex_unlock(&station->lock);
 }
@@ -73,7 +76,9 @@ static void sample(gpu_station *station, double now_s) {
 static bool restore(gpu_station *station) {
     part_error cause;
     if (!station->writes || steward_end(&station->steward, &cause)) return true;
-    notify(&station->notes, "%s: cannot restore the owner's settings: %s. The journal keeps them: run `part restore` once the card is back",
+    notify(&station->notes,
+           "%s: cannot restore the owner's settings: %s. The journal keeps them: run `part restore` once the "
+           "card is back",
            station->card->id, cause.message);
     return false;
 }
@@ -91,16 +96,20 @@ static void *serve(void *context) {
         const card_ladder *ladder = &station->news.facts.ladder; /* which only this thread changes */
         double wanted = station->wanted_knob == ladder->knob ? station->wanted : UNKNOWN;
         /* A suspend resets the card, and the guardian restores it while this process is stopped. */
-        bool doubt = station->doubt || now_s > due_s + INTERRUPTED_S || clock_suspended_s() > suspended_s + INTERRUPTED_S;
+        bool doubt = station->doubt || now_s > due_s + INTERRUPTED_S ||
+                     clock_suspended_s() > suspended_s + INTERRUPTED_S;
         station->poked = station->doubt = false;
         pthread_mutex_unlock(&station->lock);
 
         if (doubt) suspended_s = clock_suspended_s();
         if (doubt && station->writes) steward_doubt(&station->steward);
         if (now_s >= due_s) sample(station, now_s);
-        if (station->writes) steward_apply(&station->steward, binding_wish(ladder, wanted, &station->steward.applied), clock_now_s());
+        if (station->writes)
+            steward_apply(&station->steward, binding_wish(ladder, wanted, &station->steward.applied),
+                          clock_now_s());
         if (now_s >= due_s || clock_now_s() > due_s + METER_PERIOD_S)
-            due_s = station->epoch_s + METER_PERIOD_S * (floor((clock_now_s() - station->epoch_s) / METER_PERIOD_S + 0.01) + 1);
+            due_s = station->epoch_s +
+                    METER_PERIOD_S * (floor((clock_now_s() - station->epoch_s) / METER_PERIOD_S + 0.01) + 1);
 
         pthread_mutex_lock(&station->lock);
         post_state(station);
@@ -119,7 +128,8 @@ static void *serve(void *context) {
 
 bool station_start(gpu_station *station, double epoch_s, part_error *error) {
     station->epoch_s = epoch_s;
-    station->news.facts = binding_facts(station->card, present_knob(station), &station->meter, station->idle_w);
+    station->news.facts =
+        binding_facts(station->card, present_knob(station), &station->meter, station->idle_w);
     post_state(station);
     errno = pthread_create(&station->thread, NULL, serve, station);
     station->started = errno == 0;
@@ -151,7 +161,8 @@ void station_collect(gpu_station *station, station_news *news) {
 
 void station_await_release(gpu_station *station, double deadline_s) {
     pthread_mutex_lock(&station->lock);
-    while (station->news.applied.kind != SETTING_OWNERS && wait_for_change(station, deadline_s)) {}
+    while (station->news.applied.kind != SETTING_OWNERS && wait_for_change(station, deadline_s)) {
+    }
     pthread_mutex_unlock(&station->lock);
 }
 
@@ -165,13 +176,16 @@ void station_stop(gpu_station *station) {
 bool station_join(gpu_station *station, double deadline_s) {
     if (!station->started) return true;
     pthread_mutex_lock(&station->lock);
-    while (!station->stopped && wait_for_change(station, deadline_s)) {}
-    while (!station->stopped && station->restoring && wait_for_change(station, deadline_s + SLOW_RESTORE_S)) {}
+    while (!station->stopped && wait_for_change(station, deadline_s)) {
+    }
+    while (!station->stopped && station->restoring && wait_for_change(station, deadline_s + SLOW_RESTORE_S)) {
+    }
     bool stopped = station->stopped, restored = station->restored;
     pthread_mutex_unlock(&station->lock);
     if (stopped) pthread_join(station->thread, NULL);
     if (!stopped && station->writes)
-        notify(&station->notes, "%s: the driver is not answering; the guardian will restore this card", station->card->id);
+        notify(&station->notes, "%s: the driver is not answering; the guardian will restore this card",
+               station->card->id);
     return restored || !station->writes;
 }
 

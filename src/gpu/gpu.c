@@ -26,6 +26,7 @@ gpu_settings gpu_settings_unknown(void) {
 
 void gpu_init(gpu *card, const gpu_backend *backend, const char *vendor) {
     *card = (gpu){.backend = backend, .vendor = vendor, .found = gpu_settings_unknown(), .power_window_s = 1};
+    card->writes_per_s = strcasecmp(vendor, "nvidia") == 0 ? NVML_WRITES_PER_S : SYSFS_WRITES_PER_S;
     card->enforced_cap_w = card->cap_min_w = card->cap_max_w = card->cap_default_w = card->max_mhz = UNKNOWN;
     gpu_control_set(&card->clock_control, CONTROL_UNTRIED, "the card is asleep, and asking would wake it");
     card->cap_control = card->clock_control;

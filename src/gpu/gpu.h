@@ -8,6 +8,8 @@
 #include <sys/types.h>
 
 enum { GPU_ID_BYTES = 96, GPU_MAX_CLOCK_STEPS = 512, GPU_MAX_LEVELS = 16 };
+/* A setting is one call to NVML, but up to five files in sysfs. */
+enum { NVML_WRITES_PER_S = 7, SYSFS_WRITES_PER_S = 4 };
 
 /* What gpu_read fetches; each costs a driver call. */
 enum {
@@ -100,6 +102,7 @@ struct gpu {
     gpu_settings found;
     double enforced_cap_w, cap_min_w, cap_max_w, cap_default_w;
     bool cap_is_fragile;   /* lower it in small steps */
+    int writes_per_s;      /* at most, so that writing and sampling together stay within 50 driver calls */
     double power_window_s; /* the power reading is the mean over this long */
     double max_mhz;
     int clock_step_count; /* ascending, and none above the owner's ceiling */

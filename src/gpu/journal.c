@@ -32,7 +32,8 @@ bool state_folder(char path[PATH_MAX], part_error *error) {
     else
         fits = home && *home && text_format(path, room, "%s/.local/state/part", home);
     if (!fits) *path = '\0';
-    return fits || FAIL(error, ERROR_INVALID, "there is no usable folder for PART's state; set PART_STATE_DIR");
+    return fits ||
+           FAIL(error, ERROR_INVALID, "there is no usable folder for PART's state; set PART_STATE_DIR");
 }
 
 void journal_path(const char *state, const char *card_id, char path[PATH_MAX]) {

@@ -17,10 +17,13 @@ static void lock_path(const char *state, const char *card_id, char path[PATH_MAX
 
 /* A record lock, since that kind can be looked at without being taken. */
 static bool is_file_taken(int fd) {
-    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0 && (errno == EAGAIN || errno == EACCES);
+    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0 &&
+           (errno == EAGAIN || errno == EACCES);
 }
 
-static bool is_folder_taken(int fd) { return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; }
+static bool is_folder_taken(int fd) {
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
 
 bool lease_take(gpu_lease *lease, const char *state, const gpu *card, part_error *error) {
     char path[PATH_MAX];

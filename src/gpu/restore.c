@@ -109,7 +109,8 @@ void restore_remind(const char *state, const notifier *notes) {
         if (!journal_read(paths.gl_pathv[i], &entry, &cause)) {
             if (cause.kind != ERROR_MISSING) notify(notes, "%s", cause.message);
         } else if (!entry.from_earlier_boot && !lease_is_held(state, entry.card_id)) {
-            notify(notes, "%s still has settings from a run that did not end cleanly; run `part restore`", entry.card_id);
+            notify(notes, "%s still has settings from a run that did not end cleanly; run `part restore`",
+                   entry.card_id);
         }
     }
     globfree(&paths);

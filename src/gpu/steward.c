@@ -9,6 +9,7 @@ static const double CHECK_PERIOD_S = 0.95, RETRY_S = 0.5;
 static const double SETTLE_S = 0.7; /* the slowest published reaction, plus a stale reading */
 static const double CAP_STEP_OF_DEFAULT = 0.04, CAP_STEP_PERIOD_S = 0.25;
 static const double IGNORED_CEILING_S = 3, IGNORED_CAP_S = 1, CAP_AVERAGE_S = 2;
+static const double LARGE_RISE = 1.03;
 static const double MAX_UPSETS = 3.5, UPSET_MEMORY_S = 60;
 enum { MAX_FAILURES = 6, CLOCK_ROUNDING_MHZ = 30 };
 
@@ -56,7 +57,8 @@ static bool write_setting(gpu_steward *steward, gpu_setting setting, part_error 
         save_entry(steward, NULL);
     }
     bool needs_reading = is_cap || first || !written || steward->must_rewrite || entry->owner.level_count > 0;
-    if (!is_lock && !needs_reading) steward->expected.ceiling_mhz = fmin(setting.value, entry->owner.ceiling_mhz);
+    if (!is_lock && !needs_reading)
+        steward->expected.ceiling_mhz = fmin(setting.value, entry->owner.ceiling_mhz);
     if (!is_lock && needs_reading) {
         gpu_settings present = gpu_read_settings(card);
         if (!is_cap) present.cap_w = steward->expected.cap_w; /* so that a change of cap is still noticed */
@@ -94,7 +96,7 @@ static void give_up(gpu_steward *steward, setting_kind kind, const part_error *c
 
 bool steward_begin(gpu_steward *steward, gpu *card, const steward_config *config, part_error *error) {
     *steward = (gpu_steward){.card = card, .config = *config, .applied_at_s = -INFINITY};
-    for (int i = 0; i < STEWARD_WRITES_A_SECOND; i++) steward->written_s[i] = -INFINITY;
+    for (int i = 0; i < COUNT_OF(steward->written_s); i++) steward->written_s[i] = -INFINITY;
     TEXT_COPY(steward->entry.card_id, card->id);
     if (!config->state) return true;
     TEXT_COPY(steward->entry.writer, config->writer);
@@ -166,11 +168,13 @@ void steward_apply(gpu_steward *steward, gpu_setting wish, double now_s) {
         if (!release(steward, now_s, &cause)) handle_failure(steward, SETTING_OWNERS, &cause, now_s);
         if (wish.kind == SETTING_OWNERS || is_holding(steward) || gpu_is_asleep(card)) return;
     }
-    /* Lowering never takes a second's last write, which is kept for an urgent rise. */
-    if (now_s < steward->written_s[STEWARD_WRITES_A_SECOND - 1 - (wish.value < applied->value)] + 1) return;
+    /* The last two writes of each second are kept for large rises. */
+    bool urgent = wish.value > LARGE_RISE * applied->value || steward->must_rewrite;
+    if (now_s < steward->written_s[card->writes_per_s - (urgent ? 1 : 3)] + 1) return;
     if (wish.kind == SETTING_CAP) wish.value = next_cap_w(steward, wish.value, now_s);
     if (!is_known(wish.value)) return;
-    memmove(steward->written_s + 1, steward->written_s, sizeof steward->written_s - sizeof *steward->written_s);
+    memmove(steward->written_s + 1, steward->written_s,
+            sizeof steward->written_s - sizeof *steward->written_s);
     steward->written_s[0] = now_s;
     if (!write_setting(steward, wish, &cause)) {
         handle_failure(steward, wish.kind, &cause, now_s);
@@ -219,8 +223,8 @@ static void compare_settings(gpu_steward *steward, double now_s) {
     bool cap_moved = differs(present.cap_w, expected->cap_w);
     bool level_moved =
         *present.performance_level && strcmp(present.performance_level, expected->performance_level) != 0;
-    bool ceiling_moved =
-        present.method == expected->method && fabs(present.ceiling_mhz - expected->ceiling_mhz) > CLOCK_ROUNDING_MHZ;
+    bool ceiling_moved = present.method == expected->method &&
+                         fabs(present.ceiling_mhz - expected->ceiling_mhz) > CLOCK_ROUNDING_MHZ;
     if (!cap_moved && !level_moved && !ceiling_moved) return;
     if (cap_moved &&
         (present.cap_w < owner->cap_w || !(fabs(present.cap_w - steward->card->cap_default_w) <= 0.01)))

@@ -6,9 +6,6 @@
 #include "gpu/journal.h"
 #include "gpu/lease.h"
 
-/* Each write is several driver calls, and on some drivers disturbs running work. */
-enum { STEWARD_WRITES_A_SECOND = 4 };
-
 typedef enum { SETTING_OWNERS, SETTING_CEILING, SETTING_CAP } setting_kind;
 
 typedef struct {
@@ -39,7 +36,7 @@ typedef struct {
     double over_ceiling_s, over_cap_s;
     double upsets, upset_at_s; /* recent changes by someone else */
     int failures;
-    double written_s[STEWARD_WRITES_A_SECOND]; /* newest first */
+    double written_s[NVML_WRITES_PER_S]; /* newest first */
 } gpu_steward;
 
 /* Takes the card's lease, repairs what an earlier run left, and reads the card anew. Changes nothing else. */

@@ -6,10 +6,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { TEMPERATURE_CHANNELS = 4 };
@@ -97,9 +100,21 @@ bool sysfs_write(const char *folder, const char *name, part_error *error, const 
     return written;
 }
 
+/* In sysfs proper, not even root can write a file that has no write bit. */
+static bool is_read_only_attribute(const char *path) {
+    struct statfs system;
+    struct stat file;
+    return statfs(path, &system) == 0 && system.f_type == SYSFS_MAGIC && stat(path, &file) == 0 &&
+           !(file.st_mode & S_IWUSR);
+}
+
 void sysfs_describe_access(const char *folder, const char *name, gpu_control *control) {
     char path[PATH_MAX];
-    if (join(path, folder, name) && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0) {
+    if (join(path, folder, name) && is_read_only_attribute(path)) {
+        gpu_control_set(control, CONTROL_NO,
+                        "the driver makes %s read-only, as it does in a VM's guest; run PART on the host",
+                        name);
+    } else if (join(path, folder, name) && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0) {
         gpu_control_set(control, CONTROL_YES, "through %s", name);
     } else if (errno == EROFS) {
         gpu_control_set(control, CONTROL_NO,

@@ -1,7 +1,8 @@
 #include "report/assets.h"
 
-#define EMBED(name, path) \
-    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection")
+#define EMBED(name, path)                                                                                    \
+    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n.incbin \"" path        \
+            "\"\n.byte 0\n.popsection")
 
 EMBED(report_chart_library, CHART_JS);
 EMBED(report_charts, PAGE "/charts.js");

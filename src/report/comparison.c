@@ -20,25 +20,27 @@ static json_t *encode_by_card(const double *values, int count) {
 static json_t *encode_points(const sim_result *result, int card_count) {
     json_t *points = json_array();
     for (const sim_point *point = result->points; point < result->points + result->point_count; point++)
-        json_array_append_new(points, json_pack("{s:f, s:f, s:f, s:f, s:o, s:o}", "time_s", point->time_s, "fps", point->fps,
-                                                "power_w", point->power_w, "demand", point->demand, "mhz",
-                                                encode_by_card(point->mhz, card_count), "share",
-                                                encode_by_card(point->share, card_count)));
+        json_array_append_new(points, json_pack("{s:f, s:f, s:f, s:f, s:o, s:o}", "time_s", point->time_s,
+                                                "fps", point->fps, "power_w", point->power_w, "demand",
+                                                point->demand, "mhz", encode_by_card(point->mhz, card_count),
+                                                "share", encode_by_card(point->share, card_count)));
     return points;
 }
 
 json_t *comparison_to_json(const comparison *results, bool with_points) {
     const experiment *setup = results->setup;
     json_t *cards = json_array(), *policies = json_object();
-    for (int i = 0; i < setup->card_count; i++) json_array_append_new(cards, json_from_text(setup->cards[i].name));
-    for (const sim_result *result = results->policies; result < results->policies + results->count; result++) {
-        json_t *figures = json_pack("{s:f, s:f, s:f, s:f, s:f}", "power_w", result->power_w, "fps", result->fps,
-                                    "joules_per_frame", result->joules_per_frame, "late", result->late,
-                                    "unavoidably_late", result->unavoidably_late);
+    for (int i = 0; i < setup->card_count; i++)
+        json_array_append_new(cards, json_from_text(setup->cards[i].name));
+    for (const sim_result *result = results->policies; result < results->policies + results->count;
+         result++) {
+        json_t *figures = json_pack("{s:f, s:f, s:f, s:f, s:f}", "power_w", result->power_w, "fps",
+                                    result->fps, "joules_per_frame", result->joules_per_frame, "late",
+                                    result->late, "unavoidably_late", result->unavoidably_late);
         if (with_points) json_object_set_new(figures, "points", encode_points(result, setup->card_count));
         json_object_set_new(policies, sim_policy_name(result->policy), figures);
     }
-    return json_pack("{s:b, s:o, s:f, s:f, s:f, s:I, s:i, s:o}", "simulated", true, "cards", cards, "target_fps", setup->fps,
-                     "demand", setup->demand, "warm_up_s", setup->warm_up_s, "seed", (json_int_t)setup->seed, "frames",
-                     results->policies[0].frames, "policies", policies);
+    return json_pack("{s:b, s:o, s:f, s:f, s:f, s:I, s:i, s:o}", "simulated", true, "cards", cards,
+                     "target_fps", setup->fps, "demand", setup->demand, "warm_up_s", setup->warm_up_s, "seed",
+                     (json_int_t)setup->seed, "frames", results->policies[0].frames, "policies", policies);
 }

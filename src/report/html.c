@@ -41,7 +41,9 @@ static bool put_picture(FILE *page, const char *path, part_error *error) {
     if (!bytes) return false;
     fputs("<figure><img alt=\"A frame of the path-traced scene\" src=\"data:image/png;base64,", page);
     put_base64(page, (unsigned char *)bytes, size);
-    fputs("\"><figcaption>Rendered on the CPU by part-render. The picture is real; the GPUs are not.</figcaption></figure>\n", page);
+    fputs("\"><figcaption>Rendered on the CPU by part-render. The picture is real; the GPUs are "
+          "not.</figcaption></figure>\n",
+          page);
     free(bytes);
     return true;
 }
@@ -51,7 +53,8 @@ static void put_headline(FILE *page, const comparison *results) {
     double ratio = comparison_energy_ratio(results, POLICY_PART, POLICY_LIMITER);
     if (!is_known(ratio)) return;
     fprintf(page,
-            "<p class=\"headline\"><strong>%.0f%% %s energy</strong> for each frame than a frame limiter, in simulation, "
+            "<p class=\"headline\"><strong>%.0f%% %s energy</strong> for each frame than a frame limiter, in "
+            "simulation, "
             "at %.1f fps with %.1f%% of frames avoidably late.</p>\n",
             100 * fabs(1 - ratio), ratio <= 1 ? "less" : "more", part->fps, 100 * part->late);
 }
@@ -73,12 +76,16 @@ static void put_setup(FILE *page, const comparison *results, const report_subjec
 
 static void put_table(FILE *page, const comparison *results) {
     static const int BASELINES[] = {POLICY_STATIC, POLICY_LIMITER, SIM_ORACLE};
-    fputs("<h2>Results (simulated)</h2>\n<div class=\"scroll\"><table><thead><tr><th>Policy<th>Watts<th>fps<th>Joules a frame"
-          "<th>Avoidably late<th>vs static<th>vs limiter<th>vs oracle<tbody>\n", page);
-    for (const sim_result *result = results->policies; result < results->policies + results->count; result++) {
+    fputs("<h2>Results (simulated)</h2>\n<div "
+          "class=\"scroll\"><table><thead><tr><th>Policy<th>Watts<th>fps<th>Joules a frame"
+          "<th>Avoidably late<th>vs static<th>vs limiter<th>vs oracle<tbody>\n",
+          page);
+    for (const sim_result *result = results->policies; result < results->policies + results->count;
+         result++) {
         const char *name = sim_policy_name(result->policy);
-        fprintf(page, "<tr class=\"%s\"><th>%s <small>%s</small><td>%.1f<td>%.2f<td>%.3f<td>%.2f%%", name, name,
-                POLICY_NOTES[result->policy], result->power_w, result->fps, result->joules_per_frame, 100 * result->late);
+        fprintf(page, "<tr class=\"%s\"><th>%s <small>%s</small><td>%.1f<td>%.2f<td>%.3f<td>%.2f%%", name,
+                name, POLICY_NOTES[result->policy], result->power_w, result->fps, result->joules_per_frame,
+                100 * result->late);
         for (int i = 0; i < COUNT_OF(BASELINES); i++) {
             double ratio = comparison_energy_ratio(results, result->policy, BASELINES[i]);
             if (is_known(ratio) && result->policy != BASELINES[i])
@@ -88,8 +95,11 @@ static void put_table(FILE *page, const comparison *results) {
         }
         fputc('\n', page);
     }
-    fputs("</table></div>\n<p class=\"note\">&ldquo;vs&rdquo; compares energy for each frame. A frame is late when its GPU "
-          "time exceeds 1.05 frame budgets, and avoidably so unless it would be late at full speed too.</p>\n", page);
+    fputs(
+        "</table></div>\n<p class=\"note\">&ldquo;vs&rdquo; compares energy for each frame. A frame is late "
+        "when its GPU "
+        "time exceeds 1.05 frame budgets, and avoidably so unless it would be late at full speed too.</p>\n",
+        page);
 }
 
 static bool put_charts(FILE *page, const comparison *results, part_error *error) {
@@ -98,7 +108,8 @@ static bool put_charts(FILE *page, const comparison *results, part_error *error)
     json_decref(data);
     if (!text) return FAIL_MEMORY(error);
     fputs("<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n"
-          "<script type=\"application/json\" id=\"data\">", page);
+          "<script type=\"application/json\" id=\"data\">",
+          page);
     for (const char *at = text; *at; at++) { /* a card's name must not be able to end the script */
         if (*at == '<')
             fputs("\\u003c", page);
@@ -106,19 +117,25 @@ static bool put_charts(FILE *page, const comparison *results, part_error *error)
             fputc(*at, page);
     }
     free(text);
-    fprintf(page, "</script>\n<script>\n/* Chart.js: MIT licence, copyright the Chart.js contributors. */\n%s\n</script>\n<script>\n%s</script>\n",
+    fprintf(page,
+            "</script>\n<script>\n/* Chart.js: MIT licence, copyright the Chart.js contributors. "
+            "*/\n%s\n</script>\n<script>\n%s</script>\n",
             report_chart_library, report_charts);
     return true;
 }
 
-static bool put_page(FILE *page, const comparison *results, const report_subject *subject, part_error *error) {
+static bool put_page(FILE *page, const comparison *results, const report_subject *subject,
+                     part_error *error) {
     fprintf(page,
             "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link rel=\"icon\" href=\"data:,\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link rel=\"icon\" "
+            "href=\"data:,\">\n"
             "<title>PART: simulated comparison</title>\n<style>\n%s</style>\n<main>\n"
             "<h1>Holding %g fps at the fewest watts</h1>\n"
-            "<p class=\"banner\"><strong>Simulated.</strong> Every watt, joule, clock and frame rate on this page comes from "
-            "PART's simulator, whose cards are models fitted to published measurements. No GPU was used.</p>\n<section>\n",
+            "<p class=\"banner\"><strong>Simulated.</strong> Every watt, joule, clock and frame rate on this "
+            "page comes from "
+            "PART's simulator, whose cards are models fitted to published measurements. No GPU was "
+            "used.</p>\n<section>\n",
             report_style, results->setup->fps);
     if (subject->picture_path && !put_picture(page, subject->picture_path, error)) return false;
     fputs("<div>\n", page);
@@ -131,7 +148,8 @@ static bool put_page(FILE *page, const comparison *results, const report_subject
     return true;
 }
 
-bool report_write(const char *path, const comparison *results, const report_subject *subject, part_error *error) {
+bool report_write(const char *path, const comparison *results, const report_subject *subject,
+                  part_error *error) {
     char *text = NULL;
     size_t size = 0;
     FILE *page = open_memstream(&text, &size);

@@ -9,6 +9,7 @@ typedef struct {
     const char *picture_path; /* a PNG file, or NULL */
 } report_subject;
 
-bool report_write(const char *path, const comparison *results, const report_subject *subject, part_error *error);
+bool report_write(const char *path, const comparison *results, const report_subject *subject,
+                  part_error *error);
 
 #endif

@@ -8,13 +8,15 @@
 static const double TICK_S = 0.1, AMBIENT_C = 30, PROFILE_C = 65; /* the sweeps came from warm cards */
 static const double AWAKE_FOR_S = 0.1, UTILIZATION_WINDOW_S = 0.2, COUNTER_START_J = 1e5;
 /* Measured on an RTX 4060 Ti under a frame limiter: full boost from about 45% load, about 39% below it. */
-static const double DRIVER_BOOSTS_ABOVE = 0.45, DRIVER_LOWERS_BELOW = 0.35, DRIVER_STEP = 0.95, DRIVER_FLOOR = 0.4;
+static const double DRIVER_BOOSTS_ABOVE = 0.45, DRIVER_LOWERS_BELOW = 0.35, DRIVER_STEP = 0.95,
+                    DRIVER_FLOOR = 0.4;
 
 static int top_step(const sim_card *card) { return card->step_count - 1; }
 
 static void settle_clock(sim_card *card) {
     int step = card->driver_step;
-    while (step > 0 && (card->steps[step].mhz > card->ceiling_mhz || card->steps[step].busy_w > card->cap_w)) step--;
+    while (step > 0 && (card->steps[step].mhz > card->ceiling_mhz || card->steps[step].busy_w > card->cap_w))
+        step--;
     card->step = step;
 }
 
@@ -39,7 +41,8 @@ static double utilization_over(const sim_card *card, double seconds) {
 
 static void run_driver(sim_card *card) {
     if (!card->blur.driver_lowers_clock) return;
-    double wanted_mhz = fmax(DRIVER_STEP * card->steps[card->step].mhz, DRIVER_FLOOR * card->steps[top_step(card)].mhz);
+    double wanted_mhz =
+        fmax(DRIVER_STEP * card->steps[card->step].mhz, DRIVER_FLOOR * card->steps[top_step(card)].mhz);
     if (utilization_over(card, TICK_S) > DRIVER_BOOSTS_ABOVE)
         card->driver_step = top_step(card);
     else if (card->tick_count >= 5 && utilization_over(card, 5 * TICK_S) < DRIVER_LOWERS_BELOW)
@@ -49,7 +52,8 @@ static void run_driver(sim_card *card) {
 static void tick(sim_card *card) {
     const card_profile *profile = &card->profile;
     double used_j = card->energy_j - card->energy_at_tick_j;
-    double sensed_j = card->ticks[tick_before(card, 0)].energy_j + used_j * (1 + card->blur.sensor_noise * random_normal(&card->noise));
+    double sensed_j = card->ticks[tick_before(card, 0)].energy_j +
+                      used_j * (1 + card->blur.sensor_noise * random_normal(&card->noise));
     long slot = ++card->tick_count % SIM_TICKS;
     card->ticks[slot].energy_j = sensed_j;
     card->ticks[slot].busy_s = card->busy_s;
@@ -57,7 +61,8 @@ static void tick(sim_card *card) {
     card->energy_at_tick_j = card->energy_j;
     card->next_tick_s += card->tick_period_s;
     double steady_c = AMBIENT_C + profile->heating_c_per_w * used_j / card->tick_period_s;
-    card->temperature_c += (fmin(steady_c, 120) - card->temperature_c) * fmin(1, card->tick_period_s / profile->heating_time_s);
+    card->temperature_c +=
+        (fmin(steady_c, 120) - card->temperature_c) * fmin(1, card->tick_period_s / profile->heating_time_s);
     run_driver(card);
     settle_clock(card);
 }
@@ -100,7 +105,8 @@ void sim_card_pin(sim_card *card, int step) {
 
 static bool request(sim_card *card) {
     if (card->pending_count == SIM_PENDING) take_effect(card);
-    double delay_s = card->profile.delay_s * (1 + card->blur.delay_spread * (2 * random_uniform(&card->noise) - 1));
+    double delay_s =
+        card->profile.delay_s * (1 + card->blur.delay_spread * (2 * random_uniform(&card->noise) - 1));
     card->pending[card->pending_count].at_s = card->now_s + delay_s;
     card->pending[card->pending_count].cap_w = card->requested_cap_w;
     card->pending[card->pending_count++].ceiling_mhz = card->requested_ceiling_mhz;
@@ -135,15 +141,20 @@ static bool read_card(gpu *device, unsigned what, gpu_sample *sample, part_error
     const sim_card *card = (sim_card *)device;
     long newest = tick_before(card, 0);
     double window_s = clamp(card->profile.power_window_s, TICK_S, (SIM_TICKS - 1) * TICK_S);
-    if (what & READ_UTILIZATION) sample->utilization = round(100 * utilization_over(card, UTILIZATION_WINDOW_S)) / 100;
+    if (what & READ_UTILIZATION)
+        sample->utilization = round(100 * utilization_over(card, UTILIZATION_WINDOW_S)) / 100;
     if (what & READ_POWER)
         sample->power_w = (card->ticks[newest].energy_j - card->ticks[tick_before(card, window_s)].energy_j) /
                           (round(window_s / TICK_S) * card->tick_period_s);
-    if ((what & READ_ENERGY) && card->profile.has_energy_counter) sample->energy_j = card->ticks[newest].energy_j;
-    if (what & READ_CORE_CLOCK) sample->core_mhz = card->blur.stale_clock ? card->ticks[newest].mhz : card->steps[card->step].mhz;
+    if ((what & READ_ENERGY) && card->profile.has_energy_counter)
+        sample->energy_j = card->ticks[newest].energy_j;
+    if (what & READ_CORE_CLOCK)
+        sample->core_mhz = card->blur.stale_clock ? card->ticks[newest].mhz : card->steps[card->step].mhz;
     if (what & READ_TEMPERATURE) sample->temperature_c = round(card->temperature_c);
     if (what & READ_THROTTLE)
-        sample->throttle = card->step < top_step(card) && card->steps[card->step + 1].busy_w > card->cap_w ? THROTTLE_POWER : 0;
+        sample->throttle = card->step < top_step(card) && card->steps[card->step + 1].busy_w > card->cap_w
+                               ? THROTTLE_POWER
+                               : 0;
     return true;
 }
 
@@ -156,7 +167,8 @@ static bool describe(gpu *device, part_error *error) {
     device->cap_default_w = profile->cap_default_w;
     device->cap_is_fragile = strcasecmp(profile->vendor, "nvidia") != 0;
     device->max_mhz = profile->max_mhz;
-    gpu_space_clock_steps(device, profile->min_mhz, profile->max_mhz, fmax(profile->step_mhz, profile->max_mhz / GPU_MAX_CLOCK_STEPS));
+    gpu_space_clock_steps(device, profile->min_mhz, profile->max_mhz,
+                          fmax(profile->step_mhz, profile->max_mhz / GPU_MAX_CLOCK_STEPS));
     device->cap_control = device->clock_control = (gpu_control){.state = CONTROL_YES};
     return true;
 }
@@ -167,16 +179,18 @@ static void fill_steps(sim_card *card) {
     const card_profile *profile = &card->profile;
     const gpu *device = &card->device;
     for (int i = 0; i <= device->clock_step_count; i++) {
-        double mhz = i < device->clock_step_count ? fmin(device->clock_steps_mhz[i], profile->curve.top_mhz) : profile->curve.top_mhz;
+        double mhz = i < device->clock_step_count ? fmin(device->clock_steps_mhz[i], profile->curve.top_mhz)
+                                                  : profile->curve.top_mhz;
         double busy_w = card_curve_power_w(&profile->curve, mhz);
         if (i > 0 && (mhz <= card->steps[top_step(card)].mhz || busy_w > profile->cap_default_w)) break;
-        card->steps[card->step_count++] = (sim_step){mhz, busy_w, profile->speed * card_curve_speed(&profile->curve, mhz)};
+        card->steps[card->step_count++] =
+            (sim_step){mhz, busy_w, profile->speed * card_curve_speed(&profile->curve, mhz)};
     }
 }
 
 sim_card *sim_card_create(const card_profile *profile, const sim_blur *blur, int index, uint64_t seed) {
-    static const gpu_backend BACKEND = {describe,    read_card,      read_settings, set_cap,
-                                        set_ceiling, restore_clocks, close_card,    NULL, NULL};
+    static const gpu_backend BACKEND = {describe,       read_card,  read_settings, set_cap, set_ceiling,
+                                        restore_clocks, close_card, NULL,          NULL};
     sim_card *card = calloc(1, sizeof *card);
     if (!card) return NULL;
     card->profile = *profile;
@@ -191,7 +205,8 @@ sim_card *sim_card_create(const card_profile *profile, const sim_blur *blur, int
     gpu_open(&card->device, NULL);
     fill_steps(card);
     card->step = card->driver_step = top_step(card);
-    card->temperature_c = fmin(AMBIENT_C + profile->heating_c_per_w * 0.5 * card->steps[card->step].busy_w, 120);
+    card->temperature_c =
+        fmin(AMBIENT_C + profile->heating_c_per_w * 0.5 * card->steps[card->step].busy_w, 120);
     card->worked_until_s = -INFINITY;
     /* The sensors keep their own time, which drifts against the governor's. */
     card->tick_period_s = TICK_S * (1 + card->blur.sensor_noise * (random_uniform(&card->noise) - 0.5));

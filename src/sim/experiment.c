@@ -24,14 +24,18 @@ typedef struct {
     double now_s, next_sample_s;
 } machine;
 
-const char *sim_policy_name(int policy) { return policy == SIM_ORACLE ? "oracle" : policy_name((policy_kind)policy); }
+const char *sim_policy_name(int policy) {
+    return policy == SIM_ORACLE ? "oracle" : policy_name((policy_kind)policy);
+}
 
 static void decide(machine *sim) {
     controller_decide(sim->control, sim->now_s, &sim->decision);
     for (int i = 0; i < sim->count; i++) {
         gpu_steward *steward = &sim->stewards[i];
-        steward_apply(steward, binding_wish(&sim->ladders[i], sim->decision.setting[i], &steward->applied), sim->now_s);
-        controller_observe_setting(sim->control, i, steward->applied_at_s, binding_applied(&steward->applied));
+        steward_apply(steward, binding_wish(&sim->ladders[i], sim->decision.setting[i], &steward->applied),
+                      sim->now_s);
+        controller_observe_setting(sim->control, i, steward->applied_at_s,
+                                   binding_applied(&steward->applied));
     }
 }
 
@@ -101,7 +105,9 @@ typedef struct {
     double mhz[CONTROL_MAX_CARDS], share[CONTROL_MAX_CARDS];
 } tally;
 
-static tally start_tally(const machine *sim) { return (tally){.from_s = sim->now_s, .from_j = energy_j(sim)}; }
+static tally start_tally(const machine *sim) {
+    return (tally){.from_s = sim->now_s, .from_j = energy_j(sim)};
+}
 
 static void count_frame(tally *sum, const machine *sim, const frame_report *frame, double work) {
     double deadline_s = LATE_BUDGETS / sim->setup->fps * (1 + 1e-9);
@@ -118,8 +124,12 @@ static void count_frame(tally *sum, const machine *sim, const frame_report *fram
 
 static sim_point point_of(const tally *sum, const machine *sim, int next_frame) {
     double span_s = sim->now_s - sum->from_s, fps = sim->setup->fps;
-    sim_point point = {(next_frame - sum->frames / 2.0) / fps, sum->frames / span_s, (energy_j(sim) - sum->from_j) / span_s,
-                       sum->work / sum->frames * fps / sim->top_speed, {0}, {0}};
+    sim_point point = {(next_frame - sum->frames / 2.0) / fps,
+                       sum->frames / span_s,
+                       (energy_j(sim) - sum->from_j) / span_s,
+                       sum->work / sum->frames * fps / sim->top_speed,
+                       {0},
+                       {0}};
     for (int i = 0; i < sim->count; i++) {
         point.mhz[i] = sum->share[i] > 0 ? sum->mhz[i] / sum->frames : UNKNOWN;
         point.share[i] = sum->share[i] / sum->frames;
@@ -127,7 +137,9 @@ static sim_point point_of(const tally *sum, const machine *sim, int next_frame) 
     return point;
 }
 
-static int first_counted_frame(const experiment *setup) { return (int)fmin(ceil(setup->warm_up_s * setup->fps), 1e9); }
+static int first_counted_frame(const experiment *setup) {
+    return (int)fmin(ceil(setup->warm_up_s * setup->fps), 1e9);
+}
 
 static void play(machine *sim, sim_result *result) {
     const experiment *setup = sim->setup;
@@ -143,7 +155,8 @@ static void play(machine *sim, sim_result *result) {
         count_frame(&whole, sim, &frame, sim->work[index]);
         count_frame(&recent, sim, &frame, sim->work[index]);
         if (sim->control) controller_observe_frame(sim->control, &frame);
-        if (sim->decision.can_speed_up && frame.end_s - frame.start_s > LATE_BUDGETS / setup->fps) decide(sim);
+        if (sim->decision.can_speed_up && frame.end_s - frame.start_s > LATE_BUDGETS / setup->fps)
+            decide(sim);
         ready_s = sim->now_s;
         wait_until(sim, pacer_next_start_s(&pace, ready_s, sim->decision.period_s));
         if (recent.frames < point_frames && index < frame_count - 1) continue;
@@ -165,7 +178,8 @@ static bool build_cards(machine *sim, int policy, part_error *error) {
     sim_blur blur = policy == SIM_ORACLE ? (sim_blur){0} : setup->blur;
     if (setup->card_count == 1) blur.split_noise = 0;
     for (; sim->count < setup->card_count; sim->count++) {
-        sim_card *card = sim->cards[sim->count] = sim_card_create(&setup->cards[sim->count], &blur, sim->count, setup->seed);
+        sim_card *card = sim->cards[sim->count] =
+            sim_card_create(&setup->cards[sim->count], &blur, sim->count, setup->seed);
         if (!card) return FAIL_MEMORY(error);
         sim->top_speed += card->steps[card->step_count - 1].speed;
     }
@@ -196,7 +210,8 @@ static bool build_governor(machine *sim, int policy, part_error *error) {
         meter_sample(&sim->meters[i], device, 0, &idle, NULL);
         steward_begin(&sim->stewards[i], device, &(steward_config){0}, NULL);
         knob_rules rules = {binding_choice((policy_kind)policy, USE_EITHER), false};
-        card_facts facts = binding_facts(device, binding_knob(device, rules), &sim->meters[i], idle.fresh.power_w);
+        card_facts facts =
+            binding_facts(device, binding_knob(device, rules), &sim->meters[i], idle.fresh.power_w);
         sim->ladders[i] = facts.ladder;
         controller_add_card(sim->control, &facts, NULL);
     }
@@ -213,7 +228,8 @@ static bool check_setup(const experiment *setup, part_error *error) {
                     "give a longer load or a shorter --warm-up",
                     setup->load->count, load_s, setup->fps, setup->warm_up_s);
     return load_s * fmax(1, setup->demand) <= MAX_SIMULATED_S ||
-           FAIL(error, ERROR_INVALID, "the load would last over %g simulated seconds; raise --fps or cut it", MAX_SIMULATED_S);
+           FAIL(error, ERROR_INVALID, "the load would last over %g simulated seconds; raise --fps or cut it",
+                MAX_SIMULATED_S);
 }
 
 bool experiment_run(const experiment *setup, int policy, sim_result *result, part_error *error) {

@@ -14,7 +14,9 @@ typedef struct {
     int step[SPEEDS + 1], own_speed[SPEEDS + 1];
 } card_table;
 
-static double above_idle_w(const sim_card *card, int step) { return card->steps[step].busy_w - card->profile.idle_w; }
+static double above_idle_w(const sim_card *card, int step) {
+    return card->steps[step].busy_w - card->profile.idle_w;
+}
 
 static void price_card(const sim_card *card, double unit, double duty, card_table *table) {
     double awake = card->profile.awake_fraction;
@@ -22,7 +24,8 @@ static void price_card(const sim_card *card, double unit, double duty, card_tabl
     for (int speed = 1; speed <= SPEEDS; speed++) {
         table->own_w[speed] = INFINITY;
         for (int step = card->step_count - 1; step >= 0 && card->steps[step].speed >= speed * unit; step--) {
-            double cost_w = above_idle_w(card, step) * (awake / duty + (1 - awake) * speed * unit / card->steps[step].speed);
+            double cost_w = above_idle_w(card, step) *
+                            (awake / duty + (1 - awake) * speed * unit / card->steps[step].speed);
             if (cost_w > table->own_w[speed]) continue;
             table->own_w[speed] = cost_w;
             table->step[speed] = step;
@@ -54,7 +57,8 @@ static void add_to_plan(oracle_plan *plan, const sim_card *card, int index, int 
 /* Makes the shares fractions, and states the speed at which the busiest card works full time. */
 static void finish_plan(oracle_plan *plan, sim_card *const *cards, int card_count) {
     double busiest = 0;
-    for (int i = 0; i < card_count; i++) busiest = fmax(busiest, plan->share[i] / cards[i]->steps[plan->step[i]].speed);
+    for (int i = 0; i < card_count; i++)
+        busiest = fmax(busiest, plan->share[i] / cards[i]->steps[plan->step[i]].speed);
     for (int i = 0; i < card_count; i++) plan->share[i] /= plan->speed;
     plan->speed /= busiest;
     plan->busy_w /= busiest;
@@ -84,7 +88,8 @@ static int make_plans(sim_card *const *cards, int card_count, card_table *tables
             for (int i = card_count - 1, left = total; i >= 0 && left > 0; i--) {
                 int own = tables[i].own_speed[left], step = tables[i].step[own];
                 double full = own > 0 ? cards[i]->steps[step].speed : 0;
-                if (own > 0) add_to_plan(plan, cards[i], i, step, full < (own + 1) * unit ? full : own * unit);
+                if (own > 0)
+                    add_to_plan(plan, cards[i], i, step, full < (own + 1) * unit ? full : own * unit);
                 left -= own;
             }
             finish_plan(plan, cards, card_count);
@@ -102,7 +107,8 @@ typedef struct {
     int plan;
 } block_option;
 
-static void list_options(double *work, int frames, const oracle_plan *plans, int plan_count, double period_s, block_option *options) {
+static void list_options(double *work, int frames, const oracle_plan *plans, int plan_count, double period_s,
+                         block_option *options) {
     sort_ascending(work, (size_t)frames);
     double total = 0, deadline_s = LATE_BUDGETS * period_s;
     int possible = 0;
@@ -116,7 +122,8 @@ static void list_options(double *work, int frames, const oracle_plan *plans, int
         if (busy_s > frames * period_s && index < plan_count - 1) continue;
         while (on_time < possible && work[on_time] <= plan->speed * deadline_s) on_time++;
         double energy_j = plan->awake_w * frames * period_s + plan->busy_w * busy_s;
-        if (energy_j < options[possible - on_time].energy_j) options[possible - on_time] = (block_option){energy_j, index};
+        if (energy_j < options[possible - on_time].energy_j)
+            options[possible - on_time] = (block_option){energy_j, index};
     }
 }
 
@@ -132,7 +139,8 @@ static int warm_up_blocks(const oracle_schedule *schedule) {
 }
 
 /* Finds the lowest price of a late frame that keeps within the allowance, and picks plans at that price. */
-static void choose_plans(oracle_schedule *schedule, const block_option *options, int blocks, int allowed_late) {
+static void choose_plans(oracle_schedule *schedule, const block_option *options, int blocks,
+                         int allowed_late) {
     int frames = schedule->block_frames;
     double low_j = 0, high_j = 1e7;
     for (int round = 0; round < PRICE_ROUNDS; round++) {
@@ -148,11 +156,12 @@ static void choose_plans(oracle_schedule *schedule, const block_option *options,
     }
 }
 
-bool oracle_solve(sim_card *const *cards, int card_count, const double *work, int frame_count, int first_frame,
-                  double fps, oracle_schedule *schedule, part_error *error) {
+bool oracle_solve(sim_card *const *cards, int card_count, const double *work, int frame_count,
+                  int first_frame, double fps, oracle_schedule *schedule, part_error *error) {
     int frames = (int)fmax(1, floor(BLOCK_S * fps));
     *schedule = (oracle_schedule){.block_frames = frames, .first_frame = first_frame};
-    int before = warm_up_blocks(schedule), blocks = before + (frame_count - first_frame + frames - 1) / frames;
+    int before = warm_up_blocks(schedule),
+        blocks = before + (frame_count - first_frame + frames - 1) / frames;
     schedule->plans = calloc(PLAN_COUNT, sizeof *schedule->plans);
     schedule->plan_of_block = calloc((size_t)blocks, sizeof *schedule->plan_of_block);
     card_table *tables = calloc((size_t)card_count, sizeof *tables);

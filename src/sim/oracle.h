@@ -19,8 +19,8 @@ typedef struct {
 } oracle_schedule;
 
 /* Frames before `first_frame` are warm-up, and take none of the allowance for late frames. */
-bool oracle_solve(sim_card *const *cards, int card_count, const double *work, int frame_count, int first_frame,
-                  double fps, oracle_schedule *schedule, part_error *error);
+bool oracle_solve(sim_card *const *cards, int card_count, const double *work, int frame_count,
+                  int first_frame, double fps, oracle_schedule *schedule, part_error *error);
 const oracle_plan *oracle_plan_for(const oracle_schedule *schedule, int frame);
 void oracle_free(oracle_schedule *schedule);
 

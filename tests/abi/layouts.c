@@ -6,8 +6,8 @@
 
 #define SAME(ours, theirs) _Static_assert((long long)(ours) == (long long)(theirs), #ours);
 #define SAME_ERROR(name) SAME(NV_##name, NVML_ERROR_##name)
-#define SAME_FIELD(type, field, their_type, their_field) \
-    SAME(offsetof(type, field), offsetof(their_type, their_field)) \
+#define SAME_FIELD(type, field, their_type, their_field)                                                     \
+    SAME(offsetof(type, field), offsetof(their_type, their_field))                                           \
     SAME(sizeof(((type *)0)->field), sizeof(((their_type *)0)->their_field))
 
 /* clang-format off */
@@ -53,4 +53,4 @@ SAME_FIELD(nv_temperature, sensor, nvmlTemperature_t, sensorType)
 SAME_FIELD(nv_temperature, value, nvmlTemperature_t, temperature)
 SAME(sizeof(nv_process), sizeof(nvmlProcessInfo_t))
 SAME_FIELD(nv_process, pid, nvmlProcessInfo_t, pid)
-/* clang-format on */
+    /* clang-format on */

@@ -14,6 +14,7 @@ typedef nvmlProcessInfo_t nv_process;
 #define NV_TYPES_SUBSTITUTED
 #include "gpu/nvml_api.h"
 
-#define CHECK(name, ...) _Static_assert(_Generic(&nvml##name, nv_status(*)(__VA_ARGS__) : 1, default : 0), #name);
+#define CHECK(name, ...)                                                                                     \
+    _Static_assert(_Generic(&nvml##name, nv_status(*)(__VA_ARGS__) : 1, default : 0), #name);
 NV_FUNCTIONS(CHECK)
 _Static_assert(_Generic(&nvmlErrorString, const char *(*)(nv_status) : 1, default : 0), "ErrorString");

@@ -53,9 +53,16 @@ class Compare(MachineTest):
         singles = [(path.stem, 60, 0.8) for path in sorted((ROOT / "data/cards").glob("*.json"))]
         self.assertEqual(len(singles), 7)
         eight = "a100,a100,v100,v100s,h100,rtx3090,rtx4080,rx7900xtx"
-        for cards, fps, demand in [*singles, ("a100,v100", 120, 0.6), ("h100,rtx4080", 20, 0.5), (eight, 60, 0.6)]:
+        for cards, fps, demand in [
+            *singles,
+            ("a100,v100", 120, 0.6),
+            ("h100,rtx4080", 20, 0.5),
+            (eight, 60, 0.6),
+        ]:
             with self.subTest(cards):
-                self.assert_near_oracle(self.compare("--cards", cards, "--demand", demand, fps=fps), fps, 1.07)
+                self.assert_near_oracle(
+                    self.compare("--cards", cards, "--demand", demand, fps=fps), fps, 1.07
+                )
 
     def test_static_matches_arithmetic_on_a_constant_load(self):
         self.write_load([5] * 1000)
@@ -87,10 +94,14 @@ class Compare(MachineTest):
             "Windows": b"\xef\xbb\xbf" + plain.replace("\n", "\r\n").encode(),
             "UTF-16": plain.encode("utf-16"),
             "decimal commas": plain.replace(".", ",").encode(),
-            "title, gaps and units": ("My run\n\nFrame ms\n" + "".join(f"{c} ms\n\n" for c in costs)).encode(),
+            "title, gaps and units": (
+                "My run\n\nFrame ms\n" + "".join(f"{c} ms\n\n" for c in costs)
+            ).encode(),
             "semicolons": ("n;FRAME_MS\n" + "".join(f"1;{c}\n" for c in costs)).replace(".", ",").encode(),
             "missing": (plain + "N/A\n").encode(),
-            "record": ("# PART render record, version 1\nframe,frame_ms\n0," + "\n0,".join(map(str, costs))).encode(),
+            "record": (
+                "# PART render record, version 1\nframe,frame_ms\n0," + "\n0,".join(map(str, costs))
+            ).encode(),
         }
         for name, content in forms.items():
             with self.subTest(name):
@@ -116,7 +127,9 @@ class Compare(MachineTest):
         for content, cause in faults.items():
             with self.subTest(content):
                 (self.folder / "bad.csv").write_bytes(content)
-                self.assert_refused(self.part("compare", "--load", "bad.csv", "--fps", 40), 2, "bad.csv", cause)
+                self.assert_refused(
+                    self.part("compare", "--load", "bad.csv", "--fps", 40), 2, "bad.csv", cause
+                )
 
     def test_bad_options_are_refused(self):
         self.write_load([10] * 500)

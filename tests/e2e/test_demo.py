@@ -36,7 +36,9 @@ class Demo(MachineTest):
         self.assert_refused(self.part("demo", "--out", "file/demo"), 2, "file/demo", "--out")
 
     def test_the_renderer_is_paced_through_libpart(self):
-        summary = self.run_game("--", BUILD / "part-render", "--size", "8x8", "--spp", 1, "--frames", 20, fps=20)
+        summary = self.run_game(
+            "--", BUILD / "part-render", "--size", "8x8", "--spp", 1, "--frames", 20, fps=20
+        )
         self.assertEqual(summary["frames"], 20)
         self.assertLess(summary["fps"], 20.5)
 

@@ -94,8 +94,12 @@ class Readings(MachineTest):
         self.assertIn("reboot after a driver update", self.part("devices").stderr)
 
     def test_amd_power_comes_from_whichever_file_exists(self):
-        for files, power_w in (({"power1_input": 41500000}, 41.5), ({"power1_average": 9000000}, 9), ({}, None)):
-            files = {f"hwmon/hwmon0/{name}": text for name, text in (files | {"power1_cap": ""}).items()}
+        for present, power_w in (
+            ({"power1_input": 41500000}, 41.5),
+            ({"power1_average": 9000000}, 9),
+            ({}, None),
+        ):
+            files = {f"hwmon/hwmon0/{name}": text for name, text in (present | {"power1_cap": ""}).items()}
             self.assert_has(self.plain_amd(files), power_w=power_w, power_limit_w=None, utilization=None)
 
     def test_amd_metrics_fill_gaps_unless_unsupported_or_of_unknown_layout(self):
@@ -169,7 +173,9 @@ class Selection(MachineTest):
         forms = {"": [], "-1": [], "2,0": [0, 2], "0,-1,2": [0], second.id: [1], second.id[:12]: [1]}
         forms |= {"MIG" + second.id[3:]: [1], f"MIG-{second.id}/1/0": [1]}
         for value, expected in forms.items():
-            self.assertEqual(self.indices(CUDA_VISIBLE_DEVICES=value, ROCR_VISIBLE_DEVICES=""), expected, value)
+            self.assertEqual(
+                self.indices(CUDA_VISIBLE_DEVICES=value, ROCR_VISIBLE_DEVICES=""), expected, value
+            )
         self.assertEqual(self.indices(CUDA_VISIBLE_DEVICES="", ROCR_VISIBLE_DEVICES="GPU-abc123"), [3])
 
     def test_sleeping_cards_are_listed_but_not_woken(self):

@@ -50,7 +50,9 @@ class FitCase(unittest.TestCase):
     def run_fit(self, lines, *options, header=HEADER):
         (self.folder / "sweep.csv").write_text("\n".join([header, *lines]) + "\n")
         command = [self.program, "sweep.csv", *options]
-        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=60)
+        return subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, timeout=60, check=False
+        )
 
     def fit(self, lines, *options):
         result = self.run_fit(lines, "--json", *options)

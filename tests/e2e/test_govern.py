@@ -27,10 +27,14 @@ class OneCard(MachineTest):
         self.assertLess(card.extra_j, 0.8 * 400 * 0.015 * 265)
         self.assertEqual(summary["frames"], 400)
         self.assertAlmostEqual(summary["fps"], 399 / (frames[-1][0] - frames[0][0]), delta=0.2)
-        self.assertAlmostEqual(summary["energy_j"] / (card.extra_j + 25 * summary["duration_s"]), 1, delta=0.02)
+        self.assertAlmostEqual(
+            summary["energy_j"] / (card.extra_j + 25 * summary["duration_s"]), 1, delta=0.02
+        )
         saving = 1 - summary["energy_j"] / (400 * 0.015 * 265 + 25 * summary["duration_s"])
         self.assertAlmostEqual(summary["estimated_saving"], saving, delta=0.08)
-        self.assertRegex(self.output(), r"400 frames in .* late .*\n.*GPU energy: \d+ J(.|\n)*estimated saving")
+        self.assertRegex(
+            self.output(), r"400 frames in .* late .*\n.*GPU energy: \d+ J(.|\n)*estimated saving"
+        )
 
         version, *lines = (self.folder / "trace.csv").read_text().splitlines()
         self.assertEqual(version, "# PART trace, version 1")
@@ -38,7 +42,9 @@ class OneCard(MachineTest):
         self.assertEqual(sum(int(row["frames"]) for row in rows), 400)
         late = rows[-20:-3]
         for column, low, high in (("latency_ms", 18, 21), ("utilization", 0.6, 1.01), ("power_w", 100, 250)):
-            self.assertTrue(low < statistics.median(float(r[column]) for r in late if r[column]) < high, column)
+            self.assertTrue(
+                low < statistics.median(float(r[column]) for r in late if r[column]) < high, column
+            )
         self.assertEqual({(row["gpu"], row["cap_w"]) for row in late}, {(card.id, "")})
 
     def test_stops_at_the_knee_and_remembers_it(self):
@@ -77,7 +83,9 @@ class OneCard(MachineTest):
         summary = self.run_game("--", GAME, card.named, "--", "150:12")
         self.assertAlmostEqual(median_interval(self.frames()), 0.02, delta=0.001)
         self.assertEqual((card.writes, self.state.exists(), summary["applied"]), (0, False, False))
-        self.assertRegex(self.output(), r"would set a clock ceiling of 1\d{3} MHz(.|\n)*would save roughly [12]\d%")
+        self.assertRegex(
+            self.output(), r"would set a clock ceiling of 1\d{3} MHz(.|\n)*would save roughly [12]\d%"
+        )
 
     def test_the_baseline_policies(self):
         card = self.add()
@@ -134,7 +142,9 @@ class SeveralCards(MachineTest):
         good, bad = self.add(), self.add()
         process = self.start_governing(phases=["9000:18"])
         bad.read_error = GPU_IS_LOST
-        self.wait_for(lambda: all(f[3] == 0 and f[1] < 0.021 for f in self.frames()[-50:]), "one card to cope")
+        self.wait_for(
+            lambda: all(f[3] == 0 and f[1] < 0.021 for f in self.frames()[-50:]), "one card to cope"
+        )
         process.terminate()
         process.wait(20)
         self.assertEqual([gpu["failed"] for gpu in self.summary()["gpus"]], [False, True])

@@ -29,7 +29,13 @@ class Journal(MachineTest):
         """An entry exactly as version 1 stores it."""
         owner = {"cap_w": 280.0, "clock_method": "maximum", "ceiling_mhz": 1900.0, "boost_mhz": None}
         owner |= {"performance_level": "auto", "levels": []}
-        entry = {"format": "part-journal", "version": 1, "boot_id": BOOT_ID, "card": card.id, "writer": "gone"}
+        entry = {
+            "format": "part-journal",
+            "version": 1,
+            "boot_id": BOOT_ID,
+            "card": card.id,
+            "writer": "gone",
+        }
         entry |= {"cap_changed": True, "clocks_changed": True, "owner": owner} | changes
         path = self.state / "journal" / f"{card.id.replace(':', '_')}.json"
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -36,7 +36,11 @@ class Endings(MachineTest):
         self.add(lock_error=NOT_SUPPORTED, cap_w=260)
         self.add(RDNA3)
         self.env["ASAN_OPTIONS"] += ":handle_segv=0"
-        for send, number in ((os.kill, signal.SIGKILL), (os.killpg, signal.SIGKILL), (os.kill, signal.SIGSEGV)):
+        for send, number in (
+            (os.kill, signal.SIGKILL),
+            (os.killpg, signal.SIGKILL),
+            (os.kill, signal.SIGSEGV),
+        ):
             with self.subTest((send, number)):
                 process = self.start_governing(phases=["5000:20"])
                 send(process.pid, number)
@@ -81,7 +85,11 @@ class Pauses(MachineTest):
     def test_a_suspended_job_gives_the_card_back_and_takes_it_again(self):
         card = self.add()
         process = self.start_governing()
-        for send, number in ((os.killpg, signal.SIGTSTP), (os.killpg, signal.SIGSTOP), (os.kill, signal.SIGSTOP)):
+        for send, number in (
+            (os.killpg, signal.SIGTSTP),
+            (os.killpg, signal.SIGSTOP),
+            (os.kill, signal.SIGSTOP),
+        ):
             send(process.pid, number)
             self.wait_for_restore()
             os.killpg(process.pid, signal.SIGCONT)

@@ -75,7 +75,9 @@ class Program(MachineTest):
     def test_frames_arrive_through_launchers_and_from_one_program_after_another(self):
         card = self.add()
         launcher = "import subprocess, sys\nfor _ in range(2): subprocess.run(sys.argv[1:], close_fds=True)"
-        summary = self.run_game("--apply", "--", sys.executable, "-c", launcher, GAME, card.named, "--", "50:8")
+        summary = self.run_game(
+            "--apply", "--", sys.executable, "-c", launcher, GAME, card.named, "--", "50:8"
+        )
         self.assertEqual(summary["frames"], 100)
         self.assert_restored()
 
@@ -109,7 +111,10 @@ class Program(MachineTest):
         for name in (GAME, BUILD / "libpart.so.0", self.env["LD_PRELOAD"]):
             shutil.copy(name, self.folder)
         self.env |= {"SUDO_UID": str(user.pw_uid), "SUDO_GID": str(user.pw_gid)}
-        self.env |= {"LD_LIBRARY_PATH": str(self.folder), "LD_PRELOAD": str(self.folder / "libstandin-sysfs.so")}
+        self.env |= {
+            "LD_LIBRARY_PATH": str(self.folder),
+            "LD_PRELOAD": str(self.folder / "libstandin-sysfs.so"),
+        }
         script = f"echo $(id -u) $(id -G) $HOME > who; exec ./game {card.named} -- 60:10"
         summary = self.run_game("--apply", "--trace", "trace.csv", "--", "sh", "-c", script)
         self.assertEqual((self.folder / "who").read_text(), f"{user.pw_uid} {user.pw_gid} {user.pw_dir}\n")

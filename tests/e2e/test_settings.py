@@ -145,7 +145,9 @@ class Interference(MachineTest):
         self.settle(amd)
         nvidia.ceiling_mhz, nvidia.cap_w = 0, 300
         amd.ceiling_mhz, amd.level = 1950, AUTO
-        self.wait_for(lambda: nvidia.ceiling_mhz and nvidia.cap_w == 270 and amd.ceiling_mhz < 1900, "a repair")
+        self.wait_for(
+            lambda: nvidia.ceiling_mhz and nvidia.cap_w == 270 and amd.ceiling_mhz < 1900, "a repair"
+        )
         self.assertIn("changed or reset", self.output())
         self.end(process)
         self.assert_restored()

@@ -8,7 +8,14 @@
 #include <string.h>
 
 static const char *const LEVELS[] = {[LEVEL_AUTO] = "auto", [LEVEL_MANUAL] = "manual", [LEVEL_LOW] = "low"};
-enum { LOWEST_MHZ = 500, HIGHEST_MHZ = 5000, LOWEST_OFFSET = -500, HIGHEST_OFFSET = 1000, INTEL_LOWEST_MHZ = 300, INTEL_STEP_MHZ = 50 };
+enum {
+    LOWEST_MHZ = 500,
+    HIGHEST_MHZ = 5000,
+    LOWEST_OFFSET = -500,
+    HIGHEST_OFFSET = 1000,
+    INTEL_LOWEST_MHZ = 300,
+    INTEL_STEP_MHZ = 50
+};
 
 static bool is(const char *name, const char *other) { return strcmp(name, other) == 0; }
 static bool is_intel_ceiling(const char *name) { return is(name, "gt_max_freq_mhz") || is(name, "max_freq"); }
@@ -16,13 +23,15 @@ static bool is_intel_ceiling(const char *name) { return is(name, "gt_max_freq_mh
 static void show_overdrive(const standin_card *card, FILE *out) {
     if (card->kind == KIND_POLARIS) {
         fputs("OD_SCLK:\n", out);
-        for (int i = 0; i < MACHINE_LEVELS; i++) fprintf(out, "%d: %10.0fMHz %10.0fmV\n", i, card->level_mhz[i], card->level_mv[i]);
+        for (int i = 0; i < MACHINE_LEVELS; i++)
+            fprintf(out, "%d: %10.0fMHz %10.0fmV\n", i, card->level_mhz[i], card->level_mv[i]);
     } else if (card->kind == KIND_RDNA4) {
         fprintf(out, "OD_SCLK_OFFSET:\n%.0fMhz\n", card->ceiling_mhz);
     } else {
         fprintf(out, "OD_SCLK:\n0: %dMhz\n1: %.0fMhz\n", LOWEST_MHZ, card->ceiling_mhz);
     }
-    fprintf(out, "OD_MCLK:\n0: 97Mhz\n1: 1250MHz\n%c%cOD_VDDGFX_OFFSET:\n%.0fmV\n%cOD_RANGE:\n", 0, 0, card->undervolt_mv, 0);
+    fprintf(out, "OD_MCLK:\n0: 97Mhz\n1: 1250MHz\n%c%cOD_VDDGFX_OFFSET:\n%.0fmV\n%cOD_RANGE:\n", 0, 0,
+            card->undervolt_mv, 0);
     if (card->kind == KIND_RDNA4)
         fprintf(out, "SCLK_OFFSET: %7dMhz %10dMhz\n", LOWEST_OFFSET, HIGHEST_OFFSET);
     else
@@ -30,9 +39,11 @@ static void show_overdrive(const standin_card *card, FILE *out) {
 }
 
 static void show_levels(const standin_card *card, FILE *out) {
-    if (card->kind != KIND_POLARIS) fprintf(out, "0: %dMhz\n1: %.0fMhz *\n2: %.0fMhz\n", LOWEST_MHZ, card_mhz(card), card->top_mhz);
+    if (card->kind != KIND_POLARIS)
+        fprintf(out, "0: %dMhz\n1: %.0fMhz *\n2: %.0fMhz\n", LOWEST_MHZ, card_mhz(card), card->top_mhz);
     for (int i = 0; i < MACHINE_LEVELS && card->kind == KIND_POLARIS; i++)
-        fprintf(out, "%d: %.0fMhz %s\n", i, card->level_mhz[i], card->level_mhz[i] == card_mhz(card) ? "*" : "");
+        fprintf(out, "%d: %.0fMhz %s\n", i, card->level_mhz[i],
+                card->level_mhz[i] == card_mhz(card) ? "*" : "");
 }
 
 static double number_of(const standin_card *card, const char *name) {
@@ -43,7 +54,8 @@ static double number_of(const standin_card *card, const char *name) {
     if (is(name, "gpu_busy_percent")) return 100 * card_utilization(card);
     if (is(name, "gt_act_freq_mhz") || is(name, "act_freq")) return card_mhz(card);
     if (is(name, "gt_boost_freq_mhz")) return card->boost_mhz;
-    if (is(name, "rc6_residency_ms") || is(name, "idle_residency_ms")) return 1e3 * (clock_now_s() - card->busy_s);
+    if (is(name, "rc6_residency_ms") || is(name, "idle_residency_ms"))
+        return 1e3 * (clock_now_s() - card->busy_s);
     return is_intel_ceiling(name) ? card->ceiling_mhz : NAN;
 }
 
@@ -80,11 +92,14 @@ static int stage(standin_card *card, const char *arguments) {
         if (count != 1 || numbers[0] < LOWEST_OFFSET || numbers[0] > HIGHEST_OFFSET) return EINVAL;
         card->staged_mhz = (double)numbers[0];
     } else if (card->kind == KIND_POLARIS) {
-        if (count != 3 || numbers[0] < 0 || numbers[0] >= MACHINE_LEVELS || numbers[2] < 750 || numbers[2] > 1200) return EINVAL;
+        if (count != 3 || numbers[0] < 0 || numbers[0] >= MACHINE_LEVELS || numbers[2] < 750 ||
+            numbers[2] > 1200)
+            return EINVAL;
         card->staged_level_mhz[numbers[0]] = (double)numbers[1];
         card->staged_level_mv[numbers[0]] = (double)numbers[2];
     } else {
-        if (count != 2 || numbers[0] != 1 || numbers[1] <= LOWEST_MHZ || numbers[1] > HIGHEST_MHZ) return EINVAL;
+        if (count != 2 || numbers[0] != 1 || numbers[1] <= LOWEST_MHZ || numbers[1] > HIGHEST_MHZ)
+            return EINVAL;
         card->staged_mhz = (double)numbers[1];
     }
     return 0;
@@ -124,13 +139,15 @@ int attribute_store(standin_card *card, const char *name, const char *text) {
         card->mask_top = last;
     } else if (is(name, "power1_cap")) {
         double watts = floor(last / 1e6);
-        if (card->cap_error || watts < card->cap_min_w || watts > card->cap_max_w) return card->cap_error ? (int)card->cap_error : EINVAL;
+        if (card->cap_error || watts < card->cap_min_w || watts > card->cap_max_w)
+            return card->cap_error ? (int)card->cap_error : EINVAL;
         card->cap_w = watts;
     } else if (is(name, "power1_max")) {
         card->cap_w = round(last / 125e3) / 8; /* any value is taken, and 0 turns the limit off */
     } else if (is_intel_ceiling(name) || is(name, "gt_boost_freq_mhz")) {
         if (last < INTEL_LOWEST_MHZ || last > card->top_mhz) return EINVAL;
-        *(is_intel_ceiling(name) ? &card->ceiling_mhz : &card->boost_mhz) = round(last / INTEL_STEP_MHZ) * INTEL_STEP_MHZ;
+        *(is_intel_ceiling(name) ? &card->ceiling_mhz : &card->boost_mhz) =
+            round(last / INTEL_STEP_MHZ) * INTEL_STEP_MHZ;
     } else {
         return EACCES;
     }

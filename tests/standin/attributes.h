@@ -1,4 +1,5 @@
-/* The live sysfs attributes of the stand-in AMD and Intel cards, which reject and round as the kernel does. */
+/* The live sysfs attributes of the stand-in AMD and Intel cards, which reject and round as the kernel does.
+ */
 #ifndef PART_TESTS_ATTRIBUTES_H
 #define PART_TESTS_ATTRIBUTES_H
 

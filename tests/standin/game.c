@@ -29,7 +29,8 @@ static void play_frame(game *state, double gpu_s, double cpu_s) {
     double shares[MACHINE_CARDS], seconds[MACHINE_CARDS], total = 0, longest_s = 0;
     part_frame_begin(state->client);
     for (int i = 0; i < state->count; i++)
-        total += shares[i] = state->names[i] && !state->fixed ? part_frame_share(state->client, state->names[i]) : 1;
+        total += shares[i] =
+            state->names[i] && !state->fixed ? part_frame_share(state->client, state->names[i]) : 1;
     double start_s = clock_now_s();
     for (int i = 0; i < state->count; i++) {
         seconds[i] = shares[i] > 0 ? card_work(state->cards[i], gpu_s * shares[i] / total) : 0;

@@ -22,7 +22,8 @@ standin_card *machine_cards(void) {
     static standin_card *cards;
     FILE *file = cards ? NULL : open_in_machine("cards", "r+e");
     if (!file) return cards;
-    void *memory = mmap(NULL, MACHINE_CARDS * sizeof *cards, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0);
+    void *memory =
+        mmap(NULL, MACHINE_CARDS * sizeof *cards, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0);
     fclose(file);
     return cards = memory == MAP_FAILED ? NULL : memory;
 }
@@ -31,7 +32,8 @@ int machine_index(const standin_card *card) { return (int)(card - machine_cards(
 
 /* Above idle. */
 static double busy_w_at(const standin_card *card, double mhz) {
-    double x = mhz / card->top_mhz, voltage = (1 + 1.2 * fmax(0, x - card->knee)) / (1 + 1.2 * (1 - card->knee));
+    double x = mhz / card->top_mhz,
+           voltage = (1 + 1.2 * fmax(0, x - card->knee)) / (1 + 1.2 * (1 - card->knee));
     return (card->busy_w - card->idle_w) * (0.2 + 0.8 * x * voltage * voltage);
 }
 
@@ -43,7 +45,9 @@ static double settled_mhz(const standin_card *card) {
         mhz += card->ceiling_mhz;
     else if (card->ceiling_mhz > 0 && !card->ignores_lock)
         mhz = fmin(mhz, fmax(card->ceiling_mhz, card->boost_mhz));
-    while (!card->ignores_cap && card->cap_w > 0 && mhz > 300 && card->idle_w + busy_w_at(card, mhz) > card->cap_w) mhz -= 15;
+    while (!card->ignores_cap && card->cap_w > 0 && mhz > 300 &&
+           card->idle_w + busy_w_at(card, mhz) > card->cap_w)
+        mhz -= 15;
     return mhz;
 }
 
@@ -51,7 +55,9 @@ double card_mhz(const standin_card *card) {
     return clock_now_s() < card->changed_s + card->delay_s ? card->earlier_mhz : settled_mhz(card);
 }
 
-static double fading(const standin_card *card) { return exp(-fmax(0, clock_now_s() - card->worked_s - 0.05) / MEMORY_S); }
+static double fading(const standin_card *card) {
+    return exp(-fmax(0, clock_now_s() - card->worked_s - 0.05) / MEMORY_S);
+}
 
 double card_power_w(const standin_card *card) { return card->idle_w + card->extra_w * fading(card); }
 
@@ -91,8 +97,10 @@ void card_note_write(standin_card *card, const char *format, ...) {
 
 double card_work(standin_card *card, double work) {
     double mhz = card_mhz(card), now_s = clock_now_s();
-    double seconds = work / card->speed * (0.1 + 0.9 * card->top_mhz / mhz), joules = seconds * busy_w_at(card, mhz);
-    double span_s = fmax(now_s + seconds - card->worked_s, fmax(seconds, 1e-6)), gain = fmin(1, span_s / MEMORY_S);
+    double seconds = work / card->speed * (0.1 + 0.9 * card->top_mhz / mhz),
+           joules = seconds * busy_w_at(card, mhz);
+    double span_s = fmax(now_s + seconds - card->worked_s, fmax(seconds, 1e-6)),
+           gain = fmin(1, span_s / MEMORY_S);
     card->extra_j += joules;
     card->busy_s += seconds;
     card->extra_w += gain * (joules / span_s - card->extra_w);

@@ -29,17 +29,17 @@ static nv_status enter(nv_device device) {
     return (nv_status)card->read_error;
 }
 
-#define ENTER(device, fault) \
-    standin_card *card = card_of(device); \
-    nv_status status = enter(device); \
-    if (status == NV_SUCCESS) status = (nv_status)(fault); \
+#define ENTER(device, fault)                                                                                 \
+    standin_card *card = card_of(device);                                                                    \
+    nv_status status = enter(device);                                                                        \
+    if (status == NV_SUCCESS) status = (nv_status)(fault);                                                   \
     if (status != NV_SUCCESS) return status
 
-#define GETTER(name, type, fault, value) \
-    nv_status nvmlDevice##name(nv_device device, type *out) { /* NOLINT(bugprone-macro-parentheses) */ \
-        ENTER(device, fault); \
-        *out = (type)llround(value); \
-        return NV_SUCCESS; \
+#define GETTER(name, type, fault, value)                                                                     \
+    nv_status nvmlDevice##name(nv_device device, type *out) { /* NOLINT(bugprone-macro-parentheses) */       \
+        ENTER(device, fault);                                                                                \
+        *out = (type)llround(value);                                                                         \
+        return NV_SUCCESS;                                                                                   \
     }
 
 nv_status nvmlInit_v2(void) {
@@ -69,14 +69,16 @@ nv_status nvmlDeviceGetHandleByIndex_v2(unsigned index, nv_device *device) {
 }
 
 static void write_uuid(const standin_card *card, char *out, size_t size) {
-    snprintf(out, size, "GPU-%08x-0000-4000-8000-%012llx", machine_index(card) + 1, (unsigned long long)card->serial);
+    snprintf(out, size, "GPU-%08x-0000-4000-8000-%012llx", machine_index(card) + 1,
+             (unsigned long long)card->serial);
 }
 
 nv_status nvmlDeviceGetHandleByUUID(const char *uuid, nv_device *device) {
     for (unsigned index = 0; index < MACHINE_CARDS; index++) {
         char own[NV_TEXT_BYTES];
         write_uuid(&machine_cards()[index], own, sizeof own);
-        if (strlen(uuid) > 3 && strcmp(own + 3, uuid + 3) == 0) return nvmlDeviceGetHandleByIndex_v2(index, device);
+        if (strlen(uuid) > 3 && strcmp(own + 3, uuid + 3) == 0)
+            return nvmlDeviceGetHandleByIndex_v2(index, device);
     }
     return NV_NOT_FOUND;
 }
@@ -138,7 +140,8 @@ nv_status nvmlDeviceGetTemperature(nv_device device, nv_sensor sensor, unsigned 
     return NV_SUCCESS;
 }
 
-GETTER(GetCurrentClocksThrottleReasons, unsigned long long, 0, card->cap_w < card->busy_w ? NV_REASON_POWER_CAP : 1)
+GETTER(GetCurrentClocksThrottleReasons, unsigned long long, 0,
+       card->cap_w < card->busy_w ? NV_REASON_POWER_CAP : 1)
 
 nv_status nvmlDeviceSetPowerManagementLimit(nv_device device, unsigned milliwatts) {
     ENTER(device, card->cap_error);
@@ -171,7 +174,8 @@ nv_status nvmlDeviceGetSupportedMemoryClocks(nv_device device, unsigned *count, 
     return NV_SUCCESS;
 }
 
-nv_status nvmlDeviceGetSupportedGraphicsClocks(nv_device device, unsigned memory_mhz, unsigned *count, unsigned *out) {
+nv_status nvmlDeviceGetSupportedGraphicsClocks(nv_device device, unsigned memory_mhz, unsigned *count,
+                                               unsigned *out) {
     ENTER(device, memory_mhz == MEMORY_MHZ ? 0 : NV_NOT_FOUND);
     unsigned room = *count;
     *count = ((unsigned)card->top_mhz - LOWEST_MHZ) / STEP_MHZ + 1;

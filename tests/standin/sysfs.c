@@ -21,7 +21,9 @@ static _Thread_local struct {
 static standin_card *card_at(const char *path) {
     static const char CARDS[] = "/class/drm/card";
     const char *root = getenv("PART_SYSFS_ROOT");
-    if (!root || strncmp(path, root, strlen(root)) != 0 || strncmp(path + strlen(root), CARDS, strlen(CARDS)) != 0) return NULL;
+    if (!root || strncmp(path, root, strlen(root)) != 0 ||
+        strncmp(path + strlen(root), CARDS, strlen(CARDS)) != 0)
+        return NULL;
     long index = strtol(path + strlen(root) + strlen(CARDS), NULL, 10);
     standin_card *cards = machine_cards();
     return cards && index < MACHINE_CARDS && cards[index].kind > KIND_NVIDIA ? &cards[index] : NULL;
@@ -34,11 +36,13 @@ static int serve_text(const char *text, size_t size) {
 }
 
 static int serve_fdinfo(const char *path) {
-    standin_card *cards = strncmp(path, "/proc/", 6) == 0 && strstr(path, "/fdinfo/0") ? machine_cards() : NULL;
+    standin_card *cards =
+        strncmp(path, "/proc/", 6) == 0 && strstr(path, "/fdinfo/0") ? machine_cards() : NULL;
     for (int i = 0; cards && i < MACHINE_CARDS; i++) {
         if (cards[i].kind <= KIND_NVIDIA || cards[i].process != (double)strtol(path + 6, NULL, 10)) continue;
         char text[128];
-        int size = snprintf(text, sizeof text, "pos:\t0\ndrm-pdev:\t0000:%02x:00.0\ndrm-engine-gfx:\t1234 ns\n", i + 1);
+        int size = snprintf(text, sizeof text,
+                            "pos:\t0\ndrm-pdev:\t0000:%02x:00.0\ndrm-engine-gfx:\t1234 ns\n", i + 1);
         return serve_text(text, (size_t)size);
     }
     return -1;
@@ -56,7 +60,8 @@ static int serve_attribute(const standin_card *card, const char *name) {
 static int open_file(const char *path, int flags, mode_t mode) {
     standin_card *card = flags & O_DIRECTORY ? NULL : card_at(path);
     const char *name = card ? strrchr(path, '/') + 1 : "";
-    bool identity = strcmp(name, "uevent") == 0 || strcmp(name, "runtime_status") == 0 || strcmp(name, "unique_id") == 0;
+    bool identity =
+        strcmp(name, "uevent") == 0 || strcmp(name, "runtime_status") == 0 || strcmp(name, "unique_id") == 0;
     int fd = (int)syscall(SYS_openat, AT_FDCWD, path, card ? flags & ~O_TRUNC : flags, mode);
     if (fd < 0 || identity) return fd;
     if (card) card->calls++;
@@ -94,6 +99,7 @@ ssize_t write(int fd, const void *data, size_t size) {
     size_t length = strlen(text);
     if (length > 0 && text[length - 1] == '\n') text[length - 1] = '\0';
     card_note_write(writing.card, "%s %s", writing.name, text);
-    errno = writing.card->read_error ? (int)writing.card->read_error : attribute_store(writing.card, writing.name, text);
+    errno = writing.card->read_error ? (int)writing.card->read_error
+                                     : attribute_store(writing.card, writing.name, text);
     return errno ? -1 : (ssize_t)size;
 }

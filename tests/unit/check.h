@@ -13,10 +13,10 @@
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 /* Unlike assert_float_equal, this fails on NaN. */
-#define assert_near(actual, expected, tolerance) \
-    do { \
-        double got = (actual), wanted = (expected); \
-        if (!(fabs(got - wanted) <= (tolerance))) fail_msg("%s is %.9g, not %.9g", #actual, got, wanted); \
+#define assert_near(actual, expected, tolerance)                                                             \
+    do {                                                                                                     \
+        double got = (actual), wanted = (expected);                                                          \
+        if (!(fabs(got - wanted) <= (tolerance))) fail_msg("%s is %.9g, not %.9g", #actual, got, wanted);    \
     } while (0)
 
 #endif

@@ -7,7 +7,8 @@ enum { CARDS = 3, RUNGS = 16 };
 
 static card_offer random_card(random_stream *chance) {
     card_offer offer = {.count = RUNGS, .awake_fraction = 0.3 * random_uniform(chance)};
-    double speed = 0.5 + random_uniform(chance), knee = 0.6 + 0.25 * random_uniform(chance), static_w = 90 * random_uniform(chance);
+    double speed = 0.5 + random_uniform(chance), knee = 0.6 + 0.25 * random_uniform(chance),
+           static_w = 90 * random_uniform(chance);
     for (int rung = 0; rung < RUNGS; rung++) {
         double clock = 0.55 + 0.03 * rung;
         offer.speed[rung] = speed * pow(clock, 0.85);
@@ -18,7 +19,8 @@ static card_offer random_card(random_stream *chance) {
 
 static double plan_w(const allocation *plan, const card_offer *offers, double work_per_s) {
     double total_w = 0;
-    for (int card = 0; card < CARDS; card++) total_w += allocation_card_w(plan, card, &offers[card], work_per_s);
+    for (int card = 0; card < CARDS; card++)
+        total_w += allocation_card_w(plan, card, &offers[card], work_per_s);
     return total_w;
 }
 
@@ -55,7 +57,8 @@ TEST(plans_meet_the_demand_as_cheaply_as_brute_force) {
             offers[card] = random_card(&chance);
             terms[card] = (card_terms){&offers[card], -1, false, true};
         }
-        double work_per_s = (0.1 + 0.88 * random_uniform(&chance)) * allocate_flat_out(terms, CARDS, NULL).speed;
+        double work_per_s =
+            (0.1 + 0.88 * random_uniform(&chance)) * allocate_flat_out(terms, CARDS, NULL).speed;
         frame_demand demand = steady_demand(&forecast, work_per_s);
         allocation plan = allocate(terms, CARDS, &demand);
         assert_near(plan.share[0] + plan.share[1] + plan.share[2], 1, 1e-9);
@@ -72,7 +75,8 @@ TEST(an_impossible_demand_gets_every_card_flat_out) {
     static load_forecast forecast;
     random_stream chance = {8};
     card_offer offers[] = {random_card(&chance), random_card(&chance)};
-    card_terms terms[] = {{&offers[0], -1, false, false}, {NULL, -1, false, true}, {&offers[1], -1, false, true}};
+    card_terms terms[] = {
+        {&offers[0], -1, false, false}, {NULL, -1, false, true}, {&offers[1], -1, false, true}};
     frame_demand demand = steady_demand(&forecast, 4);
     allocation plan = allocate(terms, 3, &demand);
     assert_near(plan.speed, offers[0].speed[RUNGS - 1] + offers[1].speed[RUNGS - 1], 1e-9);

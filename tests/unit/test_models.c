@@ -9,7 +9,8 @@ static void measure_curve(power_model *model, random_stream *noise) {
     for (int round = 0; round < 4; round++)
         for (int step = 0; step < 7; step++) {
             double clock = 1 - 0.09 * step, power_w = 20 + true_busy_w(clock) * (0.15 + 0.85 * 0.8);
-            power_model_add(model, (power_point){clock, 0.8, power_w * (1 + 0.01 * random_normal(noise)), 0.3});
+            power_model_add(model,
+                            (power_point){clock, 0.8, power_w * (1 + 0.01 * random_normal(noise)), 0.3});
             power_model_fit(model);
         }
 }
@@ -42,7 +43,8 @@ TEST(cards_that_share_frames_show_their_speeds_whatever_the_load_does) {
     speed_model_add_card(&model, UNKNOWN);
     random_stream noise = {3};
     for (int i = 0; i < 300; i++) {
-        double work = exp(0.4 * random_normal(&noise)), clocks[] = {i / 50 % 2 ? 1 : 0.6, i / 100 == 1 ? 0.7 : 1};
+        double work = exp(0.4 * random_normal(&noise)),
+               clocks[] = {i / 50 % 2 ? 1 : 0.6, i / 100 == 1 ? 0.7 : 1};
         frame_report frame = {.end_s = i / 60.0, .timed_by_card = true, .share = {0.3, 0.7}};
         frame.seconds[0] = 0.3 * work / pow(clocks[0], 0.5);
         frame.seconds[1] = 0.7 * work / (3 * clocks[1]);
@@ -58,20 +60,23 @@ TEST(the_delay_and_the_cards_real_top_clock_are_learned_from_readings) {
     response_init(&response, &(card_ladder){KNOB_CEILING, 4, {1000, 1400, 1800, 2000}}, 2000);
     double asked_mhz = 2000, running_mhz = 1600;
     for (int tick = 0; tick < 100; tick++) {
-        if (tick % 10 == 9) response_request(&response, tick / 10.0, asked_mhz = asked_mhz > 1000 ? 1000 : 1400);
+        if (tick % 10 == 9)
+            response_request(&response, tick / 10.0, asked_mhz = asked_mhz > 1000 ? 1000 : 1400);
         if (tick % 10 == 2 && tick > 9) running_mhz = asked_mhz; /* some 0.25 s after the request */
         response_read(&response, tick / 10.0, running_mhz, 0.9);
     }
     assert_near(response.clock[2], 0.8, 1e-9);
     assert_near(response.latest_s, 0.3, 1e-6);
     assert_near(response.soonest_s, 0.1, 1e-6);
-    clock_range during = response_range(&response, 10.05, 10.06), after = response_range(&response, 10.3, 10.31);
+    clock_range during = response_range(&response, 10.05, 10.06),
+                after = response_range(&response, 10.3, 10.31);
     assert_true(during.high > during.low && after.high == after.low);
 }
 
 static int feed(load_forecast *forecast, random_stream *noise, double level, int frames) {
     int cuts = 0;
-    while (frames-- > 0) cuts += forecast_observe(forecast, level * exp(0.03 * random_normal(noise)), 1 / 60.0, 0.2);
+    while (frames-- > 0)
+        cuts += forecast_observe(forecast, level * exp(0.03 * random_normal(noise)), 1 / 60.0, 0.2);
     forecast_prepare(forecast);
     return cuts;
 }

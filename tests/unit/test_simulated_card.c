@@ -4,9 +4,22 @@
 #include "govern/binding.h"
 #include "sim/card.h"
 
-static const card_profile PROFILE = {.name = "Test card", .vendor = "nvidia", .curve = {1800, 1200, 1, 60, 120, 1}, .speed = 1,
-    .min_mhz = 300, .max_mhz = 2100, .step_mhz = 15, .cap_min_w = 100, .cap_default_w = 300, .cap_max_w = 300, .idle_w = 20,
-    .awake_fraction = 0.2, .delay_s = 0.25, .power_window_s = 1, .has_energy_counter = true, .heating_time_s = 30};
+static const card_profile PROFILE = {.name = "Test card",
+                                     .vendor = "nvidia",
+                                     .curve = {1800, 1200, 1, 60, 120, 1},
+                                     .speed = 1,
+                                     .min_mhz = 300,
+                                     .max_mhz = 2100,
+                                     .step_mhz = 15,
+                                     .cap_min_w = 100,
+                                     .cap_default_w = 300,
+                                     .cap_max_w = 300,
+                                     .idle_w = 20,
+                                     .awake_fraction = 0.2,
+                                     .delay_s = 0.25,
+                                     .power_window_s = 1,
+                                     .has_energy_counter = true,
+                                     .heating_time_s = 30};
 static const double TOP_W = 60 + 120 * 16 / 9.0;
 
 static gpu_sample read_at(sim_card *card, double time_s) {
@@ -48,7 +61,8 @@ TEST(power_between_frames_depends_on_the_clock_and_heat_adds_to_it) {
     card_profile warming = PROFILE;
     warming.heating_c_per_w = 0.2;
     warming.leakage_per_c = 0.002;
-    sim_card *card = sim_card_create(&PROFILE, &(sim_blur){0}, 0, 1), *hot = sim_card_create(&warming, &(sim_blur){0}, 0, 1);
+    sim_card *card = sim_card_create(&PROFILE, &(sim_blur){0}, 0, 1),
+             *hot = sim_card_create(&warming, &(sim_blur){0}, 0, 1);
     sim_card_submit(card, 0.01);
     sim_card_advance(card, 1, false);
     assert_near(card->energy_j, 20 + (TOP_W - 20) * (0.01 + 0.2 * 0.1), 1e-6);
@@ -95,7 +109,8 @@ static void check_decision(const control_decision *decision, const card_ladder *
         assert_true(decision->share[i] >= 0);
         total += decision->share[i];
         if (is_known(decision->setting[i]))
-            assert_true(decision->setting[i] >= ladders[i].rungs[0] && decision->setting[i] <= ladders[i].rungs[ladders[i].count - 1]);
+            assert_true(decision->setting[i] >= ladders[i].rungs[0] &&
+                        decision->setting[i] <= ladders[i].rungs[ladders[i].count - 1]);
     }
     assert_near(total, 1, 1e-6);
 }
@@ -103,11 +118,15 @@ static void check_decision(const control_decision *decision, const card_ladder *
 static void survive_nonsense(const gpu *device, uint64_t seed) {
     random_stream chance = {seed};
     int count = 1 + (int)(seed % 6);
-    controller *control = controller_create(&(controller_config){seed % 5 ? POLICY_PART : POLICY_SIMPLE, 60, seed % 7 == 0});
+    controller *control =
+        controller_create(&(controller_config){seed % 5 ? POLICY_PART : POLICY_SIMPLE, 60, seed % 7 == 0});
     card_ladder ladders[CONTROL_MAX_CARDS];
     for (int i = 0; i < count; i++) {
         ladders[i] = binding_ladder(device, (knob_kind)(random_bits(&chance) % 4));
-        controller_add_card(control, &(card_facts){ladders[i], i % 3 ? 2100 : UNKNOWN, wild(&chance, 300), wild(&chance, 20), 0.1}, NULL);
+        controller_add_card(
+            control,
+            &(card_facts){ladders[i], i % 3 ? 2100 : UNKNOWN, wild(&chance, 300), wild(&chance, 20), 0.1},
+            NULL);
     }
     control_decision decision;
     double now_s = 1;
@@ -119,7 +138,9 @@ static void survive_nonsense(const gpu *device, uint64_t seed) {
             frame.share[i] = seed % 3 ? decision.share[i] : 1.0 / count;
             frame.seconds[i] = frame.share[i] > 0 ? fmax(1e-7, wild(&chance, 0.01)) : 0;
             controller_observe_setting(control, i, now_s, decision.setting[i]);
-            controller_observe_card(control, i, &(card_report){now_s, wild(&chance, 1500), wild(&chance, 0.5), wild(&chance, 200), now_s - 0.15, now_s - 0.05});
+            controller_observe_card(control, i,
+                                    &(card_report){now_s, wild(&chance, 1500), wild(&chance, 0.5),
+                                                   wild(&chance, 200), now_s - 0.15, now_s - 0.05});
         }
         now_s = frame.end_s = now_s + 0.016 + known_or(wild(&chance, 0.001), 2);
         controller_observe_frame(control, &frame);
