@@ -62,7 +62,8 @@ static void gather(card_model *card, const card_report *report) {
     /* The reading's age is uncertain, and a card that has just stopped work is not yet idle. */
     clock_range range = response_range(&card->response, from_s - READING_S / 4, to_s + READING_S / 2);
     bool resting = duty_between(card, from_s - 3 * READING_S, to_s) == 0;
-    bool usable = resting || (duty > 0.05 && range.high < MAX_CLOCK_SPREAD * range.low);
+    bool steady = range.high < MAX_CLOCK_SPREAD * range.low && card->response.strayed_s < from_s;
+    bool usable = resting || (duty > 0.05 && steady);
     power_point *sum = &card->gathered;
     double clock = (range.low + range.high) / 2, weight_s = fmin(to_s - from_s, 2 * READING_S);
     bool same =

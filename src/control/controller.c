@@ -79,7 +79,7 @@ void controller_terms(const controller *control, card_terms *terms) {
     for (int i = 0; i < control->card_count; i++) {
         const card_model *card = &control->cards[i];
         terms[i] = (card_terms){card->dropped && any_left ? NULL : &card->offer, -1, false,
-                                control->split.share[i] > 0};
+                                control->plan.share[i] > 0};
     }
 }
 

@@ -5,6 +5,8 @@
 static const double LOWEST_ERROR = -0.1, BIN_WIDTH = 0.005; /* in log units */
 static const double FIRST_NOISE = 0.05, MIN_NOISE = 0.015;
 static const double DRIFT = 0.004; /* of the level, from one frame to the next at 60 fps */
+/* Brief swings of the level are left out of the mean: the pacer evens them out, and no clock need move. */
+static const double SWING_S = 3, MAX_SWING = 0.025;
 static const double MEMORY_S = 15, MEMORY_OF_AGE = 0.25, BLUR_OF_NOISE = 0.2;
 /* The chance of something not yet seen, and its typical size. It makes free speed worth having. */
 static const double SURPRISE_CHANCE = 0.0025, SURPRISE_SIZE = 0.2;
@@ -51,6 +53,7 @@ static void jump(load_forecast *forecast, double log_level, int count) {
     forecast->rise = forecast->fall = 0;
     forecast->rise_frames = forecast->fall_frames = 0;
     forecast->frames_at_level = count;
+    forecast->swing = 0;
 }
 
 static bool take_back_rise(load_forecast *forecast) {
@@ -92,7 +95,9 @@ int forecast_observe(load_forecast *forecast, double work, double period_s, doub
         forecast->frames_at_level = clamp_int(forecast->frames_at_level + 1, 1, 1000);
         double gain =
             fmax(clamp(DRIFT * sqrt(60 * period_s) / noise, 0.01, 0.25), 1.0 / forecast->frames_at_level);
-        forecast->log_level += gain * clamp(error, -2 * noise, 2 * noise);
+        double step = gain * clamp(error, -2 * noise, 2 * noise);
+        forecast->log_level += step;
+        forecast->swing = clamp(forecast->swing * fmax(0, 1 - period_s / SWING_S) + step, -MAX_SWING, MAX_SWING);
         double slow_gain = fmax(0.02, 1 / ((double)forecast->frames + 4));
         forecast->noise = fmax(MIN_NOISE, noise + slow_gain * (fmin(1.25 * fabs(error), 4 * noise) - noise));
         forecast->log_mean_over_level +=
@@ -128,7 +133,7 @@ void forecast_prepare(load_forecast *forecast) {
 double forecast_level(const load_forecast *forecast) { return exp(forecast->log_level); }
 
 double forecast_mean(const load_forecast *forecast) {
-    return exp(forecast->log_level + fmax(0, forecast->log_mean_over_level));
+    return exp(forecast->log_level - forecast->swing + fmax(0, forecast->log_mean_over_level));
 }
 
 double forecast_chance_above(const load_forecast *forecast, double work) {

@@ -9,6 +9,7 @@ enum { FORECAST_BINS = 256, FORECAST_HISTORY = 128 };
 
 typedef struct {
     double log_level, log_mean_over_level;
+    double swing; /* of the level from its own recent average, in log units */
     double noise; /* the typical frame's distance from the level, in log units */
     long frames;
 
@@ -28,7 +29,7 @@ void forecast_rescale(load_forecast *forecast, double factor);
 
 /* Call it after new frames, before asking for chances. */
 void forecast_prepare(load_forecast *forecast);
-/* Both are UNKNOWN before the first frame. */
+/* The typical next frame, and the mean over a second or two. Both are UNKNOWN before the first frame. */
 double forecast_level(const load_forecast *forecast);
 double forecast_mean(const load_forecast *forecast);
 double forecast_chance_above(const load_forecast *forecast, double work);

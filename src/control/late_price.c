@@ -2,9 +2,9 @@
 
 #include "base/number.h"
 
-static const double GOAL = 0.011, BASE_PRICE = 3.3;
+static const double GOAL = 0.012, BASE_PRICE = 3.3;
 /* In frames. The limits keep a calm hour from paying for a bad minute, and the other way round. */
-static const double OPENING_CREDIT = 1.5, MOST_CREDIT = 7, MOST_DEBT = 13;
+static const double OPENING_CREDIT = 2, MOST_CREDIT = 7, MOST_DEBT = 13;
 /* The price rises gently: late frames come in bursts that no margin would have prevented. */
 static const double RISE_PER_FRAME = 0.1, FALL_PER_FRAME = 0.24;
 /* The wider a load's spread, the more speed it takes to save one frame, so the goal needs a higher price. */

@@ -3,7 +3,9 @@
 #include <string.h>
 
 static const double PRIOR_LATEST_S = 0.5, GIVE_UP_TIMING_S = 1.2, READING_AGE_S = 0.1;
-static const double CAP_EXPONENT = 0.6; /* clock against cap, until measured */
+/* Clock against cap, until measured. Once a cap binds, the next ones may be below the knee, where a few
+ * watts cost much clock; guessing too steep only makes the steps smaller. */
+static const double CAP_EXPONENT = 0.6, BINDING_CAP_EXPONENT = 1.7;
 static const double TIMED_STEP = 0.04, STRAY = 0.03;
 /* Below this duty a driver may lower the clock by itself, so a low reading proves nothing. */
 static const double LOADED_DUTY = 0.48;
@@ -14,14 +16,15 @@ static int top_rung(const card_response *response) { return response->ladder.cou
 /* Straight lines, on log scales, through the rungs that have been seen; the prior's slope beyond them. */
 static void interpolate(card_response *response) {
     const double *rungs = response->ladder.rungs, *seen = response->seen;
-    double exponent = response->ladder.knob == KNOB_CAP ? CAP_EXPONENT : 1;
     int top = top_rung(response), above = top;
     response->clock[top] = known_or(seen[top], 1);
     for (int rung = top - 1, below = top; rung >= 0; rung--) {
         if (below > rung)
             for (below = rung; below >= 0 && !is_known(seen[below]);) below--;
-        double slope = below < 0
-                           ? exponent
+        bool binding = response->clock[above] < (1 - STRAY) * response->clock[top];
+        double exponent = response->ladder.knob != KNOB_CAP ? 1 : binding ? BINDING_CAP_EXPONENT : CAP_EXPONENT;
+        double slope =
+            below < 0 ? exponent
                            : log(response->clock[above] / seen[below]) / log(rungs[above] / rungs[below]);
         response->clock[rung] =
             fmin(response->clock[above] * pow(rungs[rung] / rungs[above], slope), response->clock[rung + 1]);
@@ -47,6 +50,7 @@ void response_init(card_response *response, const card_ladder *ladder, double ma
     if (ladder->knob == KNOB_NONE || ladder->count < 1) response->ladder = (card_ladder){KNOB_NONE, 1, {1}};
     if (ladder->knob == KNOB_CEILING && !(max_mhz > 0)) response->max_mhz = ladder->rungs[top_rung(response)];
     response->left_clock = response->stray_clock = UNKNOWN;
+    response->strayed_s = -INFINITY;
     for (int rung = 0; rung < LADDER_MAX_RUNGS; rung++) response->seen[rung] = UNKNOWN;
     response->requests[0].time_s = -INFINITY;
     response->requests[0].rung = top_rung(response);
@@ -93,7 +97,7 @@ static void time_request(card_response *response, double time_s, double clock) {
 static void learn_reach(card_response *response, double clock) {
     response->readings[response->reading_count++ % RESPONSE_READINGS] = clock;
     if (response->reading_count == 2 * RESPONSE_READINGS) response->reading_count = RESPONSE_READINGS;
-    if (response->reading_count < 2) return;
+    if (response->reading_count < 3) return;
     response->reach = clock;
     for (int i = 0; i < response->reading_count && i < RESPONSE_READINGS; i++)
         response->reach = fmax(response->reach, response->readings[i]);
@@ -147,6 +151,7 @@ void response_read(card_response *response, double time_s, double core_mhz, doub
     bool stray = clock > (1 + STRAY) * response->clock[high] ||
                  (!loaded && clock < (1 - STRAY) * response->clock[low]);
     response->stray_clock = stray ? clock : UNKNOWN;
+    if (stray) response->strayed_s = time_s;
 }
 
 clock_range response_range(const card_response *response, double from_s, double to_s) {
