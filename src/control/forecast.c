@@ -97,7 +97,8 @@ int forecast_observe(load_forecast *forecast, double work, double period_s, doub
             fmax(clamp(DRIFT * sqrt(60 * period_s) / noise, 0.01, 0.25), 1.0 / forecast->frames_at_level);
         double step = gain * clamp(error, -2 * noise, 2 * noise);
         forecast->log_level += step;
-        forecast->swing = clamp(forecast->swing * fmax(0, 1 - period_s / SWING_S) + step, -MAX_SWING, MAX_SWING);
+        forecast->swing =
+            clamp(forecast->swing * fmax(0, 1 - period_s / SWING_S) + step, -MAX_SWING, MAX_SWING);
         double slow_gain = fmax(0.02, 1 / ((double)forecast->frames + 4));
         forecast->noise = fmax(MIN_NOISE, noise + slow_gain * (fmin(1.25 * fabs(error), 4 * noise) - noise));
         forecast->log_mean_over_level +=

@@ -22,9 +22,11 @@ static void interpolate(card_response *response) {
         if (below > rung)
             for (below = rung; below >= 0 && !is_known(seen[below]);) below--;
         bool binding = response->clock[above] < (1 - STRAY) * response->clock[top];
-        double exponent = response->ladder.knob != KNOB_CAP ? 1 : binding ? BINDING_CAP_EXPONENT : CAP_EXPONENT;
-        double slope =
-            below < 0 ? exponent
+        double exponent = response->ladder.knob != KNOB_CAP ? 1
+                          : binding                         ? BINDING_CAP_EXPONENT
+                                                            : CAP_EXPONENT;
+        double slope = below < 0
+                           ? exponent
                            : log(response->clock[above] / seen[below]) / log(rungs[above] / rungs[below]);
         response->clock[rung] =
             fmin(response->clock[above] * pow(rungs[rung] / rungs[above], slope), response->clock[rung + 1]);

@@ -27,7 +27,7 @@ typedef struct {
     double readings[RESPONSE_READINGS];
     int reading_count;  /* settled readings that no ceiling held down, in a row */
     double stray_clock; /* the newest reading, if it is not where it should be */
-    double strayed_s; /* when one last was not */
+    double strayed_s;   /* when one last was not */
 } card_response;
 
 void response_init(card_response *response, const card_ladder *ladder, double max_mhz);
