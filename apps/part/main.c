@@ -35,8 +35,8 @@ static int dispatch(int argc, char **argv) {
     for (int i = 0; i < COUNT_OF(COMMANDS); i++)
         if (strcmp(name, COMMANDS[i].name) == 0) return COMMANDS[i].run(argc, argv);
     if (strcmp(name, GUARDIAN_COMMAND) == 0)
-        return guardian_serve(argc - 1, argv + 1, &NOTES, &error) ? EXIT_SUCCESS
-                                                                  : fail_with(&error, EXIT_FAILED);
+        return guardian_serve(argc - 1, argv + 1, &HURRIED_NOTES, &error) ? EXIT_SUCCESS
+                                                                          : fail_with(&error, EXIT_FAILED);
     if (strcmp(name, "--version") == 0) {
         printf("part %s\n", PART_VERSION);
     } else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {

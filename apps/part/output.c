@@ -3,8 +3,12 @@
 #include "base/number.h"
 #include "base/text.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+enum { ROOM_WAIT_MS = 50 };
 
 static void say(void *context, const char *line) {
     (void)context;
@@ -14,7 +18,11 @@ static void say(void *context, const char *line) {
     fprintf(stderr, "part: %s\n", printable);
 }
 
-const notifier NOTES = {say, NULL};
+static void say_if_room(void *context, const char *line) {
+    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, ROOM_WAIT_MS) > 0) say(context, line);
+}
+
+const notifier NOTES = {say, NULL}, HURRIED_NOTES = {say_if_room, NULL};
 
 int fail_with(const part_error *error, int status) {
     say(NULL, error->message);

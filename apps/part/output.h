@@ -10,6 +10,8 @@ static const double MIN_FPS = 0.1, MAX_FPS = 2000;
 
 /* Lines on standard error. */
 extern const notifier NOTES;
+/* For code that holds a card, and must not wait for a full pipe: a line that would block is dropped. */
+extern const notifier HURRIED_NOTES;
 
 /* Prints the error, and returns `status`. */
 int fail_with(const part_error *error, int status);

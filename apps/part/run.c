@@ -45,7 +45,7 @@ int command_run(int argc, char **argv) {
     static char state[PATH_MAX];
     static invoking_user user;
     static run_summary summary;
-    run_config config = {.fps = UNKNOWN, .state = state, .user = &user, .notes = NOTES};
+    run_config config = {.fps = UNKNOWN, .state = state, .user = &user, .notes = HURRIED_NOTES};
     const char *policy = "part", *control = "auto", *summary_path = NULL;
     option_list names = {0};
     const option_spec options[] = {

@@ -21,8 +21,9 @@ static error_kind kind_of(int number) {
     case ERANGE: return ERROR_INVALID;
     case EOPNOTSUPP: return ERROR_UNSUPPORTED;
     case EBUSY:
-    case EAGAIN:
-    case ETIMEDOUT: return ERROR_BUSY;
+    case EAGAIN: return ERROR_BUSY;
+    case ETIME:
+    case ETIMEDOUT: return ERROR_TIMED_OUT;
     case ENODEV: return ERROR_LOST;
     default: return ERROR_SYSTEM;
     }

@@ -10,10 +10,13 @@ typedef enum {
     ERROR_UNSUPPORTED, /* the feature does not exist here */
     ERROR_DENIED,
     ERROR_MISSING,
-    ERROR_BUSY, /* may work later */
-    ERROR_LOST, /* the device is gone */
+    ERROR_BUSY,      /* may work later */
+    ERROR_TIMED_OUT, /* likewise, and may even have worked */
+    ERROR_LOST,      /* the device is gone */
     ERROR_SYSTEM,
 } error_kind;
+
+static inline bool error_may_pass(error_kind kind) { return kind == ERROR_BUSY || kind == ERROR_TIMED_OUT; }
 
 typedef struct {
     error_kind kind;

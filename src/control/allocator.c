@@ -164,7 +164,7 @@ static void search_sets(search *state) {
         if (!terms->offer) continue;
         usable_count++;
         usable |= 1U << card;
-        forced |= (unsigned)terms->full_time << card;
+        forced |= (unsigned)(terms->full_time || terms->stays_awake) << card;
         present |= (unsigned)terms->was_working << card;
         int *extreme = terms->was_working ? &worst_working : &best_resting;
         if (*extreme < 0 || (knee_cost(state, card) > knee_cost(state, *extreme)) == terms->was_working)

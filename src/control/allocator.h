@@ -16,6 +16,7 @@ typedef struct {
     const card_offer *offer; /* NULL for a card that cannot work */
     int pinned_rung;         /* or -1 for a free choice */
     bool full_time;          /* it must work for the whole of each frame */
+    bool stays_awake;        /* it must have some work */
     bool was_working;
 } card_terms;
 

@@ -78,7 +78,7 @@ void controller_terms(const controller *control, card_terms *terms) {
     for (int i = 0; i < control->card_count; i++) any_left |= !control->cards[i].dropped;
     for (int i = 0; i < control->card_count; i++) {
         const card_model *card = &control->cards[i];
-        terms[i] = (card_terms){card->dropped && any_left ? NULL : &card->offer, -1, false,
+        terms[i] = (card_terms){card->dropped && any_left ? NULL : &card->offer, -1, false, false,
                                 control->plan.share[i] > 0};
     }
 }

@@ -28,7 +28,7 @@ typedef struct {
 } control_decision;
 
 typedef struct {
-    long frames, late_frames, avoidably_late_frames;
+    long frames;
     target_state target;
     double best_fps;
     /* By the learned models: what a frame limiter would have used, and what the decisions use. */

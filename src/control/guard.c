@@ -74,8 +74,10 @@ static void test_bottleneck(frame_guard *guard, double fps, double now_s, const 
             hold(guard, now_s, view);
     } else if (isfinite(guard->limit_speed)) {
         bool slower = fps < (saturated ? SAME_RATE : CHANGED_RATE) * guard->full_speed_fps;
+        bool now_gpu_bound = saturated && fps > guard->full_speed_fps / SAME_RATE;
         /* With utilisation to spare there is no need to look again; without that sign, look now and then. */
-        if (!slower && (now_s < guard->retest_s || view->utilization < WANTED_UTILIZATION)) return;
+        if (!slower && !now_gpu_bound && (now_s < guard->retest_s || view->utilization < WANTED_UTILIZATION))
+            return;
         set_limit(guard, INFINITY, now_s, view);
         guard->retest_s = -INFINITY;
     } else if (!saturated && now_s >= guard->retest_s) {

@@ -98,9 +98,7 @@ static guard_view view_cards(const controller *control) {
 
 static void count_lateness(controller *control, double gpu_s, double work, double now_s) {
     double deadline_s = LATE_BUDGETS * control->period_s;
-    bool late = gpu_s > deadline_s, avoidable = late && work <= control->top_speed * deadline_s;
-    control->status.late_frames += late;
-    control->status.avoidably_late_frames += avoidable;
+    bool avoidable = gpu_s > deadline_s && work <= control->top_speed * deadline_s;
     if (now_s - control->first_frame_s > PRICING_FROM_S && !isfinite(control->guard.limit_speed))
         late_account_count(&control->lateness, avoidable);
 }

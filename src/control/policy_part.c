@@ -2,6 +2,7 @@
 #include "control/state.h"
 
 static const double LOWER_EVERY_S = 0.45, WORTH_MOVING = 0.0025;
+static const double REST_AFTER_S = 1.5, CLEAR_GAIN = 0.04;
 static const double NO_LOWERING_AFTER_CUT_S = 0.1, NO_PROBING_AFTER_CUT_S = 0.7;
 /* The chance of a late frame that a probe may add: more at first, when there is most to learn. */
 static const double EARLY_S = 7.5, EARLY_PROBE_RISK = 0.02, PROBE_RISK = 0.006;
@@ -47,11 +48,27 @@ static bool place_probes(controller *control, card_terms *terms, const allocatio
     return probing;
 }
 
+/* Handing work over costs energy, so a card is not rested for a small gain that may not last. */
+static allocation delay_resting(controller *control, card_terms *terms, const allocation *best,
+                                const frame_demand *demand, double now_s) {
+    bool rests = false;
+    for (int i = 0; i < control->card_count; i++)
+        rests |= terms[i].offer && terms[i].was_working && best->share[i] == 0;
+    if (!rests) control->busy_until_s = now_s;
+    if (!rests || now_s > control->busy_until_s + REST_AFTER_S) return *best;
+    for (int i = 0; i < control->card_count; i++) terms[i].stays_awake = terms[i].was_working;
+    allocation awake = allocate(terms, control->card_count, demand);
+    if (awake.cost < best->cost + CLEAR_GAIN) return awake;
+    for (int i = 0; i < control->card_count; i++) terms[i].stays_awake = false;
+    return *best;
+}
+
 allocation policy_part_plan(controller *control, const frame_demand *demand, double now_s) {
     card_terms terms[CONTROL_MAX_CARDS];
     int count = control->card_count;
     controller_terms(control, terms);
     allocation best = allocate(terms, count, demand);
+    best = delay_resting(control, terms, &best, demand, now_s);
     if (control->config.advise_only || isfinite(control->guard.limit_speed))
         for (int i = 0; i < count; i++) control->probes[i].rung = -1;
     else if (place_probes(control, terms, &best, demand, now_s))

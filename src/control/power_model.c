@@ -141,12 +141,6 @@ void power_model_fit(power_model *model) {
     model->stale = false;
 }
 
-double power_model_busy_w(const power_model *model, double clock) {
-    double power_w;
-    power_model_fill_busy_w(model, &clock, 1, &power_w);
-    return power_w;
-}
-
 void power_model_fill_busy_w(const power_model *model, const double *clocks, int count, double *out_w) {
     busy_terms terms = terms_of(model->fit);
     for (int i = 0; i < count; i++) out_w[i] = model->activity * busy_w(model->fit, terms, clocks[i]);

@@ -32,7 +32,6 @@ void power_model_add(power_model *model, power_point point);
 void power_model_age(power_model *model, double elapsed_s);
 void power_model_fit(power_model *model);
 
-double power_model_busy_w(const power_model *model, double clock);
 void power_model_fill_busy_w(const power_model *model, const double *clocks, int count, double *out_w);
 double power_model_awake_fraction(const power_model *model);
 double power_model_idle_w(const power_model *model);

@@ -20,7 +20,8 @@ struct controller {
     allocation split; /* the shares that suit the rungs in force */
     double moved_s[CONTROL_MAX_CARDS];
     double top_speed;
-    bool has_reserve; /* shares alone could meet a rise in load, with no wait for clocks */
+    double busy_until_s; /* when resting a card last did not pay */
+    bool has_reserve;    /* shares alone could meet a rise in load, with no wait for clocks */
     late_account lateness;
 
     double first_frame_s, cut_s, warm_from_s, decided_s;

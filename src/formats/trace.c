@@ -3,6 +3,7 @@
 #include "base/number.h"
 
 #include <csv.h>
+#include <fcntl.h>
 #include <string.h>
 
 static const char HEADER[] =
@@ -12,7 +13,9 @@ static const char HEADER[] =
 static const double FLUSH_EVERY_S = 1;
 
 bool trace_open(trace_writer *trace, const char *path, part_error *error) {
-    *trace = (trace_writer){fopen(path, "we"), path, 0};
+    /* A pipe that nobody reads must end the trace, not hold up the governor. */
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
+    *trace = (trace_writer){fd < 0 ? NULL : fdopen(fd, "w"), path, 0};
     if (trace->file && fputs(HEADER, trace->file) >= 0 && fflush(trace->file) == 0) return true;
     error_set_errno(error, "cannot write %s", path);
     trace_close(trace, NULL);

@@ -1,12 +1,37 @@
 #include "govern/child.h"
 
+#include "base/text.h"
 #include "client/channel.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+static bool is_missing(const char *path) {
+    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
+bool child_check_exists(const char *program, const invoking_user *user, part_error *error) {
+    if (strchr(program, '/'))
+        return !is_missing(program) ||
+               FAIL(error, ERROR_MISSING, "cannot run '%s': no such file; check its path", program);
+    const char *folders = getenv("PATH");
+    if (!folders) return true; /* execvp has a default of its own */
+    for (;; folders++) {
+        char path[PATH_MAX];
+        int length = (int)strcspn(folders, ":");
+        TEXT_FORMAT(path, "%.*s%s%s", length, folders, length ? "/" : "", program);
+        if (*program && !is_missing(path)) return true;
+        folders += length;
+        if (!*folders) break;
+    }
+    return FAIL(error, ERROR_MISSING, "cannot run '%s': it is not on the PATH%s; give its path", program,
+                user->through_sudo ? ", which sudo changes" : "");
+}
 
 typedef struct {
     int exit_status, cause;
@@ -46,7 +71,5 @@ pid_t child_start(char *const *words, const invoking_user *user, const sigset_t 
     }
     *exit_status = failure.exit_status;
     error_set_errno(error, "cannot run '%s'", words[0]);
-    if (failure.exit_status == EXIT_NOT_FOUND)
-        error_append(error, "; give its path%s", user->through_sudo ? " (sudo changes PATH)" : "");
     return -1;
 }

@@ -136,8 +136,10 @@ void crew_observe_cards(frame_crew *crew) {
         const station_news *news = &place->entry->news;
         for (int i = 0; i < news->change_count && news->facts.ladder.knob == place->knob; i++)
             controller_observe_setting(crew->control, seat, news->changes[i].time_s, news->changes[i].value);
-        if (news->facts.ladder.knob != place->knob)
+        if (news->facts.ladder.knob != place->knob) {
             controller_set_ladder(crew->control, seat, &news->facts.ladder);
+            place->entry->monitor.setting = (running_mean){0}; /* it is in another unit now */
+        }
         place->knob = news->facts.ladder.knob;
         for (int i = 0; i < news->report_count; i++)
             controller_observe_card(crew->control, seat, &news->reports[i]);

@@ -13,8 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SOCKET_FD = STDIN_FILENO, READY_MS = 10000, DISMISS_MS = 2000, WATCH_MS = 250, LEASE_ATTEMPTS = 10 };
-static const double LEASE_RETRY_S = 0.02;
+enum { SOCKET_FD = STDIN_FILENO, READY_MS = 10000, DISMISS_MS = 2000, WATCH_MS = 250 };
+static const double RETRY_S = 0.05, PERSIST_S = 15;
 
 /* Forks twice, so that a tool which kills a process and its descendants misses the guardian too. */
 static void detach(int socket, char **words) {
@@ -66,16 +66,17 @@ void guardian_dismiss(int socket, bool wait) {
 }
 
 static void watch(const char *state, const char *writer, pid_t run, const notifier *notes) {
-    long restored_at_mark = -1;
+    long restored_at_mark = -1, reported_at_mark = -1;
     while (poll(&(struct pollfd){SOCKET_FD, POLLIN, 0}, 1, WATCH_MS) <= 0) {
         long mark = process_stop_mark(run);
-        if (mark >= 0 && mark != restored_at_mark) {
-            part_error cause;
-            if (restore_all(state, &(restore_scope){writer, true}, NULL, &cause).failed)
-                notify(notes, "%s", cause.message);
-            send(SOCKET_FD, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-        }
-        restored_at_mark = mark;
+        if (mark < 0) restored_at_mark = -1;
+        if (mark == restored_at_mark) continue;
+        part_error cause;
+        bool failed = restore_all(state, &(restore_scope){writer, true}, NULL, &cause).failed > 0;
+        send(SOCKET_FD, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (!failed || !error_may_pass(cause.kind)) restored_at_mark = mark;
+        if (failed && mark != reported_at_mark) notify(notes, "%s", cause.message);
+        reported_at_mark = mark;
     }
 }
 
@@ -85,10 +86,11 @@ bool guardian_serve(int count, char **words, const notifier *notes, part_error *
         return FAIL(error, ERROR_INVALID, "the guardian is started by `part run`, not by hand");
     prctl(PR_SET_NAME, "part-guardian");
     watch(words[0], words[1], (pid_t)run, notes);
-    /* A dying process closes its files one by one, so its leases may outlast its socket for a moment. */
-    for (int attempt = 1;; attempt++) {
+    for (double start_s = clock_now_s();; clock_sleep(RETRY_S)) {
         restore_tally tally = restore_all(words[0], &(restore_scope){words[1], false}, NULL, error);
-        if (tally.in_use == 0 || attempt == LEASE_ATTEMPTS) return tally.failed == 0;
-        clock_sleep(LEASE_RETRY_S);
+        /* A dying process closes its files one by one, so its leases may outlast its socket; and a card
+         * that is being reset refuses writes for some seconds. */
+        bool worth_waiting = tally.in_use > 0 || (tally.failed > 0 && error_may_pass(error->kind));
+        if (!worth_waiting || clock_now_s() > start_s + PERSIST_S) return tally.failed == 0;
     }
 }

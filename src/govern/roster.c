@@ -117,13 +117,9 @@ static bool claim(const gpu_roster *roster, roster_entry *entry, part_error *err
      * it would succeed; without privilege, the refusal is the answer and changes nothing. */
     bool tries = roster->settled || !privilege_is_administrator();
     bool may_lock = roster->settled && station->rules.choice != USE_CAPS;
-    if (!begin_steward(roster, entry, error) ||
-        (tries &&
-         !steward_try_controls(&station->steward, station->rules.choice != USE_CLOCKS, may_lock, error)))
-        return false;
-    if (card->cap_control.needs_privilege && card->clock_control.state == CONTROL_UNTRIED)
-        card->clock_control = card->cap_control;
-    return explain_no_control(station, error);
+    return begin_steward(roster, entry, error) &&
+           (!tries || steward_try_controls(&station->steward, may_lock, error)) &&
+           explain_no_control(station, error);
 }
 
 bool roster_claim(gpu_roster *roster, part_error *error) {

@@ -141,7 +141,7 @@ static void handle_signals(run_session *session) {
                 fmax(session->hands_off_until_s, clock_now_s() + AFTER_USER_SIGNAL_S);
         if (event.meaning == SIGNAL_STOP) {
             release_cards(session);
-            raise(SIGSTOP);
+            signals_stop(&event);
         }
     }
 }
@@ -211,6 +211,10 @@ static bool repair(const run_config *config, part_error *error) {
 
 static bool prepare(run_session *session, part_error *error) {
     const run_config *config = session->config;
+    if (!child_check_exists(config->program[0], config->user, error)) {
+        session->summary->exit_status = EXIT_NOT_FOUND;
+        return false;
+    }
     /* The channel's name is unique to the run, so it also marks the run's entries in the journal. */
     if (!link_open(&session->link, config->user->uid, error) ||
         !roster_open(&session->roster, config, session->link.name, error))
@@ -242,7 +246,7 @@ static bool launch(run_session *session, const sigset_t *mask, part_error *error
 /* A Ctrl-C during the checks must not be followed by the program's start. */
 static bool check_not_interrupted(run_session *session, part_error *error) {
     for (signal_event event; signals_next(session->signals, &event);) {
-        if (event.meaning == SIGNAL_STOP) raise(SIGSTOP);
+        if (event.meaning == SIGNAL_STOP) signals_stop(&event);
         if (event.meaning != SIGNAL_END) continue;
         session->summary->exit_status = 128 + event.number;
         return FAIL(error, ERROR_SYSTEM, "interrupted before the program started");

@@ -60,3 +60,14 @@ bool signals_next(int fd, signal_event *event) {
     }
     return false;
 }
+
+void signals_stop(const signal_event *event) {
+    /* With no shell to continue the job, the kernel drops a stop from the keyboard, for the program too. */
+    int number = event->from_terminal ? event->number : SIGSTOP;
+    sigset_t only, before;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, &before);
+    raise(number);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}

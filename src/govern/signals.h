@@ -19,4 +19,7 @@ int signals_open(sigset_t *before, part_error *error);
 /* False when there are no more. */
 bool signals_next(int fd, signal_event *event);
 
+/* Stops this process as the event would have, and returns when it is continued. */
+void signals_stop(const signal_event *event);
+
 #endif

@@ -17,6 +17,8 @@ typedef struct {
     gpu base;
     char hwmon[SYSFS_PATH_BYTES], temperature[32];
     const char *power;
+    bool seen_manual; /* at the last reading of the settings */
+    double seen_cap_w;
 } amd_card;
 
 static const char *hwmon_of(const gpu *card) { return ((const amd_card *)card)->hwmon; }
@@ -47,8 +49,11 @@ static void read_settings(gpu *card, gpu_settings *settings) {
     settings->cap_w = sysfs_read_number(hwmon_of(card), CAP) / 1e6;
     sysfs_read_text(card->folder, LEVEL, settings->performance_level, sizeof settings->performance_level);
     bool automatic = strcmp(settings->performance_level, "auto") == 0;
-    /* Any other level is a clock that the owner has forced, and leaving it could raise the clock. */
-    if (!automatic && strcmp(settings->performance_level, "manual") != 0) return;
+    amd_card *amd = (amd_card *)card;
+    amd->seen_manual = strcmp(settings->performance_level, "manual") == 0;
+    amd->seen_cap_w = settings->cap_w;
+    if (!automatic && !amd->seen_manual)
+        return; /* leaving a level that the owner forced could raise the clock */
     amd_overdrive table = read_overdrive(card);
     if (is_known(table.offset_mhz)) {
         settings->method = CLOCKS_OFFSET;
@@ -72,7 +77,7 @@ static void explain_no_clocks(gpu *card) {
         gpu_control_set(
             &card->clock_control, CONTROL_NO,
             "%s cannot be read; power management may be off (amdgpu.dpm=0) or left to a VM's host", LEVEL);
-    else if (strcmp(level, "auto") != 0 && strcmp(level, "manual") != 0)
+    else if (gpu_level_is_forced(&card->found))
         gpu_control_set(&card->clock_control, CONTROL_NO,
                         "the clock is forced to '%s', which PART does not override; write 'auto' to %s",
                         level, LEVEL);
@@ -155,17 +160,11 @@ static bool set_cap(gpu *card, double cap_w, part_error *error) {
 
 /* Some cards show a cap without applying it after a clock change, until it is written again. */
 static void reassert_cap(gpu *card) {
-    double cap_w = sysfs_read_number(hwmon_of(card), CAP) / 1e6;
+    double cap_w = ((amd_card *)card)->seen_cap_w;
     if (cap_w > 0) set_cap(card, cap_w, NULL);
 }
 
-static bool set_level(gpu *card, const char *level, part_error *error) {
-    char present[32];
-    sysfs_read_text(card->folder, LEVEL, present, sizeof present);
-    return strcmp(present, level) == 0 || sysfs_write(card->folder, LEVEL, error, "%s", level);
-}
-
-static bool write_levels(gpu *card, const gpu_settings *owner, double mhz, part_error *error) {
+static bool stage_levels(gpu *card, const gpu_settings *owner, double mhz, part_error *error) {
     int top = owner->level_count - 1;
     while (top > 0 && owner->level_mhz[top] > mhz) top--;
     if (owner->method == CLOCKS_LEVEL_MASK) {
@@ -179,31 +178,41 @@ static bool write_levels(gpu *card, const gpu_settings *owner, double mhz, part_
                          owner->level_mv[from]))
             return false;
     }
-    return sysfs_write(card->folder, OVERDRIVE, error, "c");
+    return true;
 }
 
-static bool write_ceiling(gpu *card, const gpu_settings *owner, double mhz, part_error *error) {
-    if (!set_level(card, "manual", error)) return false;
-    if (owner->level_count > 0) return write_levels(card, owner, mhz, error);
-    bool staged = owner->method == CLOCKS_OFFSET
-                      ? sysfs_write(card->folder, OVERDRIVE, error, "s %.0f", mhz - AMD_OFFSET_BASE_MHZ)
-                      : sysfs_write(card->folder, OVERDRIVE, error, "s 1 %.0f", mhz);
-    return staged && sysfs_write(card->folder, OVERDRIVE, error, "c");
+static bool stage(gpu *card, const gpu_settings *owner, double mhz, part_error *error) {
+    if (!((amd_card *)card)->seen_manual && !sysfs_write(card->folder, LEVEL, error, "manual")) return false;
+    if (owner->level_count > 0) return stage_levels(card, owner, mhz, error);
+    return owner->method == CLOCKS_OFFSET
+               ? sysfs_write(card->folder, OVERDRIVE, error, "s %.0f", mhz - AMD_OFFSET_BASE_MHZ)
+               : sysfs_write(card->folder, OVERDRIVE, error, "s 1 %.0f", mhz);
+}
+
+static bool commit(gpu *card, const gpu_settings *owner, part_error *error) {
+    return owner->method == CLOCKS_LEVEL_MASK || sysfs_write(card->folder, OVERDRIVE, error, "c");
 }
 
 static bool set_ceiling(gpu *card, const gpu_settings *owner, double mhz, part_error *error) {
-    if (!write_ceiling(card, owner, mhz, error)) return false;
+    if (!stage(card, owner, mhz, error) || !commit(card, owner, error)) return false;
     reassert_cap(card);
     return true;
 }
 
 static bool restore_clocks(gpu *card, const gpu_settings *owner, part_error *error) {
-    bool restored = write_ceiling(card, owner, owner->level_count > 0 ? INFINITY : owner->ceiling_mhz, error);
-    /* A card that refuses every ceiling has kept the owner's; going back to auto lifts any mask. */
-    if (!restored)
+    /* The table shows what is staged, not what is in force, so it can excuse only a card that refuses
+     * to stage anything and so has kept the owner's value. Going back to auto lifts any mask. */
+    bool untouched =
+        gpu_read_settings(card).ceiling_mhz == owner->ceiling_mhz || owner->method == CLOCKS_LEVEL_MASK;
+    part_error cause;
+    bool restored = stage(card, owner, owner->level_count > 0 ? INFINITY : owner->ceiling_mhz, &cause)
+                        ? commit(card, owner, &cause)
+                        : untouched && !error_may_pass(cause.kind);
+    if (!restored && error) *error = cause;
+    if (strcmp(owner->performance_level, "manual") != 0)
         restored =
-            gpu_read_settings(card).ceiling_mhz == owner->ceiling_mhz || owner->method == CLOCKS_LEVEL_MASK;
-    restored = set_level(card, owner->performance_level, restored ? error : NULL) && restored;
+            sysfs_write(card->folder, LEVEL, restored ? error : NULL, "%s", owner->performance_level) &&
+            restored;
     reassert_cap(card);
     return restored;
 }

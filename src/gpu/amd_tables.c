@@ -46,7 +46,7 @@ amd_levels amd_parse_levels(char *pp_dpm_sclk) {
 }
 
 amd_overdrive amd_parse_overdrive(char *pp_od_clk_voltage) {
-    amd_overdrive table = {no_levels(), UNKNOWN, UNKNOWN, UNKNOWN};
+    amd_overdrive table = {no_levels(), UNKNOWN, UNKNOWN};
     const char *section = "";
     for (char *line; (line = strsep(&pp_od_clk_voltage, "\n"));) {
         line = text_trim(line);
@@ -60,7 +60,6 @@ amd_overdrive amd_parse_overdrive(char *pp_od_clk_voltage) {
                    (text_starts_with(line, "SCLK:") || text_starts_with(line, "SCLK_OFFSET:"))) {
             line = strchr(line, ':') + 1;
             table.range_low_mhz = take(&line, "mhz");
-            table.range_high_mhz = take(&line, "mhz");
         }
     }
     return table;

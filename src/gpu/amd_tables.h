@@ -13,8 +13,8 @@ typedef struct {
 
 typedef struct {
     amd_levels core;
-    double offset_mhz;                    /* RDNA4 only */
-    double range_low_mhz, range_high_mhz; /* of the clock, or of the offset */
+    double offset_mhz;    /* RDNA4 only */
+    double range_low_mhz; /* of the clock, or of the offset */
 } amd_overdrive;
 
 /* Both cut up their text. */

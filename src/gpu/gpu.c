@@ -57,6 +57,11 @@ gpu_settings gpu_read_settings(gpu *card) {
     return settings;
 }
 
+bool gpu_level_is_forced(const gpu_settings *settings) {
+    const char *level = settings->performance_level;
+    return *level && strcmp(level, "auto") != 0 && strcmp(level, "manual") != 0;
+}
+
 double gpu_cap_floor_w(const gpu *card, double owner_cap_w) {
     double fraction = card->cap_is_fragile ? FRAGILE_FLOOR_OF_DEFAULT : FLOOR_OF_DEFAULT;
     double floor_w = fmax(card->cap_min_w, fraction * known_or(card->cap_default_w, owner_cap_w));

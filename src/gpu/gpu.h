@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 enum { GPU_ID_BYTES = 96, GPU_MAX_CLOCK_STEPS = 512, GPU_MAX_LEVELS = 16 };
-/* A setting is one call to NVML, but up to five files in sysfs. */
+/* A setting is one call to NVML, but up to six files in sysfs. */
 enum { NVML_WRITES_PER_S = 7, SYSFS_WRITES_PER_S = 4 };
 
 /* What gpu_read fetches; each costs a driver call. */
@@ -76,6 +76,7 @@ typedef struct {
     bool (*read)(gpu *card, unsigned what, gpu_sample *sample, part_error *error);
     void (*read_settings)(gpu *card, gpu_settings *settings);
     bool (*set_cap)(gpu *card, double cap_w, part_error *error);
+    /* Always called straight after read_settings, or after another set_ceiling on a card with CLOCKS_LOCK. */
     bool (*set_ceiling)(gpu *card, const gpu_settings *owner, double mhz, part_error *error);
     bool (*restore_clocks)(gpu *card, const gpu_settings *owner, part_error *error);
     void (*close)(gpu *card);
@@ -121,6 +122,9 @@ bool gpu_open(gpu *card, part_error *error);
 bool gpu_read(gpu *card, unsigned what, double now_s, gpu_sample *sample, part_error *error);
 gpu_settings gpu_read_settings(gpu *card);
 void gpu_close(gpu *card);
+
+/* Whether an AMD card is at a performance level, such as "low", that pins its clock. */
+bool gpu_level_is_forced(const gpu_settings *settings);
 
 /* The lowest cap that PART will set under an owner's cap. */
 double gpu_cap_floor_w(const gpu *card, double owner_cap_w);

@@ -163,8 +163,10 @@ static bool restore_clocks(gpu *card, const gpu_settings *owner, part_error *err
     (void)owner;
     const nvidia_card *nvidia = (nvidia_card *)card;
     nv_status status = NVML_CALL(nvidia->nvml, DeviceResetGpuLockedClocks, nvidia->device);
-    /* A card that does not support locks holds none. */
-    return status == NV_NOT_SUPPORTED || nvml_check(status, "unlock the clock", error);
+    bool unlocked = nvml_check(status, "unlock the clock", error);
+    /* The card took a lock, so this answer is one of the spurious ones. */
+    if (status == NV_NOT_SUPPORTED && error) error->kind = ERROR_BUSY;
+    return unlocked;
 }
 
 static int list_processes(gpu *card, bool compute_only, pid_t *pids, int room) {

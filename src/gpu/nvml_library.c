@@ -57,6 +57,7 @@ error_kind nvml_error_kind(nv_status status) {
     case NV_GPU_IS_LOST:
     case NV_RESET_REQUIRED: return ERROR_LOST;
     case NV_LIB_RM_VERSION_MISMATCH: return ERROR_SYSTEM;
+    case NV_TIMEOUT: return ERROR_TIMED_OUT;
     default: return ERROR_BUSY;
     }
 }

@@ -15,7 +15,7 @@ static bool retry(bool (*restore)(gpu *, const gpu_settings *, part_error *), gp
                   const gpu_settings *owner, part_error *error) {
     part_error cause;
     for (int attempt = 1; !restore(card, owner, &cause); attempt++) {
-        if (cause.kind != ERROR_BUSY || attempt == ATTEMPTS) {
+        if (!error_may_pass(cause.kind) || attempt == ATTEMPTS) {
             if (error) *error = cause;
             return false;
         }

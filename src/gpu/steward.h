@@ -3,15 +3,9 @@
 #ifndef PART_GPU_STEWARD_H
 #define PART_GPU_STEWARD_H
 
+#include "gpu/effect.h"
 #include "gpu/journal.h"
 #include "gpu/lease.h"
-
-typedef enum { SETTING_OWNERS, SETTING_CEILING, SETTING_CAP } setting_kind;
-
-typedef struct {
-    setting_kind kind;
-    double value; /* MHz or W */
-} gpu_setting;
 
 typedef struct {
     const char *state; /* the state folder; NULL for a simulated card, which needs no journal */
@@ -30,10 +24,10 @@ typedef struct {
     gpu_lease lease;
     journal_entry entry;   /* on disk while either of its flags is set */
     gpu_settings expected; /* what the card should now read back */
+    double earlier_ceiling_mhz;
+    effect_check effect;
     bool must_rewrite;
-    double checked_at_s, retry_at_s, sampled_at_s;
-    double lingering_mhz, lingering_until_s; /* an earlier, higher ceiling that may still act */
-    double over_ceiling_s, over_cap_s;
+    double checked_at_s, upheld_at_s, retry_at_s;
     double upsets, upset_at_s; /* recent changes by someone else */
     int failures;
     double written_s[NVML_WRITES_PER_S]; /* newest first */
@@ -42,9 +36,10 @@ typedef struct {
 /* Takes the card's lease, repairs what an earlier run left, and reads the card anew. Changes nothing else. */
 bool steward_begin(gpu_steward *steward, gpu *card, const steward_config *config, part_error *error);
 
-/* Settles whether an untried card can be controlled, by writing what it already has: its cap, or
- * failing that, if `may_lock`, a clock lock over its whole range. Fails if the journal cannot be written. */
-bool steward_try_controls(gpu_steward *steward, bool use_cap, bool may_lock, part_error *error);
+/* Settles whether NVML will let PART control the card, by writing the cap that it already has. A card
+ * that has no caps at all is, if `may_lock`, locked to its whole clock range instead, and unlocked again.
+ * Fails if the journal cannot be written. */
+bool steward_try_controls(gpu_steward *steward, bool may_lock, part_error *error);
 
 /* Moves the card towards `wish`. A control that fails for good is marked CONTROL_NO on the card. */
 void steward_apply(gpu_steward *steward, gpu_setting wish, double now_s);

@@ -160,7 +160,7 @@ class MachineTest(unittest.TestCase):
             self.assertIn(phrase, result.stderr)
         self.assertFalse((self.folder / "frames").exists())
 
-    def start(self, *words, fps=50):
+    def start(self, *words, fps=50, stderr=None):
         """Starts `part run` in a session of its own, with its signals at their defaults."""
         command = [BUILD / "part", "run", "--fps", str(fps), "--summary", "summary.json", *map(str, words)]
 
@@ -175,7 +175,7 @@ class MachineTest(unittest.TestCase):
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
-                stderr=output,
+                stderr=stderr or output,
                 start_new_session=True,
                 preexec_fn=reset_signals,  # noqa: PLW1509
             )

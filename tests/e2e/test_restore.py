@@ -1,5 +1,7 @@
 """However a run ends or stops, the owner's settings come back."""
 
+import errno
+import fcntl
 import os
 import signal
 
@@ -67,6 +69,29 @@ class Endings(MachineTest):
         self.wait_for(lambda: self.guardians(process) not in ([], [first]), "a new guardian")
         self.wait_for_frames(10)
         os.killpg(process.pid, signal.SIGKILL)
+        self.wait_for_restore()
+
+    def test_a_restore_that_is_refused_keeps_the_journal_and_is_tried_again(self):
+        nvidia, amd = self.add(), self.add(RDNA3)
+        process = self.start_governing(phases=["5000:20"])
+        self.wait_for(lambda: amd.ceiling_mhz < 1900 and nvidia.ceiling_mhz, "both ceilings")
+        nvidia.undo_error, amd.undo_error = NOT_SUPPORTED, errno.EBUSY
+        process.terminate()
+        process.wait(20)
+        self.assertEqual((len(self.journal()), self.summary()["restored"]), (2, False))
+        nvidia.undo_error = amd.undo_error = 0
+        self.wait_for(lambda: not self.journal(), "the guardian")
+        self.assert_restored()
+
+    def test_a_full_pipe_on_standard_error_does_not_hold_up_the_restore(self):
+        card, _ = self.add(), self.add()
+        os.mkfifo(self.folder / "pipe")
+        pipe = os.open(self.folder / "pipe", os.O_RDWR)
+        self.addCleanup(os.close, pipe)
+        os.write(pipe, bytes(fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)))
+        process = self.start("--apply", "--", GAME, card.named, "1=unknown", "--", "5000:20", stderr=pipe)
+        self.wait_for(card.changed, "a first change")
+        process.terminate()
         self.wait_for_restore()
 
     def test_a_driver_that_blocks_holds_up_neither_other_cards_nor_the_restore(self):

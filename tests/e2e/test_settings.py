@@ -1,6 +1,7 @@
 """What is written to each kind of card, and the limits on it."""
 
 import errno
+import time
 from itertools import pairwise
 
 from machine import (
@@ -8,6 +9,7 @@ from machine import (
     AUTO,
     GAME,
     I915,
+    LOW,
     MANUAL,
     NOT_SUPPORTED,
     POLARIS,
@@ -21,6 +23,7 @@ from machine import (
 )
 
 OVERDRIVE = "pp_od_clk_voltage"
+IN_USE = 19
 
 
 class Syntax(MachineTest):
@@ -122,6 +125,19 @@ class Nvidia(MachineTest):
         self.start("--apply", "--", GAME, self.cards[0].named, "--", "5000:10")
         self.wait_for(lambda: 0 < self.cards[0].ceiling_mhz < 1700, "a lock")
 
+    def test_locks_that_keep_failing_are_not_reset(self):
+        card = self.add(lock_error=IN_USE, ceiling_mhz=1800)
+        summary = self.run_game("--apply", "--", GAME, card.named, "--", "350:10")
+        self.assertEqual(self.writes(card, "reset"), [])
+        self.assertLess(summary["gpus"][0]["cap_w"], 300)
+
+    def test_permission_is_learned_without_a_lock_wherever_caps_exist(self):
+        card = self.add(ceiling_mhz=1800, cap_w=100)
+        self.run_game("--apply", "--control", "clocks", "--", "true")
+        card.cap_error = NOT_SUPPORTED
+        self.assertEqual(self.part("run", "--fps", 60, "--apply", "--", "absent").returncode, 127)
+        self.assertEqual([text for _, text in self.writes(card)], ["cap 100"])
+
     def test_a_lock_that_does_nothing_gives_way_to_caps(self):
         card = self.add(ignores_lock=1)
         self.start_governing()
@@ -144,7 +160,7 @@ class Interference(MachineTest):
         self.settle(nvidia)
         self.settle(amd)
         nvidia.ceiling_mhz, nvidia.cap_w = 0, 300
-        amd.ceiling_mhz, amd.level = 1950, AUTO
+        amd.ceiling_mhz, amd.staged_mhz, amd.level = 1950, 1950, AUTO
         self.wait_for(
             lambda: nvidia.ceiling_mhz and nvidia.cap_w == 270 and amd.ceiling_mhz < 1900, "a repair"
         )
@@ -159,6 +175,33 @@ class Interference(MachineTest):
         self.wait_for(lambda: "220" in self.journal()[0].read_text().split('"cap_w"')[1][:8], "the journal")
         self.end(process)
         self.assertEqual((card.cap_w, card.ceiling_mhz), (220, 0))
+
+    def test_a_change_by_the_owner_is_seen_before_the_next_write_and_before_the_restore(self):
+        card = self.add()
+        process = self.start_governing("--control", "caps")
+        self.wait_for(lambda: time.monotonic() - self.writes(card)[-1][0] > 0.05, "a gap between writes")
+        card.cap_w, writes = 121, len(self.writes(card))
+        process.terminate()
+        process.wait(20)
+        self.assertEqual((card.cap_w, max(self.values(card, "cap")[writes:])), (121, 121))
+
+    def test_a_reset_cap_is_not_taken_for_the_owners_and_comes_back_in_steps(self):
+        cards = [self.add(RDNA3, cap_w=270), self.add(XE, cap_w=270)]
+        process = self.start_governing(phases=["9000:22"])
+        for card in cards:
+            card.cap_w = 300
+        self.wait_for(lambda: all(card.cap_w == 270 for card in cards), "the owners' caps")
+        self.assertIn(288e6, self.values(cards[0], "power1_cap"))
+        self.end(process)
+        self.assert_restored()
+
+    def test_a_level_that_the_owner_forces_meanwhile_is_respected(self):
+        card = self.add(RDNA3)
+        self.start_governing()
+        self.wait_for_frames(5)
+        card.level = LOW
+        self.wait_for(lambda: "forced a performance level" in self.output(), "PART to let go")
+        self.assertEqual((card.level, card.ceiling_mhz), (LOW, 1950))
 
     def test_another_writer_gets_a_message_and_not_a_fight(self):
         card = self.add(RDNA3)

@@ -20,15 +20,16 @@ enum {
 static bool is(const char *name, const char *other) { return strcmp(name, other) == 0; }
 static bool is_intel_ceiling(const char *name) { return is(name, "gt_max_freq_mhz") || is(name, "max_freq"); }
 
+/* As in the kernel, this shows what is staged, committed or not. */
 static void show_overdrive(const standin_card *card, FILE *out) {
     if (card->kind == KIND_POLARIS) {
         fputs("OD_SCLK:\n", out);
         for (int i = 0; i < MACHINE_LEVELS; i++)
-            fprintf(out, "%d: %10.0fMHz %10.0fmV\n", i, card->level_mhz[i], card->level_mv[i]);
+            fprintf(out, "%d: %10.0fMHz %10.0fmV\n", i, card->staged_level_mhz[i], card->staged_level_mv[i]);
     } else if (card->kind == KIND_RDNA4) {
-        fprintf(out, "OD_SCLK_OFFSET:\n%.0fMhz\n", card->ceiling_mhz);
+        fprintf(out, "OD_SCLK_OFFSET:\n%.0fMhz\n", card->staged_mhz);
     } else {
-        fprintf(out, "OD_SCLK:\n0: %dMhz\n1: %.0fMhz\n", LOWEST_MHZ, card->ceiling_mhz);
+        fprintf(out, "OD_SCLK:\n0: %dMhz\n1: %.0fMhz\n", LOWEST_MHZ, card->staged_mhz);
     }
     fprintf(out, "OD_MCLK:\n0: 97Mhz\n1: 1250MHz\n%c%cOD_VDDGFX_OFFSET:\n%.0fmV\n%cOD_RANGE:\n", 0, 0,
             card->undervolt_mv, 0);
@@ -111,6 +112,7 @@ static int store_overdrive(standin_card *card, const char *text) {
     if (*text == 's') return stage(card, text + 1);
     if (is(text, "r")) card->undervolt_mv = 0;
     if (!is(text, "c")) return is(text, "r") ? 0 : EINVAL;
+    if (card->undo_error) return (int)card->undo_error;
     card->ceiling_mhz = card->staged_mhz;
     memcpy(card->level_mhz, card->staged_level_mhz, sizeof card->level_mhz);
     memcpy(card->level_mv, card->staged_level_mv, sizeof card->level_mv);

@@ -17,7 +17,7 @@ typedef struct {
     double cap_w, ceiling_mhz, boost_mhz, level, mask_top, undervolt_mv;
     double staged_mhz, level_mhz[8], level_mv[8], staged_level_mhz[8], staged_level_mv[8];
     double earlier_mhz, changed_s;
-    double lock_error, cap_error, read_error, energy_error, power_error, block_s;
+    double lock_error, undo_error, cap_error, read_error, energy_error, power_error, block_s;
     double ignores_cap, ignores_lock, counter_scale, mig, process, foreign_utilization;
     double extra_j, busy_s, extra_w, utilization, worked_s;
     double calls, writes, unjournaled_writes;

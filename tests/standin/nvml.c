@@ -199,7 +199,7 @@ nv_status nvmlDeviceSetGpuLockedClocks(nv_device device, unsigned low_mhz, unsig
 }
 
 nv_status nvmlDeviceResetGpuLockedClocks(nv_device device) {
-    ENTER(device, 0);
+    ENTER(device, card->undo_error);
     card_note_write(card, "reset");
     card->ceiling_mhz = 0;
     return NV_SUCCESS;

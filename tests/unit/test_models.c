@@ -5,6 +5,12 @@
 
 static double true_busy_w(double clock) { return 60 + 130 * clock * square(1 + 1.4 * fmax(0, clock - 0.62)); }
 
+static double fitted_w(const power_model *model, double clock) {
+    double power_w;
+    power_model_fill_busy_w(model, &clock, 1, &power_w);
+    return power_w;
+}
+
 static void measure_curve(power_model *model, random_stream *noise) {
     for (int round = 0; round < 4; round++)
         for (int step = 0; step < 7; step++) {
@@ -21,7 +27,7 @@ TEST(the_power_fit_finds_a_knee_far_from_its_prior) {
     measure_curve(&model, &(random_stream){1});
     assert_near(model.fit[POWER_KNEE], 0.62, 0.04);
     for (int percent = 50; percent <= 100; percent += 10)
-        assert_near(power_model_busy_w(&model, percent / 100.0) / true_busy_w(percent / 100.0), 1, 0.03);
+        assert_near(fitted_w(&model, percent / 100.0) / true_busy_w(percent / 100.0), 1, 0.03);
 }
 
 TEST(a_heavier_scene_lifts_the_curve_without_bending_it) {
@@ -32,8 +38,8 @@ TEST(a_heavier_scene_lifts_the_curve_without_bending_it) {
         power_model_add(&model, (power_point){0.73, 0.8, 20 + 1.2 * true_busy_w(0.73) * 0.83, 0.3});
         power_model_fit(&model);
     }
-    assert_near(power_model_busy_w(&model, 0.73) / true_busy_w(0.73), 1.2, 0.04);
-    assert_near(power_model_busy_w(&model, 1) / true_busy_w(1), 1.2, 0.09);
+    assert_near(fitted_w(&model, 0.73) / true_busy_w(0.73), 1.2, 0.04);
+    assert_near(fitted_w(&model, 1) / true_busy_w(1), 1.2, 0.09);
 }
 
 TEST(cards_that_share_frames_show_their_speeds_whatever_the_load_does) {
