@@ -6,6 +6,13 @@
 
 #include <stdlib.h>
 
+static bool check_report_path(const char *report_path, const char *load_path, part_error *error) {
+    if (file_is_same(report_path, load_path))
+        return FAIL(error, ERROR_INVALID, "--report would overwrite the load %s; give it another name",
+                    load_path);
+    return file_check_writable(report_path, error);
+}
+
 int command_compare(int argc, char **argv) {
     experiment setup = default_experiment();
     const char *load_path = NULL, *report_path = NULL;
@@ -40,8 +47,8 @@ int command_compare(int argc, char **argv) {
         options_parse(&spec, argc, argv, &error) >= 0 &&
         ((load_path && is_known(setup.fps)) ||
          FAIL(&error, ERROR_INVALID, "give both --load FILE and --fps N; see `part compare --help`")) &&
-        (!report_path || file_check_writable(report_path, &error)) && choose_cards(&setup, &cards, &error) &&
-        load_read(load_path, &load, &error);
+        (!report_path || check_report_path(report_path, load_path, &error)) &&
+        choose_cards(&setup, &cards, &error) && load_read(load_path, &load, &error);
     setup.load = &load;
     setup.seed = (uint64_t)seed;
     done = done && run_comparison(&setup, &policies, &results, &error);

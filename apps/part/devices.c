@@ -4,6 +4,7 @@
 #include "gpu/amd.h"
 #include "gpu/discover.h"
 #include "gpu/restore.h"
+#include "gpu/sysfs.h"
 #include "output.h"
 
 #include <stdio.h>
@@ -55,7 +56,7 @@ static double absolute_mhz(const gpu *card, double mhz) {
 }
 
 static double lowest_ceiling_mhz(const gpu *card) {
-    return card->clock_step_count > 0 ? card->clock_steps_mhz[0] : UNKNOWN;
+    return card->clock_step_count > 0 ? card->clock_steps_mhz[gpu_lowest_clock_step(card)] : UNKNOWN;
 }
 
 static json_t *encode_control(const gpu_control *control) {
@@ -183,6 +184,8 @@ int command_devices(int argc, char **argv) {
     if (list.nvml_fault.kind != ERROR_NONE &&
         (list.nvml_fault.kind != ERROR_MISSING || (list.count == 0 && !json)))
         notify(&NOTES, "NVIDIA: %s", list.nvml_fault.message);
+    if (!sysfs_exists(sysfs_root(), "."))
+        notify(&NOTES, "%s does not exist; check PART_SYSFS_ROOT", sysfs_root());
     char state[PATH_MAX];
     if (state_folder(state, NULL)) restore_remind(state, &NOTES);
 

@@ -30,6 +30,8 @@ static void print_usage(FILE *stream) {
 }
 
 static int dispatch(int argc, char **argv) {
+    char *help[] = {argc > 1 ? argv[1] : NULL, "--help", NULL};
+    if (argc == 2 && strcmp(argv[0], "help") == 0) argv = help;
     const char *name = argv[0];
     part_error error;
     for (int i = 0; i < COUNT_OF(COMMANDS); i++)

@@ -3,6 +3,7 @@
 #include "common/options.h"
 #include "govern/child.h"
 #include "govern/session.h"
+#include "govern/signals.h"
 #include "output.h"
 #include "run_summary.h"
 
@@ -31,7 +32,7 @@ static bool choose(run_config *config, const char *policy, const char *control, 
 }
 
 static bool check_outputs(const run_config *config, const char *summary_path, part_error *error) {
-    if (summary_path && config->trace_path && strcmp(summary_path, config->trace_path) == 0)
+    if (summary_path && config->trace_path && file_is_same(summary_path, config->trace_path))
         return FAIL(error, ERROR_INVALID, "--summary and --trace name the same file; give each its own");
     privilege_begin_user_files(config->user);
     bool writable = (!summary_path || file_check_writable(summary_path, error)) &&
@@ -55,7 +56,7 @@ int command_run(int argc, char **argv) {
         {"gpu", "ID", "govern this card: its number, id or PCI address (repeatable)", .list = &names},
         {"policy", "NAME", "part (the default), simple, limiter or static", .text = &policy},
         {"control", "WHAT", "auto (clocks, else caps; the default), clocks or caps", .text = &control},
-        {"summary", "FILE", "write the summary as JSON", .text = &summary_path},
+        {"summary", "FILE", "write the summary as JSON; - is standard output", .text = &summary_path},
         {"trace", "FILE", "write each GPU's readings and settings over time as CSV",
          .text = &config.trace_path},
     };
@@ -73,6 +74,7 @@ int command_run(int argc, char **argv) {
     int first = options_parse(&spec, argc, argv, &error);
     if (first < 0) return fail_with(&error, EXIT_PART_FAILED);
     config.program = argv + first;
+    if (summary_path && strcmp(summary_path, "-") == 0) summary_path = "/dev/stdout";
     config.selection = (gpu_selection){names.items, names.count};
     if (!choose(&config, policy, control, &error) || !privilege_find_invoker(&user, &error) ||
         !check_outputs(&config, summary_path, &error) || (!state_folder(state, &error) && config.apply))
@@ -84,6 +86,8 @@ int command_run(int argc, char **argv) {
     bool written =
         !summary_path || json_write_file(summary_path, encode_run_summary(&config, &summary), &error);
     privilege_end_user_files(&user);
+    /* A shell stops a script after Ctrl-C only if the command itself dies of it. */
+    if (written && summary.interrupted && summary.end_signal == SIGINT) signals_take(SIGINT);
     return written ? summary.exit_status
                    : fail_with(&error, summary.exit_status ? summary.exit_status : EXIT_PART_FAILED);
 }

@@ -4,8 +4,9 @@
 #include "gpu/amd.h"
 #include "output.h"
 
-static const char *const TARGETS[] = {
-    [TARGET_MET] = NULL, [TARGET_GPU_BOUND] = "gpu", [TARGET_CPU_BOUND] = "cpu"};
+#include <signal.h>
+#include <string.h>
+
 static const char *const KNOBS[] = {
     [KNOB_NONE] = NULL, [KNOB_CEILING] = "clocks", [KNOB_OFFSET] = "clocks", [KNOB_CAP] = "caps"};
 
@@ -13,14 +14,23 @@ static double late_fraction(const run_summary *summary) {
     return summary->frames > 0 ? (double)summary->late_frames / (double)summary->frames : UNKNOWN;
 }
 
+static bool is_cpu_bound(const run_summary *summary) {
+    return summary->missed_s[TARGET_CPU_BOUND] > summary->missed_s[TARGET_GPU_BOUND];
+}
+
+static const char *limited_by(const run_summary *summary) {
+    return !is_known(summary->best_fps) ? NULL : is_cpu_bound(summary) ? "cpu" : "gpu";
+}
+
 static void print_card(const run_config *config, const run_summary *summary, const card_summary *card) {
     char setting[96] = "", share[48] = "";
     const char *verb = config->apply ? "set" : "would set";
     if (card->failed)
         TEXT_COPY(setting, ", failed during the run");
-    else if (config->apply && (card->writes == 0 || !is_known(card->mean_setting)))
-        TEXT_COPY(setting, card->knob == KNOB_NONE && card->writes > 0 ? ", control given up"
-                                                                       : ", left at its own settings");
+    else if (card->lost_control)
+        TEXT_COPY(setting, ", control given up");
+    else if (config->apply && !is_known(card->mean_setting))
+        TEXT_COPY(setting, ", left at its own settings");
     else if (card->knob == KNOB_NONE)
         TEXT_COPY(setting, ", nothing can be set (see `part devices`)");
     else if (is_known(card->mean_setting) && card->knob == KNOB_OFFSET)
@@ -42,27 +52,33 @@ static void print_saving(const run_config *config, const run_summary *summary) {
     if (!is_known(summary->estimated_saving) || config->policy < POLICY_SIMPLE) return;
     if (config->apply)
         notify(&NOTES, "estimated saving: %.0f%% against a frame limiter alone",
-               100 * summary->estimated_saving + 0.0);
+               round(100 * summary->estimated_saving) + 0.0);
     else
         notify(&NOTES,
                "nothing was changed; --apply would save roughly %.0f%% more than this pacing (an estimate)",
-               100 * summary->estimated_saving);
+               round(100 * summary->estimated_saving) + 0.0);
 }
 
 void print_run_summary(const run_config *config, const run_summary *summary) {
+    if (summary->end_signal && summary->end_signal != SIGINT && summary->end_signal != SIGPIPE)
+        notify(&NOTES, "the program was ended by a signal: %s", strsignal(summary->end_signal));
     if (summary->frames == 0)
         notify(&NOTES,
-               "no frames in %.1f s: the program must report them through libpart, so it was only watched",
+               "no frames in %.1f s, so it was only watched: frames must be marked through libpart, and a "
+               "launcher must wait for its program",
                summary->duration_s);
     else
         notify(&NOTES, "%ld frames in %.1f s, %s (target %g), %ld late (%.1f%%)", summary->frames,
                summary->duration_s,
                is_known(summary->fps) ? format_figure(summary->fps, 1, " fps").text : "rate unknown",
                config->fps, summary->late_frames, 100 * late_fraction(summary));
-    if (summary->target != TARGET_MET)
-        notify(&NOTES, "the target was out of reach %s; the best rate then was %.1f fps",
-               summary->target == TARGET_CPU_BOUND ? "and more GPU speed bought no frames (CPU-bound)"
-                                                   : "even at full speed",
+    if (summary->paused_s > 0)
+        notify(&NOTES, "that rate includes %.1f s in which the program was paused", summary->paused_s);
+    if (limited_by(summary))
+        notify(&NOTES, "for %.0f s the target was out of reach %s; the best rate then was %.1f fps",
+               summary->missed_s[TARGET_CPU_BOUND] + summary->missed_s[TARGET_GPU_BOUND],
+               is_cpu_bound(summary) ? "and more GPU speed bought no frames (CPU-bound)"
+                                     : "even at full speed",
                summary->best_fps);
     if (summary->card_count == 0)
         notify(
@@ -99,7 +115,7 @@ json_t *encode_run_summary(const run_config *config, const run_summary *summary)
         "part-run-summary", "version", 1, "applied", config->apply, "policy", policy_name(config->policy),
         "target_fps", config->fps, "duration_s", summary->duration_s, "frames", (json_int_t)summary->frames,
         "fps", json_from_reading(summary->fps), "late_frames", (json_int_t)summary->late_frames, "limited_by",
-        TARGETS[summary->target], "best_fps", json_from_reading(summary->best_fps), "energy_j",
+        limited_by(summary), "best_fps", json_from_reading(summary->best_fps), "energy_j",
         json_from_reading(summary->energy_j), "energy_complete", summary->energy_complete, "estimated_saving",
         json_from_reading(summary->estimated_saving), "restored", summary->restored, "exit_status",
         summary->exit_status, "gpus", cards);

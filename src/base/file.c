@@ -33,7 +33,7 @@ char *file_read(const char *path, size_t limit_bytes, size_t *size, part_error *
         got = TEMP_FAILURE_RETRY(read(fd, data + used, room - used));
         if (got > 0) used += (size_t)got;
     }
-    if (got < 0) error_set_errno(error, "cannot read %s", path);
+    if (got < 0) error_set_errno(error, "cannot read %s as a file", path);
     if (got > 0) error_set(error, ERROR_INVALID, "%s is over the limit of %zu bytes", path, limit_bytes);
     close(fd);
     if (got != 0) {
@@ -110,7 +110,18 @@ bool file_check_writable(const char *path, part_error *error) {
     const char *target = exists && is_special(path) ? path : dirname(copy);
     if (target != path && stat(target, &status) == 0 && !S_ISDIR(status.st_mode))
         return FAIL(error, ERROR_INVALID, "cannot write %s: %s is not a folder", path, target);
-    return faccessat(AT_FDCWD, target, W_OK, AT_EACCESS) == 0 || FAIL_ERRNO(error, "cannot write %s", path);
+    if (faccessat(AT_FDCWD, target, W_OK, AT_EACCESS) == 0) return true;
+    bool no_folder = errno == ENOENT;
+    error_set_errno(error, "cannot write %s", path);
+    error_append(error, no_folder ? "; create its folder first" : "; choose a place that you can write");
+    return false;
+}
+
+bool file_is_same(const char *left, const char *right) {
+    struct stat one, other;
+    return strcmp(left, right) == 0 ||
+           (stat(left, &one) == 0 && stat(right, &other) == 0 && S_ISREG(one.st_mode) &&
+            one.st_dev == other.st_dev && one.st_ino == other.st_ino);
 }
 
 bool folder_create(const char *path, part_error *error) {

@@ -17,6 +17,7 @@ enum { CONNECT_TIMEOUT_S = 3 };
 
 struct part_client {
     int socket;
+    pid_t owner;
     channel_memory *memory;
     pthread_mutex_t naming;
     pacer pacer;
@@ -61,6 +62,7 @@ part_client *part_connect(void) {
     part_client *client = name ? calloc(1, sizeof *client) : NULL;
     if (!client) return NULL;
     pthread_mutex_init(&client->naming, NULL);
+    client->owner = getpid();
     client->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (client->socket >= 0) client->memory = join(client->socket, name);
     if (client->memory) return client;
@@ -158,6 +160,8 @@ void part_frame_end(part_client *client) {
 void part_disconnect(part_client *client) {
     if (!client) return;
     if (client->memory) munmap(client->memory, sizeof *client->memory);
+    /* A forked helper may hold the socket too, and would keep the next program from being governed. */
+    if (client->socket >= 0 && client->owner == getpid()) shutdown(client->socket, SHUT_RDWR);
     if (client->socket >= 0) close(client->socket);
     pthread_mutex_destroy(&client->naming);
     free(client);

@@ -68,7 +68,7 @@ void controller_remember_card(const controller *control, int card, card_memory *
 
 controller_status controller_report(const controller *control) {
     controller_status status = control->status;
-    status.target = control->guard.state;
+    memcpy(status.missed_s, control->guard.missed_s, sizeof status.missed_s);
     status.best_fps = control->guard.best_fps;
     return status;
 }
@@ -133,16 +133,22 @@ static allocation split_work(controller *control, const frame_demand *demand, do
     return allocate(terms, control->card_count, &for_now);
 }
 
-static void estimate_energy(controller *control, const allocation *flat_out, double elapsed_s) {
+static void estimate_saving(controller *control, const allocation *flat_out, double elapsed_s) {
     double work_per_s = known_or(forecast_mean(&control->forecast), 0) / control->frame_interval_s;
+    allocation used = control->plan;
+    if (!control->config.advise_only) {
+        card_terms terms[CONTROL_MAX_CARDS];
+        controller_terms(control, terms);
+        for (int i = 0; i < control->card_count; i++)
+            terms[i].pinned_rung = control->cards[i].response.requests[0].rung;
+        used = allocate_flat_out(terms, control->card_count, control->last_frame.share);
+    }
+    work_per_s = fmin(work_per_s, used.speed); /* doing less work is no saving */
     for (int i = 0; i < control->card_count; i++) {
         const card_model *card = &control->cards[i];
-        if (!card->metered || card->dropped) continue;
-        double idle_w = power_model_idle_w(&card->power);
-        control->status.limiter_j +=
-            elapsed_s * (idle_w + allocation_card_w(flat_out, i, &card->offer, work_per_s));
-        control->status.planned_j +=
-            elapsed_s * (idle_w + allocation_card_w(&control->plan, i, &card->offer, work_per_s));
+        if (card->metered && !card->dropped)
+            control->status.saved_j += elapsed_s * (allocation_card_w(flat_out, i, &card->offer, work_per_s) -
+                                                    allocation_card_w(&used, i, &card->offer, work_per_s));
     }
 }
 
@@ -192,7 +198,7 @@ void controller_decide(controller *control, double now_s, control_decision *deci
     }
     control->plan = plan;
     control->split = split_work(control, warm ? &demand : NULL, now_s);
-    if (!stalled) estimate_energy(control, &flat_out, clamp(known_or(now_s - control->decided_s, 0), 0, 1));
+    if (!stalled) estimate_saving(control, &flat_out, clamp(known_or(now_s - control->decided_s, 0), 0, 1));
     control->decided_s = now_s;
     control->decisions++;
     publish(control, &flat_out, stalled, decision);

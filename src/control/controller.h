@@ -29,10 +29,9 @@ typedef struct {
 
 typedef struct {
     long frames;
-    target_state target;
-    double best_fps;
-    /* By the learned models: what a frame limiter would have used, and what the decisions use. */
-    double limiter_j, planned_j;
+    double missed_s[TARGET_STATES], best_fps;
+    /* Against a frame limiter, by the learned models: saved so far, or if only advising, that could be. */
+    double saved_j;
 } controller_status;
 
 typedef struct controller controller;

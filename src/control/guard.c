@@ -26,8 +26,11 @@ static void raise_floor(frame_guard *guard, double work, double now_s, const gua
     guard->floor_until_s = now_s + view->delay_s + FLOOR_HOLD_S;
 }
 
-void guard_scene_cut(frame_guard *guard, double work, double now_s, const guard_view *view) {
-    raise_floor(guard, fmax(work, guard->floor_speed * guard->period_s / FLOOR_MARGIN), now_s, view);
+void guard_scene_cut(frame_guard *guard, bool heavier, double work, double now_s, const guard_view *view) {
+    /* A limit was proven on the old scene. Just after it moves, though, a "cut" is its own doing. */
+    if (isfinite(guard->limit_speed) && now_s > guard->settled_s + WINDOW_S) guard_pause(guard);
+    if (heavier)
+        raise_floor(guard, fmax(work, guard->floor_speed * guard->period_s / FLOOR_MARGIN), now_s, view);
 }
 
 void guard_update(frame_guard *guard, double now_s) {
@@ -91,7 +94,6 @@ static void close_window(frame_guard *guard, double now_s, const guard_view *vie
     double span_s = guard->window.span_s, fps = guard->window.frames / guard->window.unpaced_s;
     bool limited = isfinite(guard->limit_speed);
     if (fps * guard->period_s >= MISSED_BELOW) {
-        guard->state = TARGET_MET;
         guard->retest_wait_s = FIRST_RETEST_S;
         guard_pause(guard);
     } else if (limited || guard->window.slowest >= 0.97 * view->top_speed) {
@@ -99,7 +101,10 @@ static void close_window(frame_guard *guard, double now_s, const guard_view *vie
         test_bottleneck(guard, fps, now_s, view);
         if (guard->missing_s < REPORT_AFTER_S) return;
         guard->best_fps = fmax(guard->best_fps, fps);
-        guard->state = limited && isfinite(guard->proven_speed) ? TARGET_CPU_BOUND : TARGET_GPU_BOUND;
+        bool cpu_bound = limited && isfinite(guard->proven_speed);
+        /* The time that it took to be sure counts too. */
+        guard->missed_s[cpu_bound ? TARGET_CPU_BOUND : TARGET_GPU_BOUND] +=
+            guard->missing_s - span_s < REPORT_AFTER_S ? guard->missing_s : span_s;
     }
 }
 
@@ -109,6 +114,12 @@ void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, 
         gpu_s > LATE_BUDGETS * guard->period_s ? clamp_int(guard->late_in_a_row + 1, 1, 100) : 0;
     guard->late_work[1] = guard->late_work[0];
     guard->late_work[0] = work;
+    bool saturated =
+        frame->timed_by_card && guard->last_gpu_s > SATURATED * (frame->ready_s - guard->last_start_s);
+    guard->saturated_in_a_row =
+        saturated && guard->late_in_a_row > 0 ? clamp_int(guard->saturated_in_a_row + 1, 1, 100) : 0;
+    if (guard->saturated_in_a_row == 2 && isfinite(guard->limit_speed) && !guard->descending)
+        guard_pause(guard);
     /* One late frame is a hitch, and over before any setting could act. */
     if (guard->late_in_a_row >= 2)
         raise_floor(guard, fmin(guard->late_work[0], guard->late_work[1]), frame->end_s, view);

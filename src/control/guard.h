@@ -5,7 +5,7 @@
 
 #include "control/observation.h"
 
-typedef enum { TARGET_MET, TARGET_GPU_BOUND, TARGET_CPU_BOUND } target_state;
+typedef enum { TARGET_GPU_BOUND, TARGET_CPU_BOUND, TARGET_STATES } target_state;
 
 /* The cards as they stand, in the forecast's unit of speed. */
 typedef struct {
@@ -20,14 +20,14 @@ typedef struct {
 } guard_window;
 
 typedef struct {
-    double floor_speed; /* 0 when there is none */
-    double limit_speed; /* INFINITY when there is none */
-    target_state state;
-    double best_fps; /* the best rate seen while the target was out of reach */
+    double floor_speed;             /* 0 when there is none */
+    double limit_speed;             /* INFINITY when there is none */
+    double missed_s[TARGET_STATES]; /* how long the target has been out of reach, by cause */
+    double best_fps;                /* the best rate seen while the target was out of reach */
 
     double period_s;
     double floor_until_s, late_work[2];
-    int late_in_a_row;
+    int late_in_a_row, saturated_in_a_row;
 
     guard_window window;
     double last_start_s, last_gpu_s;
@@ -40,7 +40,7 @@ void guard_init(frame_guard *guard, double period_s);
 void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, double work,
                    const guard_view *view);
 /* The load has jumped to this much work a frame. */
-void guard_scene_cut(frame_guard *guard, double work, double now_s, const guard_view *view);
+void guard_scene_cut(frame_guard *guard, bool heavier, double work, double now_s, const guard_view *view);
 /* Lets an old floor lapse. */
 void guard_update(frame_guard *guard, double now_s);
 /* Frames have stopped, so nothing seen before says anything about those to come. */

@@ -17,9 +17,11 @@ void controller_observe_card(controller *control, int card, const card_report *r
 }
 
 const double *controller_fixed_share(const controller *control) {
-    bool fixed = control->status.frames > 0 &&
-                 (!control->last_frame.timed_by_card || control->disobeyed_s > DISOBEYED_AFTER_S);
-    return fixed ? control->own_share : NULL;
+    bool fixed = !control->last_frame.timed_by_card || control->disobeyed_s > DISOBEYED_AFTER_S;
+    /* Work moved to a worker whose power is unknown might save nothing, so shares then go by speed. */
+    for (int i = 0; i < control->card_count; i++)
+        fixed |= !control->cards[i].metered && !control->cards[i].dropped;
+    return fixed && control->status.frames > 0 ? control->own_share : NULL;
 }
 
 /* Some programs time each GPU but split the work in a way of their own. */
@@ -133,7 +135,8 @@ void controller_observe_frame(controller *control, const frame_report *frame) {
     guard_observe(&control->guard, frame, gpu_s, work, &view);
     int cut = forecast_observe(&control->forecast, work, control->frame_interval_s,
                                DECISION_LAG_S + (control->has_reserve ? 0 : view.delay_s));
-    if (cut) speed_model_forget_runs(&control->speeds);
-    if (cut) control->cut_s = frame->end_s;
-    if (cut > 0) guard_scene_cut(&control->guard, forecast_level(&control->forecast), frame->end_s, &view);
+    if (!cut) return;
+    speed_model_forget_runs(&control->speeds);
+    control->cut_s = frame->end_s;
+    guard_scene_cut(&control->guard, cut > 0, forecast_level(&control->forecast), frame->end_s, &view);
 }

@@ -34,7 +34,7 @@ struct controller {
     controller_status status;
 };
 
-/* The shares that the program insists on, or NULL if it takes the controller's. */
+/* The shares to plan for, or NULL if the allocator may choose them. */
 const double *controller_fixed_share(const controller *control);
 /* Every card with a free choice of rung. */
 void controller_terms(const controller *control, card_terms *terms);

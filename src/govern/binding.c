@@ -1,7 +1,5 @@
 #include "govern/binding.h"
 
-/* No measured card has its knee below this, and a desktop on the same card must stay usable. */
-static const double LOWEST_CLOCK_OF_MAX = 0.35;
 static const double CAP_RUNG_OF_CAP = 0.008;
 
 control_choice binding_choice(policy_kind policy, control_choice wanted) {
@@ -20,8 +18,7 @@ knob_kind binding_knob(const gpu *card, knob_rules rules) {
 }
 
 static void fill_clock_rungs(const gpu *card, card_ladder *ladder) {
-    int top = card->clock_step_count - 1, lowest = 0;
-    while (lowest < top - 1 && card->clock_steps_mhz[lowest] < LOWEST_CLOCK_OF_MAX * card->max_mhz) lowest++;
+    int top = card->clock_step_count - 1, lowest = gpu_lowest_clock_step(card);
     int stride = (top - lowest) / LADDER_MAX_RUNGS + 1;
     for (int step = top - (top - lowest) / stride * stride; step <= top; step += stride)
         ladder->rungs[ladder->count++] = card->clock_steps_mhz[step];

@@ -171,7 +171,7 @@ void crew_observe_frame(frame_crew *crew, const channel_frame *frame, run_monito
     frame_report report = translate(crew, frame);
     double deadline_s = LATE_BUDGETS / crew->roster->config->fps;
     double interval_s =
-        monitor_count_frame(monitor, report.start_s, frame_gpu_s(&report, crew->seat_count) > deadline_s);
+        monitor_count_frame(monitor, &report, frame_gpu_s(&report, crew->seat_count) > deadline_s);
     controller_observe_frame(crew->control, &report);
     for (int seat = 0; seat < crew->seat_count; seat++)
         if (crew->seats[seat].entry)

@@ -1,10 +1,15 @@
 #include "govern/monitor.h"
 
-double monitor_count_frame(run_monitor *monitor, double start_s, bool late) {
+static const double PAUSE_S = 1;
+
+double monitor_count_frame(run_monitor *monitor, const frame_report *frame, bool late) {
+    double start_s = frame->start_s, gap_s = frame->ready_s - monitor->last_end_s;
     bool first = monitor->first_start_s == 0;
     double interval_s = first ? UNKNOWN : start_s - monitor->last_start_s;
     if (first) monitor->first_start_s = start_s;
+    if (!first && gap_s > PAUSE_S) monitor->paused_s += gap_s;
     monitor->last_start_s = start_s;
+    monitor->last_end_s = frame->end_s;
     monitor->frames++;
     monitor->late_frames += late;
     return interval_s;

@@ -27,16 +27,18 @@ typedef struct {
 typedef struct {
     frame_figures recent, whole;
     running_mean utilization, setting;
+    bool had_control;
     double wanted; /* the setting last decided on */
 } card_monitor;
 
 typedef struct {
     long frames, late_frames;
-    double first_start_s, last_start_s;
+    double first_start_s, last_start_s, last_end_s;
+    double paused_s; /* in long gaps between frames */
 } run_monitor;
 
 /* Returns the time since the frame before, or UNKNOWN for the first. */
-double monitor_count_frame(run_monitor *monitor, double start_s, bool late);
+double monitor_count_frame(run_monitor *monitor, const frame_report *frame, bool late);
 /* From the first frame to the last. */
 double monitor_fps(const run_monitor *monitor);
 

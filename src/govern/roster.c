@@ -8,7 +8,7 @@
 /* Utilisation times the fraction of the maximum clock: a desktop keeps an idling card "busy" too. */
 static const double BUSY_LOAD = 0.2, IDLE_UTILIZATION = 0.05;
 /* Utilisation is averaged over up to a second, so it may still show a job that has just ended. */
-static const double LOOK_AGAIN_S = 0.2, LOOK_FOR_S = 1.2, STOP_WAIT_S = 0.7;
+static const double LOOK_AGAIN_S = 0.2, LOOK_FOR_S = 1.2, STOP_WAIT_S = 0.7, SILENT_AFTER_S = 2;
 
 static bool is_named(const gpu_roster *roster) { return roster->config->selection.name_count > 0; }
 
@@ -186,6 +186,7 @@ static bool adopt(gpu_roster *roster, roster_entry *entry) {
         station_collect(station, &entry->news);
     else
         refuse(roster, entry, &cause);
+    roster->awake_since_s = clock_now_s();
     return entry->adopted;
 }
 
@@ -215,14 +216,29 @@ int roster_adopted_count(const gpu_roster *roster) {
     return count;
 }
 
+void roster_collect(gpu_roster *roster, double now_s) {
+    /* After this process has itself been stopped, every station's news is old. */
+    if (now_s - roster->collected_s > SILENT_AFTER_S / 2) roster->awake_since_s = now_s;
+    roster->collected_s = now_s;
+    for (roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++) {
+        if (!entry->adopted) continue;
+        station_collect(entry->station, &entry->news);
+        entry->monitor.had_control |= entry->news.facts.ladder.knob != KNOB_NONE;
+        bool silent = !entry->news.lost &&
+                      now_s - fmax(entry->news.latest.time_s, roster->awake_since_s) > SILENT_AFTER_S;
+        if (silent && !entry->silent)
+            notify(&roster->config->notes, "%s: its driver has stopped answering", entry->station->card->id);
+        entry->silent = silent;
+        if (silent) entry->news.latest = gpu_sample_unknown(entry->news.latest.time_s);
+    }
+}
+
 bool roster_stop(gpu_roster *roster) {
     for (int i = 0; i < roster->count; i++) station_stop(roster->entries[i].station);
     double deadline_s = clock_now_s() + STOP_WAIT_S;
     bool restored = true;
-    for (roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++) {
-        restored &= station_join(entry->station, deadline_s);
-        if (entry->adopted) station_collect(entry->station, &entry->news);
-    }
+    for (int i = 0; i < roster->count; i++) restored &= station_join(roster->entries[i].station, deadline_s);
+    roster_collect(roster, clock_now_s());
     return restored;
 }
 

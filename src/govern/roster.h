@@ -12,6 +12,7 @@ typedef struct {
     bool busy;    /* with someone else's work when the run began */
     bool adopted; /* its station is running */
     bool refused;
+    bool silent;       /* its driver is not answering */
     station_news news; /* as last collected */
     card_monitor monitor;
 } roster_entry;
@@ -22,7 +23,7 @@ typedef struct {
     roster_entry entries[GPU_LIST_MAX];
     int count;
     bool settled; /* which cards to govern is known without watching the program */
-    double epoch_s;
+    double epoch_s, collected_s, awake_since_s;
 } gpu_roster;
 
 /* Finds the cards and looks at them. Writes nothing. */
@@ -39,6 +40,9 @@ roster_entry *roster_adopt_named(gpu_roster *roster, const char *name);
 /* Adopts the cards on which the program has a process. */
 void roster_adopt_used(gpu_roster *roster, pid_t program);
 int roster_adopted_count(const gpu_roster *roster);
+
+/* Fetches each station's news. */
+void roster_collect(gpu_roster *roster, double now_s);
 
 /* Restores every card and ends its thread. False if some card is not restored. */
 bool roster_stop(gpu_roster *roster);

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 static const double TICK_AFTER_SAMPLE_S = 0.008; /* long enough for the stations to have read their cards */
-static const double RELEASE_WAIT_S = 0.8, AFTER_USER_SIGNAL_S = 5;
+static const double RELEASE_WAIT_S = 0.8, AFTER_USER_SIGNAL_S = 5, LINGERING_S = 2;
 static const double FIRST_LOOK_S = 0.25, LONGEST_LOOK_S = 8;
 
 typedef struct {
@@ -28,14 +28,15 @@ typedef struct {
     pid_t child;
     bool child_stopped, child_ended, turned_away;
     double hands_off_until_s, look_at_s, look_wait_s;
-    double limiter_j, planned_j;
+    double saved_j, explain_at_s;
 } run_session;
 
 static void forget_client(run_session *session) {
     if (session->crew.control) {
         controller_status status = controller_report(session->crew.control);
-        session->limiter_j += status.limiter_j;
-        session->planned_j += status.planned_j;
+        session->saved_j += status.saved_j;
+        for (int cause = 0; cause < TARGET_STATES; cause++)
+            session->summary->missed_s[cause] += status.missed_s[cause];
     }
     crew_end(&session->crew);
     link_drop_client(&session->link);
@@ -71,21 +72,17 @@ static void read_frames(run_session *session, double now_s) {
 }
 
 static void report_target(run_session *session) {
-    controller_status status = controller_report(session->crew.control);
-    run_summary *summary = session->summary;
-    summary->best_fps = fmax(summary->best_fps, status.best_fps);
-    if (status.target == TARGET_MET) return;
-    if (summary->target == TARGET_MET)
+    double best_fps = controller_report(session->crew.control).best_fps;
+    if (is_known(best_fps) && !is_known(session->summary->best_fps))
         notify(&session->config->notes, "%g fps is out of reach for now; the best so far is %.1f fps",
-               session->config->fps, status.best_fps);
-    summary->target = status.target;
+               session->config->fps, best_fps);
+    session->summary->best_fps = fmax(session->summary->best_fps, best_fps);
 }
 
 static void govern(run_session *session, double now_s) {
     gpu_roster *roster = &session->roster;
     roster_adopt_settled(roster);
-    for (roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++)
-        if (entry->adopted) station_collect(entry->station, &entry->news);
+    roster_collect(roster, now_s);
     if (session->crew.control) {
         crew_observe_cards(&session->crew);
         read_frames(session, now_s);
@@ -103,18 +100,22 @@ static void record(run_session *session, double now_s) {
         if (!entry->adopted) continue;
         trace_row row = take_trace_row(entry, now_s - roster->epoch_s);
         mean_add(&entry->monitor.utilization, row.utilization, 1);
-        if (row.frames > 0) mean_add(&entry->monitor.setting, entry->monitor.wanted, 1);
+        double setting =
+            session->config->apply ? binding_applied(&entry->news.applied) : entry->monitor.wanted;
+        if (row.frames > 0) mean_add(&entry->monitor.setting, setting, 1);
         part_error cause;
         if (session->trace.file && !trace_write(&session->trace, &row, &cause))
             notify(&session->config->notes, "%s; the trace ends here", cause.message);
     }
 }
 
-static void release_cards(run_session *session) {
+/* Gives the cards back, stops, and returns when the job is continued. */
+static void suspend(run_session *session, int signal_number) {
     gpu_roster *roster = &session->roster;
     double deadline_s = clock_now_s() + RELEASE_WAIT_S;
     for (int i = 0; i < roster->count; i++) station_want(roster->entries[i].station, KNOB_NONE, UNKNOWN);
     for (int i = 0; i < roster->count; i++) station_await_release(roster->entries[i].station, deadline_s);
+    signals_take(signal_number);
 }
 
 static void reap(run_session *session) {
@@ -122,8 +123,11 @@ static void reap(run_session *session) {
     while (!session->child_ended && waitpid(session->child, &status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
         session->child_stopped = WIFSTOPPED(status);
         session->child_ended = WIFEXITED(status) || WIFSIGNALED(status);
+        if (WIFSIGNALED(status)) session->summary->end_signal = WTERMSIG(status);
         if (session->child_ended)
             session->summary->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+        if (session->child_stopped && signals_shell_awaits_stop(WSTOPSIG(status)))
+            suspend(session, WSTOPSIG(status));
     }
 }
 
@@ -134,15 +138,17 @@ static void handle_signals(run_session *session) {
             continue;
         }
         if (!event.from_terminal && !session->child_ended) kill(session->child, event.number);
-        if (event.meaning == SIGNAL_END) session->hands_off_until_s = INFINITY;
+        session->summary->interrupted |= event.number == SIGINT && event.from_terminal;
+        if (event.meaning == SIGNAL_END && isfinite(session->hands_off_until_s)) {
+            session->hands_off_until_s = INFINITY;
+            session->explain_at_s = clock_now_s() + LINGERING_S;
+        }
         /* Programs take these as commands, so governing resumes if the program carries on. */
         if (event.meaning == SIGNAL_USER)
             session->hands_off_until_s =
                 fmax(session->hands_off_until_s, clock_now_s() + AFTER_USER_SIGNAL_S);
-        if (event.meaning == SIGNAL_STOP) {
-            release_cards(session);
-            signals_stop(&event);
-        }
+        /* From a terminal, a stop is the program's to take or ignore; PART follows it if it stops. */
+        if (event.meaning == SIGNAL_STOP && !event.from_terminal) suspend(session, SIGSTOP);
     }
 }
 
@@ -196,6 +202,11 @@ static void run_loop(run_session *session) {
         govern(session, now_s);
         if (now_s < tick_s) continue;
         record(session, now_s);
+        if (session->config->apply && session->explain_at_s > 0 && now_s > session->explain_at_s) {
+            notify(&session->config->notes,
+                   "the program outlived a signal to end; the cards stay at their owner's settings");
+            session->explain_at_s = 0;
+        }
         tick_s += METER_PERIOD_S * (floor((now_s - tick_s) / METER_PERIOD_S) + 1);
     }
 }
@@ -246,7 +257,7 @@ static bool launch(run_session *session, const sigset_t *mask, part_error *error
 /* A Ctrl-C during the checks must not be followed by the program's start. */
 static bool check_not_interrupted(run_session *session, part_error *error) {
     for (signal_event event; signals_next(session->signals, &event);) {
-        if (event.meaning == SIGNAL_STOP) signals_stop(&event);
+        if (event.meaning == SIGNAL_STOP) signals_take(event.from_terminal ? event.number : SIGSTOP);
         if (event.meaning != SIGNAL_END) continue;
         session->summary->exit_status = 128 + event.number;
         return FAIL(error, ERROR_SYSTEM, "interrupted before the program started");
@@ -267,8 +278,10 @@ static void finish(run_session *session) {
     summary->frames = session->monitor.frames;
     summary->late_frames = session->monitor.late_frames;
     summary->fps = monitor_fps(&session->monitor);
+    summary->paused_s = session->monitor.paused_s;
+    double limiter_j = summary->energy_j + (session->config->apply ? session->saved_j : 0);
     summary->estimated_saving =
-        session->limiter_j > 0 ? 1 - session->planned_j / session->limiter_j : UNKNOWN;
+        summary->frames > 0 && summary->energy_complete ? session->saved_j / limiter_j : UNKNOWN;
 }
 
 bool session_run(const run_config *config, run_summary *summary, part_error *error) {

@@ -1,5 +1,6 @@
 #include "govern/signals.h"
 
+#include <fcntl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -61,13 +62,19 @@ bool signals_next(int fd, signal_event *event) {
     return false;
 }
 
-void signals_stop(const signal_event *event) {
-    /* With no shell to continue the job, the kernel drops a stop from the keyboard, for the program too. */
-    int number = event->from_terminal ? event->number : SIGSTOP;
+bool signals_shell_awaits_stop(int stop_signal) {
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (terminal < 0) return false;
+    bool in_foreground = tcgetpgrp(terminal) == getpgrp();
+    close(terminal);
+    return in_foreground || stop_signal == SIGTTIN || stop_signal == SIGTTOU;
+}
+
+void signals_take(int number) {
     sigset_t only, before;
     sigemptyset(&only);
     sigaddset(&only, number);
+    raise(number); /* while still blocked, so that it merges with one that is pending */
     pthread_sigmask(SIG_UNBLOCK, &only, &before);
-    raise(number);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -19,7 +19,9 @@ int signals_open(sigset_t *before, part_error *error);
 /* False when there are no more. */
 bool signals_next(int fd, signal_event *event);
 
-/* Stops this process as the event would have, and returns when it is continued. */
-void signals_stop(const signal_event *event);
+/* Whether the program's stop is a matter of job control, in which the shell waits for PART to stop too. */
+bool signals_shell_awaits_stop(int stop_signal);
+/* Lets a signal have its usual effect on this process. */
+void signals_take(int number);
 
 #endif

@@ -20,7 +20,8 @@ void summarize_cards(const gpu_roster *roster, run_summary *summary) {
                                .energy_source = news->energy_source,
                                .counter_fault = news->counter_fault,
                                .writes = news->writes,
-                               .failed = news->lost};
+                               .failed = news->lost || entry->silent,
+                               .lost_control = monitor->had_control && news->facts.ladder.knob == KNOB_NONE};
         TEXT_COPY(card->id, entry->station->card->id);
         TEXT_COPY(card->name, entry->station->card->name);
         if (is_known(card->energy_j)) summary->energy_j = known_or(summary->energy_j, 0) + card->energy_j;

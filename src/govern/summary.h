@@ -12,16 +12,17 @@ typedef struct {
     double energy_j, utilization, fps, latency_ms, share;
     const char *energy_source, *counter_fault;
     int writes;
-    bool failed;
+    bool failed, lost_control;
 } card_summary;
 
 typedef struct {
     int exit_status;
+    int end_signal;   /* that killed the program, or 0 */
+    bool interrupted; /* by Ctrl-C */
     double duration_s, fps, energy_j;
     bool energy_complete; /* every governed card reported its energy */
     long frames, late_frames;
-    target_state target; /* the last way in which it was missed, if it was */
-    double best_fps;
+    double missed_s[TARGET_STATES], best_fps, paused_s;
     double estimated_saving; /* a fraction of what a frame limiter alone would use, by the learned models */
     bool restored;
     card_summary cards[GPU_LIST_MAX];

@@ -11,6 +11,9 @@
 /* A reported minimum can be 0 or absurd, and a very low cap has made cards ignore their limit. */
 static const double FRAGILE_FLOOR_OF_DEFAULT = 0.5, FLOOR_OF_DEFAULT = 0.25;
 
+/* No measured card has its knee below this, and a desktop on the same card must stay usable. */
+static const double LOWEST_CLOCK_OF_MAX = 0.35;
+
 bool gpu_writes_forbidden(void) {
     const char *value = getenv("PART_READ_ONLY");
     return value && *value && strcmp(value, "0") != 0;
@@ -60,6 +63,14 @@ gpu_settings gpu_read_settings(gpu *card) {
 bool gpu_level_is_forced(const gpu_settings *settings) {
     const char *level = settings->performance_level;
     return *level && strcmp(level, "auto") != 0 && strcmp(level, "manual") != 0;
+}
+
+int gpu_lowest_clock_step(const gpu *card) {
+    int step = 0;
+    while (step < card->clock_step_count - 1 &&
+           card->clock_steps_mhz[step] < LOWEST_CLOCK_OF_MAX * card->max_mhz)
+        step++;
+    return step;
 }
 
 double gpu_cap_floor_w(const gpu *card, double owner_cap_w) {
@@ -148,7 +159,10 @@ bool gpu_set_ceiling(gpu *card, const gpu_settings *owner, double mhz, part_erro
         card->clock_steps_mhz[0] > owner->ceiling_mhz)
         return FAIL(error, ERROR_UNSUPPORTED, "the card offers no clock ceiling");
     int step = card->clock_step_count - 1;
-    while (step > 0 && card->clock_steps_mhz[step] > mhz) step--;
+    int lowest = gpu_lowest_clock_step(card);
+    while (step > 0 && (card->clock_steps_mhz[step] > owner->ceiling_mhz ||
+                        (step > lowest && card->clock_steps_mhz[step] > mhz)))
+        step--;
     return card->backend->set_ceiling(card, owner, card->clock_steps_mhz[step], error);
 }
 

@@ -126,6 +126,8 @@ void gpu_close(gpu *card);
 /* Whether an AMD card is at a performance level, such as "low", that pins its clock. */
 bool gpu_level_is_forced(const gpu_settings *settings);
 
+/* The lowest of the clock steps that PART will set. */
+int gpu_lowest_clock_step(const gpu *card);
 /* The lowest cap that PART will set under an owner's cap. */
 double gpu_cap_floor_w(const gpu *card, double owner_cap_w);
 

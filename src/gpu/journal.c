@@ -43,6 +43,12 @@ void journal_path(const char *state, const char *card_id, char path[PATH_MAX]) {
     text_format(path, PATH_MAX, "%s/journal/%s.json", state, name);
 }
 
+bool journal_has_entry(const char *state, const char *card_id) {
+    char path[PATH_MAX];
+    journal_path(state, card_id, path);
+    return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
 glob_t journal_list(const char *state) { return sysfs_list(state, "journal/*.json"); }
 
 bool journal_check_readable(const char *state, part_error *error) {

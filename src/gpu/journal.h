@@ -21,6 +21,7 @@ typedef struct {
 bool state_folder(char path[PATH_MAX], part_error *error);
 
 void journal_path(const char *state, const char *card_id, char path[PATH_MAX]);
+bool journal_has_entry(const char *state, const char *card_id);
 /* The paths of all entries; release them with globfree. */
 glob_t journal_list(const char *state);
 

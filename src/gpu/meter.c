@@ -2,11 +2,15 @@
 
 static const double COUNTER_AGE_S = 0.05; /* on average, half a refresh */
 static const double FROZEN_AFTER_S = 2, STALE_AFTER_S = 2.5, MAX_POWER_W = 5000;
-static const double COMPARE_AFTER_S = 10, MAX_DISAGREEMENT = 1.4;
+static const double COMPARE_FROM_S = 2, COMPARE_FOR_S = 8, MAX_DISAGREEMENT = 1.4;
 enum { SLOW_ROUNDS = 10 };
 
 void meter_init(gpu_meter *meter) {
-    *meter = (gpu_meter){.latest = gpu_sample_unknown(0), .counter_j = UNKNOWN, .last_s = UNKNOWN};
+    *meter = (gpu_meter){.latest = gpu_sample_unknown(0),
+                         .counter_j = UNKNOWN,
+                         .last_s = UNKNOWN,
+                         .lowest_w = UNKNOWN,
+                         .highest_w = UNKNOWN};
 }
 
 static bool uses_counter(const gpu_meter *meter) {
@@ -55,13 +59,19 @@ static void follow_counter(gpu_meter *meter, meter_reading *reading) {
     meter->counter_moved_s = now_s;
 }
 
-static void compare_sources(gpu_meter *meter, double now_s, double span_s) {
-    /* Only a stretch that both sources have covered can show that they disagree. */
-    if (!uses_counter(meter) || meter->integrated_s < COMPARE_AFTER_S || meter->counter_moved_s != now_s ||
-        meter->integrated_s < 0.9 * meter->round * METER_PERIOD_S || span_s > 1)
-        return;
-    double ratio = meter->counted_j / meter->integrated_j;
-    if (ratio > MAX_DISAGREEMENT || ratio < 1 / MAX_DISAGREEMENT)
+/* Power readings can keep catching the same moment of a frame, so a counter is dropped only when its
+ * mean lies well outside everything that they have shown. */
+static void compare_sources(gpu_meter *meter, const meter_reading *reading) {
+    if (meter->round * METER_PERIOD_S < COMPARE_FROM_S || !uses_counter(meter)) return;
+    meter->lowest_w = fmin(meter->lowest_w, reading->fresh.power_w);
+    meter->highest_w = fmax(meter->highest_w, reading->fresh.power_w);
+    double span_s = reading->to_s - reading->from_s;
+    if (!is_known(reading->power_w) || span_s > 1) return; /* across a pause, no power was read */
+    meter->compared_j += reading->power_w * span_s;
+    meter->compared_s += span_s;
+    double mean_w = meter->compared_j / meter->compared_s;
+    if (meter->compared_s >= COMPARE_FOR_S &&
+        (mean_w > MAX_DISAGREEMENT * meter->highest_w || mean_w < meter->lowest_w / MAX_DISAGREEMENT))
         meter->counter_fault = "the energy counter disagrees with the power readings";
 }
 
@@ -81,7 +91,7 @@ bool meter_sample(gpu_meter *meter, gpu *card, double now_s, meter_reading *read
             span_s * (known_or(before_w, meter->latest.power_w) + meter->latest.power_w) / 2;
         meter->integrated_s += span_s;
     }
-    compare_sources(meter, now_s, span_s);
+    compare_sources(meter, reading);
     if (!uses_counter(meter)) {
         reading->power_w = reading->fresh.power_w;
         reading->from_s = reading->to_s - card->power_window_s;

@@ -20,6 +20,7 @@ typedef struct {
     double last_s, known_at_s[4];
     double counter_j, counter_moved_s; /* the counter when it last moved */
     double counted_j, integrated_j, integrated_s;
+    double compared_j, compared_s, lowest_w, highest_w;
 } gpu_meter;
 
 void meter_init(gpu_meter *meter);

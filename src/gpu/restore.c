@@ -4,9 +4,9 @@
 #include "gpu/discover.h"
 #include "gpu/lease.h"
 
-#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { ATTEMPTS = 4 };
 static const double RETRY_S = 0.05;
@@ -44,7 +44,7 @@ bool restore_card(const char *state, gpu *card, const notifier *notes, part_erro
     char path[PATH_MAX];
     journal_entry entry;
     journal_path(state, card->id, path);
-    if (access(path, F_OK) != 0 && errno == ENOENT) return true;
+    if (!journal_has_entry(state, card->id)) return true;
     if (!journal_read(path, &entry, error)) return false;
     if (entry.from_earlier_boot) return drop_stale(state, &entry, notes, error);
     if (entry.cap_changed && (entry.owner.cap_w > card->cap_max_w || entry.owner.cap_w < card->cap_min_w))
@@ -55,48 +55,78 @@ bool restore_card(const char *state, gpu *card, const notifier *notes, part_erro
     return true;
 }
 
-/* False only on failure; counts the other outcomes. */
-static bool repair(const char *state, journal_entry *entry, const restore_scope *scope, const notifier *notes,
-                   restore_tally *tally, part_error *error) {
-    if (entry->from_earlier_boot) return drop_stale(state, entry, notes, error);
-    bool restored = false, in_use = !scope->writer_is_paused && lease_is_held(state, entry->card_id);
-    gpu *card = in_use ? NULL : gpu_open_by_id(entry->card_id, error);
+typedef enum { NOT_OURS, STALE, RESTORED, IN_USE, FAILED, UNREADABLE } repair_outcome;
+
+typedef struct {
+    const char *state, *path;
+    const restore_scope *scope;
+    const notifier *notes;
+    pthread_t thread;
+    bool threaded;
+    repair_outcome outcome;
+    part_error error;
+} repair_job;
+
+static repair_outcome repair_card(repair_job *job, journal_entry *entry) {
+    bool paused = job->scope->writer_is_paused;
+    part_error *error = &job->error;
+    if (!paused && lease_is_held(job->state, entry->card_id)) return IN_USE;
+    gpu *card = gpu_open_by_id(entry->card_id, error);
     gpu_lease lease = {0};
-    if (card && scope->writer_is_paused)
-        restored = restore_entry(card, entry, error);
-    else if (card && lease_take(&lease, state, card, error))
-        restored = restore_card(state, card, notes, error);
-    else if (card)
-        in_use = error->kind == ERROR_BUSY;
+    repair_outcome outcome = FAILED;
+    if (card && !paused && !lease_take(&lease, job->state, card, error))
+        outcome = error->kind == ERROR_BUSY ? IN_USE : FAILED;
+    else if (card &&
+             (paused ? restore_entry(card, entry, error) : restore_card(job->state, card, job->notes, error)))
+        outcome = RESTORED;
     lease_end(&lease);
     gpu_close(card);
-    tally->restored += restored;
-    tally->in_use += in_use;
-    if (restored || in_use) return true;
+    if (outcome != FAILED) return outcome;
     error_prefix(error, "cannot restore %s: ", entry->card_id);
-    error_append(error, ". The journal keeps its settings: run `%spart restore` %s",
-                 error->kind == ERROR_DENIED && !gpu_writes_forbidden() ? "sudo " : "",
-                 gpu_writes_forbidden()        ? "without that variable"
-                 : error->kind == ERROR_DENIED ? "instead"
-                                               : "when the card is back, or reboot");
-    return false;
+    error_append(error, ". The journal keeps its settings: run %s",
+                 gpu_writes_forbidden()        ? "`part restore` without that variable"
+                 : error->kind == ERROR_DENIED ? "`sudo part restore`"
+                                               : "`part restore` when the card is back, or reboot");
+    return FAILED;
+}
+
+static void *repair(void *context) {
+    repair_job *job = context;
+    const char *writer = job->scope->writer;
+    journal_entry entry;
+    if (!journal_read(job->path, &entry, &job->error))
+        job->outcome = job->error.kind == ERROR_MISSING || writer ? NOT_OURS : UNREADABLE;
+    else if (writer && strcmp(writer, entry.writer) != 0)
+        job->outcome = NOT_OURS;
+    else if (entry.from_earlier_boot)
+        job->outcome = drop_stale(job->state, &entry, job->notes, &job->error) ? STALE : FAILED;
+    else
+        job->outcome = repair_card(job, &entry);
+    return NULL;
 }
 
 restore_tally restore_all(const char *state, const restore_scope *scope, const notifier *notes,
                           part_error *error) {
     restore_tally tally = {0};
     glob_t paths = journal_list(state);
-    for (size_t i = 0; i < paths.gl_pathc; i++) {
-        journal_entry entry;
-        part_error cause;
-        bool read = journal_read(paths.gl_pathv[i], &entry, &cause);
-        if (!read && (cause.kind == ERROR_MISSING || scope->writer)) continue;
-        if (read && scope->writer && strcmp(scope->writer, entry.writer) != 0) continue;
-        if (read && repair(state, &entry, scope, notes, &tally, &cause)) continue;
-        if (error && (tally.failed == 0 || (!read && !tally.unreadable))) *error = cause;
-        tally.failed++;
-        tally.unreadable |= !read;
+    repair_job *jobs = calloc(paths.gl_pathc + 1, sizeof *jobs);
+    if (!jobs) tally.failed = !FAIL_MEMORY(error);
+    /* All at once: a driver can take a good part of a second over one card. */
+    for (size_t i = 0; jobs && i < paths.gl_pathc; i++) {
+        jobs[i] = (repair_job){.state = state, .path = paths.gl_pathv[i], .scope = scope, .notes = notes};
+        jobs[i].threaded = pthread_create(&jobs[i].thread, NULL, repair, &jobs[i]) == 0;
+        if (!jobs[i].threaded) repair(&jobs[i]);
     }
+    for (size_t i = 0; jobs && i < paths.gl_pathc; i++) {
+        if (jobs[i].threaded) pthread_join(jobs[i].thread, NULL);
+        repair_outcome outcome = jobs[i].outcome;
+        tally.restored += outcome == RESTORED;
+        tally.in_use += outcome == IN_USE;
+        if (outcome < FAILED) continue;
+        if (tally.failed++ == 0 || (outcome == UNREADABLE && !tally.unreadable)) *error = jobs[i].error;
+        tally.unreadable |= outcome == UNREADABLE;
+    }
+    free(jobs);
     globfree(&paths);
     return tally;
 }

@@ -54,7 +54,8 @@ static bool look(gpu_steward *steward, double now_s) {
         owner->ceiling_mhz = present.ceiling_mhz;
     if (level_moved && gpu_level_is_forced(&present))
         TEXT_COPY(owner->performance_level, present.performance_level);
-    if (cap_moved || level_moved || ceiling_moved) save_entry(steward, NULL);
+    bool entry_gone = steward->config.state && !journal_has_entry(steward->config.state, steward->card->id);
+    if (cap_moved || level_moved || ceiling_moved || entry_gone) save_entry(steward, NULL);
     expected->cap_w = known_or(present.cap_w, expected->cap_w);
     if (ceiling_moved) expected->ceiling_mhz = present.ceiling_mhz;
     if (level_moved) TEXT_COPY(expected->performance_level, present.performance_level);
@@ -228,7 +229,7 @@ static bool is_write_due(const gpu_steward *steward, gpu_setting wish, double no
 
 static void handle_failure(gpu_steward *steward, setting_kind kind, const part_error *cause, double now_s) {
     steward->retry_at_s = now_s + RETRY_S;
-    if (cause->kind == ERROR_LOST) {
+    if (cause->kind == ERROR_LOST && !steward->lost) {
         steward->lost = true;
         notify(&steward->config.notes, "%s: %s; carrying on without this card", steward->card->id,
                cause->message);
@@ -265,12 +266,14 @@ static void move(gpu_steward *steward, gpu_setting wish, double now_s) {
 }
 
 void steward_apply(gpu_steward *steward, gpu_setting wish, double now_s) {
-    if (control_of(steward->card, wish.kind)->state == CONTROL_NO) wish.kind = SETTING_OWNERS;
+    /* A lost card may come back, and must not come back slowed down. */
+    if (steward->lost || control_of(steward->card, wish.kind)->state == CONTROL_NO)
+        wish.kind = SETTING_OWNERS;
     const gpu_setting *applied = &steward->applied;
     bool settled = wish.kind == SETTING_OWNERS
                        ? !is_holding(steward)
                        : wish.kind == applied->kind && wish.value == applied->value && !steward->must_rewrite;
-    if (settled || steward->lost || now_s < steward->retry_at_s) return;
+    if (settled || now_s < steward->retry_at_s) return;
     part_error cause;
     bool lets_go =
         wish.kind == SETTING_OWNERS || (applied->kind != SETTING_OWNERS && wish.kind != applied->kind);

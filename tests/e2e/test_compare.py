@@ -141,6 +141,7 @@ class Compare(MachineTest):
             ("--warm-up", 60): "shorter --warm-up",
             ("--load", "absent.csv"): "cannot read absent.csv",
             ("--report", "absent/report.html"): "absent/report.html",
+            ("--report", "./load.csv"): "would overwrite the load",
             ("extra",): "unexpected argument",
         }
         for words, cause in mistakes.items():

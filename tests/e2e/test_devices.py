@@ -62,7 +62,7 @@ class Readings(MachineTest):
         text = self.part("devices").stdout
         self.assertIn("unknown until tried", text)
         self.assertIn("yes, from -500 to 0 MHz of offset", text)
-        self.assertIn("yes, from 300 to 1366 MHz", text)
+        self.assertIn("yes, from 600 to 1366 MHz", text)
         self.assertIn("yes, from 150 to 300 W", text)
 
     def test_missing_symbols_are_missing_features(self):

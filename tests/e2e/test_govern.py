@@ -112,6 +112,13 @@ class OutOfReach(MachineTest):
             self.assertEqual(summary["limited_by"], "cpu")
             self.assertGreater(median_gpu_ms(self.frames()[-100:]), 12)
 
+    def test_speed_comes_back_at_once_when_the_gpu_becomes_the_bottleneck(self):
+        card = self.add()
+        self.run_game("--apply", "--", GAME, "-p", card.named, "--", "200:8:30", "100:18:2")
+        late = [frame[1] > 0.021 for frame in self.frames()[200:]]
+        self.assertTrue(late[0])
+        self.assertLess(sum(late), 25)
+
     def test_a_program_that_alternates_cpu_and_gpu_keeps_its_speed(self):
         card = self.add()
         self.run_game("--apply", "--", GAME, card.named, "--", "170:24:10")
@@ -151,10 +158,18 @@ class SeveralCards(MachineTest):
         self.assertFalse(good.changed())
         self.assertEqual([json.loads(path.read_text())["card"] for path in self.journal()], [bad.id])
 
+    def test_a_card_that_comes_back_is_not_left_slowed_down(self):
+        card = self.add()
+        self.start_governing()
+        card.read_error = GPU_IS_LOST
+        self.wait_for(lambda: "carrying on without" in self.output(), "the loss to be seen")
+        card.read_error = 0
+        self.wait_for_restore()
+
     def test_a_worker_that_is_no_card_gets_a_share(self):
         card, _ = self.add(), self.add()
-        self.run_game("--apply", "--gpu", 0, "--", GAME, card.named, "1=cpu", "--", "150:34")
-        self.assertAlmostEqual(self.frames()[-1][3], 0.5, delta=0.12)
+        self.run_game("--apply", "--gpu", 0, "--", GAME, card.named, "1=cpu", "--", "250:16")
+        self.assertAlmostEqual(self.frames()[-1][3], 0.5, delta=0.05)
         self.assertEqual(self.cards[1].calls, 0)
 
 

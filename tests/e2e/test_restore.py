@@ -3,9 +3,11 @@
 import errno
 import fcntl
 import os
+import pty
+import shutil
 import signal
 
-from machine import GAME, NOT_SUPPORTED, RDNA3, MachineTest, main
+from machine import BUILD, GAME, NOT_SUPPORTED, RDNA3, MachineTest, main
 
 
 class Endings(MachineTest):
@@ -31,7 +33,7 @@ class Endings(MachineTest):
         process.terminate()
         self.wait_for_restore()
         writes = card.writes
-        self.wait_for_frames(60)
+        self.wait_for(lambda: "outlived a signal" in self.output(), "an explanation")
         self.assertEqual(card.writes, writes)
 
     def test_sigkill_and_crashes_are_covered_by_the_guardian(self):
@@ -59,6 +61,15 @@ class Endings(MachineTest):
             return len(starts) == 100 and starts[-1] - starts[0] < 1
 
         self.wait_for(unpaced, "frames at over twice the target")
+
+    def test_a_journal_that_is_deleted_meanwhile_is_written_again(self):
+        card = self.add()
+        process = self.start_governing()
+        shutil.rmtree(self.state / "journal")
+        self.wait_for(self.journal, "the entry")
+        card.unjournaled_writes = 0
+        self.end(process)
+        self.assert_restored()
 
     def test_a_killed_guardian_is_replaced(self):
         self.add()
@@ -100,10 +111,13 @@ class Endings(MachineTest):
         stuck.block_s = 600
         calls = other.calls
         self.wait_for(lambda: stuck.block_s == 0 and other.calls > calls + 20, "the other card's samples")
+        self.wait_for(lambda: "stopped answering" in self.output(), "the silence to be reported")
         process.terminate()
         process.wait(20)
         self.wait_for_restore()
-        self.assertIn("not answering", self.output())
+        self.assertEqual(
+            (self.summary()["energy_complete"], self.summary()["estimated_saving"]), (False, None)
+        )
 
 
 class Pauses(MachineTest):
@@ -135,6 +149,44 @@ class Pauses(MachineTest):
         self.wait_for_restore()
         self.assertEqual(len(self.frames()), 100)
         self.wait_for(card.changed, "governing to resume")
+
+
+class Terminal(MachineTest):
+    def type_into_shell(self, line):
+        pid, terminal = pty.fork()
+        if pid == 0:
+            os.chdir(self.folder)
+            for number in (signal.SIGINT, signal.SIGTSTP):
+                signal.signal(number, signal.SIG_DFL)
+            os.execvpe("bash", ["bash", "--norc", "-i"], self.env | {"HISTFILE": ""})
+        self.addCleanup(os.waitpid, pid, 0)
+        self.addCleanup(os.close, terminal)
+        os.write(terminal, f"{line}\n".encode())
+        return terminal
+
+    def test_ctrl_z_and_fg_then_ctrl_c_ends_the_whole_script(self):
+        card = self.add()
+        run = f"{BUILD}/part run --fps 50 --apply -- {GAME} {card.named} -- 3000:10"
+        terminal = self.type_into_shell(f"bash -c '{run}; touch went-on'")
+        self.wait_for(card.changed, "a first change")
+        os.write(terminal, b"\x1a")
+        self.wait_for_restore()
+        os.write(terminal, b"fg\n")
+        self.wait_for(card.changed, "governing to resume")
+        os.write(terminal, b"\x03")
+        self.wait_for(lambda: not self.journal(), "the run's end")
+        os.write(terminal, b"touch prompt\n")
+        self.wait_for((self.folder / "prompt").exists, "the prompt")
+        self.assertFalse((self.folder / "went-on").exists())
+        self.assert_restored()
+
+    def test_a_program_that_stops_itself_gives_the_prompt_back(self):
+        run = f"{BUILD}/part run --fps 50 -- sh -c 'kill -STOP $$; touch resumed'"
+        terminal = self.type_into_shell(f"{run}\ntouch prompt")
+        self.wait_for((self.folder / "prompt").exists, "the prompt")
+        os.write(terminal, b"fg; touch ended\n")
+        self.wait_for((self.folder / "ended").exists, "the job's end")
+        self.assertTrue((self.folder / "resumed").exists())
 
 
 if __name__ == "__main__":
