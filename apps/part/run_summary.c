@@ -14,6 +14,10 @@ static double late_fraction(const run_summary *summary) {
     return summary->frames > 0 ? (double)summary->late_frames / (double)summary->frames : UNKNOWN;
 }
 
+static double mean_power_w(const run_summary *summary, const card_summary *card) {
+    return card->failed ? UNKNOWN : card->energy_j / summary->duration_s;
+}
+
 static bool is_cpu_bound(const run_summary *summary) {
     return summary->missed_s[TARGET_CPU_BOUND] > summary->missed_s[TARGET_GPU_BOUND];
 }
@@ -43,7 +47,7 @@ static void print_card(const run_config *config, const run_summary *summary, con
     if (summary->card_count > 1 && is_known(card->share))
         TEXT_FORMAT(share, ", %.0f%% of the work", 100 * card->share);
     notify(&NOTES, "  %s (%s): power %s%s%s", card->name, card->id,
-           format_figure(card->energy_j / summary->duration_s, 0, " W").text, share, setting);
+           format_figure(mean_power_w(summary, card), 0, " W").text, share, setting);
     if (card->counter_fault)
         notify(&NOTES, "    %s, so its energy comes from the power readings", card->counter_fault);
 }
@@ -100,7 +104,7 @@ static json_t *encode_card(const run_summary *summary, const card_summary *card)
                      json_from_reading(card->knob == KNOB_CAP ? UNKNOWN : card->mean_setting), "cap_w",
                      json_from_reading(card->knob == KNOB_CAP ? card->mean_setting : UNKNOWN), "energy_j",
                      json_from_reading(card->energy_j), "energy_source", card->energy_source, "power_w",
-                     json_from_reading(card->energy_j / summary->duration_s), "utilization",
+                     json_from_reading(mean_power_w(summary, card)), "utilization",
                      json_from_reading(card->utilization), "fps", json_from_reading(card->fps), "latency_ms",
                      json_from_reading(card->latency_ms), "share", json_from_reading(card->share), "writes",
                      card->writes, "failed", card->failed);

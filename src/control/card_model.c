@@ -3,7 +3,7 @@
 #include <string.h>
 
 static const double BURST_S = 0.008; /* shorter frames are merged, so that the history spans two seconds */
-static const double READING_S = 0.1, POINT_S = 0.28, MAX_CLOCK_SPREAD = 1.04;
+static const double READING_S = 0.1, POINT_S = 0.28, POINT_FRAMES = 3, MIN_DUTY = 0.05, MAX_CLOCK_SPREAD = 1.04;
 static const double REFIT_S = 0.5, REMEMBERED_WEIGHT_S = 1.1, DUTY_WINDOW_S = 0.3, SAME_EXPONENT = 0.003;
 
 void card_model_init(card_model *card, const card_facts *facts, const card_memory *memory) {
@@ -61,21 +61,23 @@ static void gather(card_model *card, const card_report *report) {
     double from_s = report->power_from_s, to_s = report->power_to_s, duty = duty_between(card, from_s, to_s);
     /* The reading's age is uncertain, and a card that has just stopped work is not yet idle. */
     clock_range range = response_range(&card->response, from_s - READING_S / 4, to_s + READING_S / 2);
-    bool resting = duty_between(card, from_s - 3 * READING_S, to_s) == 0;
+    bool resting = duty_between(card, from_s - fmax(3 * READING_S, 2 * card->frame_interval_s), to_s) == 0;
     bool steady = range.high < MAX_CLOCK_SPREAD * range.low && card->response.strayed_s < from_s;
-    bool usable = resting || (duty > 0.05 && steady);
+    bool usable = resting || (is_known(duty) && steady);
     power_point *sum = &card->gathered;
     double clock = (range.low + range.high) / 2, weight_s = fmin(to_s - from_s, 2 * READING_S);
     bool same =
         sum->weight_s == 0 ||
-        (resting ? sum->duty == 0 : sum->duty > 0 && fabs(clock * sum->weight_s / sum->clock - 1) < 0.03);
+        (resting == card->gathering_rest && (resting || fabs(clock * sum->weight_s / sum->clock - 1) < 0.03));
+    card->gathering_rest = resting;
     if (!usable || !same) *sum = (power_point){0};
     if (!usable) return;
-    /* One reading may span two steps of the counter or none, so points are means of a few. */
+    /* One reading may span two steps of the counter or none, and one slow frame may span many
+     * readings, so points are means over a few of each. */
     *sum = (power_point){sum->clock + weight_s * clock, sum->duty + weight_s * duty,
                          sum->power_w + weight_s * report->power_w, sum->weight_s + weight_s};
-    if (sum->weight_s < POINT_S) return;
-    power_model_add(&card->power, (power_point){sum->clock / sum->weight_s, sum->duty / sum->weight_s,
+    if (sum->weight_s < fmax(POINT_S, POINT_FRAMES * card->frame_interval_s - READING_S / 2)) return;
+    if (resting || sum->duty > MIN_DUTY * sum->weight_s) power_model_add(&card->power, (power_point){sum->clock / sum->weight_s, sum->duty / sum->weight_s,
                                                 sum->power_w / sum->weight_s, sum->weight_s});
     *sum = (power_point){0};
 }
@@ -86,6 +88,8 @@ static void drop_pending(card_model *card) {
 
 void card_model_observe_work(card_model *card, double start_s, double end_s, double busy_s) {
     work_burst *last = &card->bursts[(card->burst_count + CARD_BURSTS - 1) % CARD_BURSTS];
+    /* Slow to rise, so that one pause is not taken for a low frame rate. */
+    if (card->burst_count > 0) card->frame_interval_s = fmin(start_s - last->start_s, 4 * card->frame_interval_s + READING_S);
     if (card->burst_count > 0 && end_s - last->start_s < 2 * BURST_S && start_s - last->start_s < BURST_S) {
         last->end_s = start_s + busy_s;
         last->busy_s += busy_s;

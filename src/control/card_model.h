@@ -7,7 +7,7 @@
 #include "control/response.h"
 #include "control/speed_model.h"
 
-enum { CARD_BURSTS = 256, CARD_PENDING_READINGS = 8 };
+enum { CARD_BURSTS = 256, CARD_PENDING_READINGS = 32 };
 
 /* What is worth keeping between runs. Clocks are in MHz, since the owner's ceiling may change. */
 typedef struct {
@@ -31,9 +31,11 @@ typedef struct {
 
     work_burst bursts[CARD_BURSTS];
     long burst_count;
+    double frame_interval_s;
     card_report pending[CARD_PENDING_READINGS]; /* power readings that wait for their frames */
     int pending_count;
     power_point gathered; /* sums over the readings since the last point */
+    bool gathering_rest;
     double fitted_s;
 } card_model;
 
