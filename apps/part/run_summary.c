@@ -98,16 +98,15 @@ void print_run_summary(const run_config *config, const run_summary *summary) {
 }
 
 static json_t *encode_card(const run_summary *summary, const card_summary *card) {
-    return json_pack("{s:o, s:o, s:s?, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o, s:i, s:b}", "id",
-                     json_from_text(card->id), "name", json_from_text(card->name), "control",
-                     KNOBS[card->knob], "ceiling_mhz",
-                     json_from_reading(card->knob == KNOB_CAP ? UNKNOWN : card->mean_setting), "cap_w",
-                     json_from_reading(card->knob == KNOB_CAP ? card->mean_setting : UNKNOWN), "energy_j",
-                     json_from_reading(card->energy_j), "energy_source", card->energy_source, "power_w",
-                     json_from_reading(mean_power_w(summary, card)), "utilization",
-                     json_from_reading(card->utilization), "fps", json_from_reading(card->fps), "latency_ms",
-                     json_from_reading(card->latency_ms), "share", json_from_reading(card->share), "writes",
-                     card->writes, "failed", card->failed);
+    return json_pack(
+        "{s:o, s:o, s:s?, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o, s:i, s:b}", "id",
+        json_from_text(card->id), "name", json_from_text(card->name), "control", KNOBS[card->knob],
+        "ceiling_mhz", json_from_reading(card->knob == KNOB_CAP ? UNKNOWN : card->mean_setting), "cap_w",
+        json_from_reading(card->knob == KNOB_CAP ? card->mean_setting : UNKNOWN), "energy_j",
+        json_from_reading(card->energy_j), "energy_source", card->energy_source, "power_w",
+        json_from_reading(mean_power_w(summary, card)), "utilization", json_from_reading(card->utilization),
+        "fps", json_from_reading(card->fps), "latency_ms", json_from_reading(card->latency_ms), "share",
+        json_from_reading(card->share), "writes", card->writes, "failed", card->failed);
 }
 
 json_t *encode_run_summary(const run_config *config, const run_summary *summary) {

@@ -3,7 +3,8 @@
 #include <string.h>
 
 static const double BURST_S = 0.008; /* shorter frames are merged, so that the history spans two seconds */
-static const double READING_S = 0.1, POINT_S = 0.28, POINT_FRAMES = 3, MIN_DUTY = 0.05, MAX_CLOCK_SPREAD = 1.04;
+static const double READING_S = 0.1, POINT_S = 0.28, POINT_FRAMES = 3, MIN_DUTY = 0.05,
+                    MAX_CLOCK_SPREAD = 1.04;
 static const double REFIT_S = 0.5, REMEMBERED_WEIGHT_S = 1.1, DUTY_WINDOW_S = 0.3, SAME_EXPONENT = 0.003;
 
 void card_model_init(card_model *card, const card_facts *facts, const card_memory *memory) {
@@ -66,9 +67,8 @@ static void gather(card_model *card, const card_report *report) {
     bool usable = resting || (is_known(duty) && steady);
     power_point *sum = &card->gathered;
     double clock = (range.low + range.high) / 2, weight_s = fmin(to_s - from_s, 2 * READING_S);
-    bool same =
-        sum->weight_s == 0 ||
-        (resting == card->gathering_rest && (resting || fabs(clock * sum->weight_s / sum->clock - 1) < 0.03));
+    bool same = sum->weight_s == 0 || (resting == card->gathering_rest &&
+                                       (resting || fabs(clock * sum->weight_s / sum->clock - 1) < 0.03));
     card->gathering_rest = resting;
     if (!usable || !same) *sum = (power_point){0};
     if (!usable) return;
@@ -77,8 +77,9 @@ static void gather(card_model *card, const card_report *report) {
     *sum = (power_point){sum->clock + weight_s * clock, sum->duty + weight_s * duty,
                          sum->power_w + weight_s * report->power_w, sum->weight_s + weight_s};
     if (sum->weight_s < fmax(POINT_S, POINT_FRAMES * card->frame_interval_s - READING_S / 2)) return;
-    if (resting || sum->duty > MIN_DUTY * sum->weight_s) power_model_add(&card->power, (power_point){sum->clock / sum->weight_s, sum->duty / sum->weight_s,
-                                                sum->power_w / sum->weight_s, sum->weight_s});
+    if (resting || sum->duty > MIN_DUTY * sum->weight_s)
+        power_model_add(&card->power, (power_point){sum->clock / sum->weight_s, sum->duty / sum->weight_s,
+                                                    sum->power_w / sum->weight_s, sum->weight_s});
     *sum = (power_point){0};
 }
 
@@ -89,7 +90,8 @@ static void drop_pending(card_model *card) {
 void card_model_observe_work(card_model *card, double start_s, double end_s, double busy_s) {
     work_burst *last = &card->bursts[(card->burst_count + CARD_BURSTS - 1) % CARD_BURSTS];
     /* Slow to rise, so that one pause is not taken for a low frame rate. */
-    if (card->burst_count > 0) card->frame_interval_s = fmin(start_s - last->start_s, 4 * card->frame_interval_s + READING_S);
+    if (card->burst_count > 0)
+        card->frame_interval_s = fmin(start_s - last->start_s, 4 * card->frame_interval_s + READING_S);
     if (card->burst_count > 0 && end_s - last->start_s < 2 * BURST_S && start_s - last->start_s < BURST_S) {
         last->end_s = start_s + busy_s;
         last->busy_s += busy_s;

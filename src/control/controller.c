@@ -23,7 +23,6 @@ controller *controller_create(const controller_config *config) {
     if (!control) return NULL;
     control->config = *config;
     control->period_s = control->frame_interval_s = 1 / config->fps;
-    control->lateness = late_account_open();
     control->decided_s = UNKNOWN;
     speed_model_init(&control->speeds);
     forecast_init(&control->forecast);

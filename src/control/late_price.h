@@ -1,4 +1,4 @@
-/* What a late frame is worth, in frames' energy. The price moves until about 1% are avoidably late. */
+/* What a late frame is worth, in frames' energy. The price moves until about 1.2% are avoidably late. */
 #ifndef PART_CONTROL_LATE_PRICE_H
 #define PART_CONTROL_LATE_PRICE_H
 
@@ -8,7 +8,6 @@ typedef struct {
     double debt; /* avoidably late frames beyond the goal; negative when there are some in hand */
 } late_account;
 
-late_account late_account_open(void);
 void late_account_count(late_account *account, bool avoidably_late);
 /* `noise` is the load's, in log units. */
 double late_account_price(const late_account *account, double noise);

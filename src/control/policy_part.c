@@ -2,7 +2,7 @@
 #include "control/state.h"
 
 static const double LOWER_EVERY_S = 0.45, WORTH_MOVING = 0.0025;
-static const double REST_AFTER_S = 1.5, CLEAR_GAIN = 0.04;
+static const double REST_AFTER_S = 3, CLEAR_GAIN = 0.04;
 static const double NO_LOWERING_AFTER_CUT_S = 0.1, NO_PROBING_AFTER_CUT_S = 0.7;
 /* The chance of a late frame that a probe may add: more at first, when there is most to learn. */
 static const double EARLY_S = 7.5, EARLY_PROBE_RISK = 0.02, PROBE_RISK = 0.006;
