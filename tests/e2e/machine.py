@@ -265,4 +265,4 @@ def main():
         print(f"SKIPPED {test}: {reason}")
     if not result.wasSuccessful() or (result.skipped and os.environ.get("CI")):
         sys.exit(1)
-    sys.exit(77 if result.skipped else 0)
+    sys.exit(77 if len(result.skipped) >= result.testsRun else 0)
