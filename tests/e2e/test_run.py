@@ -67,9 +67,10 @@ class Program(MachineTest):
 
     def test_the_program_keeps_standard_output_and_inherits_nothing_else(self):
         self.add()
-        script = "grep SigBlk /proc/self/status; ls /proc/$$/fd"
-        result = self.part("run", "--fps", 60, "--apply", "--trace", "t", "--", "sh", "-c", script)
-        self.assertEqual(result.stdout.split(), ["SigBlk:", "0" * 16, "0", "1", "2"])
+        command = ("run", "--fps", 60, "--apply", "--trace", "t", "--")
+        self.assertEqual(self.part(*command, "sh", "-c", "ls /proc/$$/fd").stdout.split(), ["0", "1", "2"])
+        result = self.part(*command, "grep", "SigBlk", "/proc/self/status")
+        self.assertEqual(result.stdout.split(), ["SigBlk:", "0" * 16])
         self.assertIn("no frames", result.stderr)
 
     def test_frames_arrive_through_launchers_and_from_one_program_after_another(self):
