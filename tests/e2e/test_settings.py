@@ -96,11 +96,12 @@ class Syntax(MachineTest):
 
     def test_a_busy_driver_is_waited_for(self):
         card = self.add(RDNA3)
-        self.start_governing()
-        card.read_error = errno.EBUSY
-        self.wait_for_frames(40)
-        card.read_error, writes = 0, card.writes
-        self.wait_for(lambda: card.writes > writes, "governing to go on")
+        self.start_governing(phases=["50:14", "50:18"] * 30)
+        self.wait_for(lambda: card.ceiling_mhz < 1950, "a ceiling")
+        card.read_error, writes = errno.EBUSY, card.writes
+        self.wait_for(lambda: card.writes > writes + 1, "two refused writes")
+        card.read_error, stuck_mhz = 0, card.ceiling_mhz
+        self.wait_for(lambda: card.ceiling_mhz not in (stuck_mhz, 1950), "governing to go on")
         self.assertNotIn("not using", self.output())
 
 
