@@ -121,12 +121,11 @@ void card_model_observe_report(card_model *card, const card_report *report) {
     card->pending[card->pending_count++] = *report;
 }
 
-bool card_model_refit(card_model *card, double now_s) {
-    if (!card->power.stale || now_s - card->fitted_s < REFIT_S) return false;
+void card_model_refit(card_model *card, double now_s) {
+    if (!card->power.stale || now_s - card->fitted_s < REFIT_S) return;
     power_model_age(&card->power, known_or(now_s - card->fitted_s, 0));
     power_model_fit(&card->power);
     card->fitted_s = now_s;
-    return true;
 }
 
 void card_model_update_offer(card_model *card, const speed_model *speeds, int index) {

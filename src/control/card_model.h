@@ -44,8 +44,8 @@ void card_model_remember(const card_model *card, double speed_exponent, card_mem
 
 void card_model_observe_work(card_model *card, double start_s, double end_s, double busy_s);
 void card_model_observe_report(card_model *card, const card_report *report);
-/* Refits the power curve if it has new points and has not been fitted lately. Says whether it did. */
-bool card_model_refit(card_model *card, double now_s);
+/* Refits the power curve if it has new points and has not been fitted lately. */
+void card_model_refit(card_model *card, double now_s);
 void card_model_update_offer(card_model *card, const speed_model *speeds, int index);
 
 #endif

@@ -7,7 +7,8 @@
 static const char *const POLICY_NAMES[POLICY_COUNT] = {"static", "limiter", "simple", "part"};
 static const double WARM_UP_S = 0.4, STALL_S = 0.5;
 static const double RATE_MARGIN = 1.003; /* the average frame must fit, or the rate itself would sag */
-static const double RESERVE = 1.06, PASSING_SHORTFALL = 0.97;
+static const double RESERVE = 1.06;      /* this much more speed, to be had at once, counts as a reserve */
+static const double PASSING_SHORTFALL = 0.97;
 enum { WARM_UP_FRAMES = 8 };
 
 const char *policy_name(policy_kind policy) { return POLICY_NAMES[policy]; }
@@ -77,8 +78,9 @@ void controller_terms(const controller *control, card_terms *terms) {
     for (int i = 0; i < control->card_count; i++) any_left |= !control->cards[i].dropped;
     for (int i = 0; i < control->card_count; i++) {
         const card_model *card = &control->cards[i];
-        terms[i] = (card_terms){card->dropped && any_left ? NULL : &card->offer, -1, false, false,
-                                control->plan.share[i] > 0};
+        terms[i] = (card_terms){.offer = card->dropped && any_left ? NULL : &card->offer,
+                                .pinned_rung = -1,
+                                .was_working = control->plan.share[i] > 0};
     }
 }
 
@@ -86,8 +88,8 @@ static void refresh_models(controller *control, double now_s) {
     int stalest = -1; /* one fit for each decision keeps every decision quick */
     for (int i = 0; i < control->card_count; i++)
         if (control->cards[i].power.stale &&
-            (stalest < 0 || !(control->cards[i].fitted_s > control->cards[stalest].fitted_s)) &&
-            (stalest < 0 || is_known(control->cards[stalest].fitted_s)))
+            (stalest < 0 ||
+             known_or(control->cards[i].fitted_s, -INFINITY) <= control->cards[stalest].fitted_s))
             stalest = i;
     if (stalest >= 0) card_model_refit(&control->cards[stalest], now_s);
     for (int i = 0; i < control->card_count; i++)
@@ -98,9 +100,11 @@ static void refresh_models(controller *control, double now_s) {
 
 static frame_demand guarded_demand(const controller *control) {
     const frame_guard *guard = &control->guard;
-    frame_demand demand = {
-        &control->forecast, control->period_s, guard->limit_speed, 0, controller_fixed_share(control),
-        control->decisions};
+    frame_demand demand = {.forecast = &control->forecast,
+                           .period_s = control->period_s,
+                           .min_speed = guard->limit_speed,
+                           .fixed_share = controller_fixed_share(control),
+                           .round = control->decisions};
     if (isfinite(guard->limit_speed)) return demand;
     double gpu_budget_s = fmax(control->period_s - control->overhead_s, 1e-3 * control->period_s);
     double for_rate = RATE_MARGIN * forecast_mean(&control->forecast) / gpu_budget_s;
@@ -179,8 +183,8 @@ void controller_decide(controller *control, double now_s, control_decision *deci
     refresh_models(control, now_s);
     card_terms terms[CONTROL_MAX_CARDS];
     controller_terms(control, terms);
-    allocation flat_out = allocate_flat_out(terms, control->card_count, controller_fixed_share(control)),
-               plan = flat_out;
+    allocation flat_out = allocate_flat_out(terms, control->card_count, controller_fixed_share(control));
+    allocation plan = flat_out;
     control->top_speed = flat_out.speed;
 
     policy_kind policy = control->config.policy;

@@ -4,16 +4,16 @@
 #include "govern/child.h"
 #include "govern/crew.h"
 #include "govern/guardian.h"
+#include "govern/job.h"
 #include "govern/signals.h"
 #include "gpu/restore.h"
 
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static const double TICK_AFTER_SAMPLE_S = 0.008; /* long enough for the stations to have read their cards */
-static const double RELEASE_WAIT_S = 0.8, AFTER_USER_SIGNAL_S = 5, LINGERING_S = 2;
+static const double LINGERING_S = 2;
 static const double FIRST_LOOK_S = 0.25, LONGEST_LOOK_S = 8;
 
 typedef struct {
@@ -24,11 +24,11 @@ typedef struct {
     frame_crew crew;
     run_monitor monitor;
     trace_writer trace;
-    int signals, guardian;
-    pid_t child;
-    bool child_stopped, child_ended, turned_away;
-    double hands_off_until_s, look_at_s, look_wait_s;
-    double saved_j, explain_at_s;
+    child_job job;
+    int guardian;
+    bool turned_away, explained;
+    double look_at_s, look_wait_s;
+    double saved_j;
 } run_session;
 
 static void forget_client(run_session *session) {
@@ -45,10 +45,10 @@ static void forget_client(run_session *session) {
 /* For a program that names no GPU. Listing processes is slow on some drivers, so it is done ever less often.
  */
 static void look_for_cards(run_session *session, bool first_frame, double now_s) {
-    if (session->roster.settled || session->crew.slot_count > 0 || session->child_ended) return;
+    if (session->roster.settled || session->crew.slot_count > 0 || session->job.ended) return;
     if (first_frame) session->look_wait_s = 0;
     if (!first_frame && now_s < session->look_at_s) return;
-    if (session->look_at_s > 0 || first_frame) roster_adopt_used(&session->roster, session->child);
+    if (session->look_at_s > 0 || first_frame) roster_adopt_used(&session->roster, session->job.child);
     session->look_wait_s = clamp(2 * session->look_wait_s, FIRST_LOOK_S, LONGEST_LOOK_S);
     bool found = roster_adopted_count(&session->roster) > 0 && session->monitor.frames > 0;
     session->look_at_s =
@@ -86,7 +86,7 @@ static void govern(run_session *session, double now_s) {
     if (session->crew.control) {
         crew_observe_cards(&session->crew);
         read_frames(session, now_s);
-        bool hands_off = session->child_stopped || session->child_ended || now_s < session->hands_off_until_s;
+        bool hands_off = job_wants_hands_off(&session->job, now_s);
         channel_plan plan = crew_decide(&session->crew, hands_off, now_s);
         link_publish(&session->link, &plan, now_s);
         report_target(session);
@@ -109,49 +109,6 @@ static void record(run_session *session, double now_s) {
     }
 }
 
-/* Gives the cards back, stops, and returns when the job is continued. */
-static void suspend(run_session *session, int signal_number) {
-    gpu_roster *roster = &session->roster;
-    double deadline_s = clock_now_s() + RELEASE_WAIT_S;
-    for (int i = 0; i < roster->count; i++) station_want(roster->entries[i].station, KNOB_NONE, UNKNOWN);
-    for (int i = 0; i < roster->count; i++) station_await_release(roster->entries[i].station, deadline_s);
-    signals_take(signal_number);
-}
-
-static void reap(run_session *session) {
-    int status;
-    while (!session->child_ended && waitpid(session->child, &status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
-        session->child_stopped = WIFSTOPPED(status);
-        session->child_ended = WIFEXITED(status) || WIFSIGNALED(status);
-        if (WIFSIGNALED(status)) session->summary->end_signal = WTERMSIG(status);
-        if (session->child_ended)
-            session->summary->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-        if (session->child_stopped && signals_shell_awaits_stop(WSTOPSIG(status)))
-            suspend(session, WSTOPSIG(status));
-    }
-}
-
-static void handle_signals(run_session *session) {
-    for (signal_event event; signals_next(session->signals, &event);) {
-        if (event.meaning == SIGNAL_CHILD) {
-            reap(session);
-            continue;
-        }
-        if (!event.from_terminal && !session->child_ended) kill(session->child, event.number);
-        session->summary->interrupted |= event.number == SIGINT && event.from_terminal;
-        if (event.meaning == SIGNAL_END && isfinite(session->hands_off_until_s)) {
-            session->hands_off_until_s = INFINITY;
-            session->explain_at_s = clock_now_s() + LINGERING_S;
-        }
-        /* Programs take these as commands, so governing resumes if the program carries on. */
-        if (event.meaning == SIGNAL_USER)
-            session->hands_off_until_s =
-                fmax(session->hands_off_until_s, clock_now_s() + AFTER_USER_SIGNAL_S);
-        /* From a terminal, a stop is the program's to take or ignore; PART follows it if it stops. */
-        if (event.meaning == SIGNAL_STOP && !event.from_terminal) suspend(session, SIGSTOP);
-    }
-}
-
 static void hear_guardian(run_session *session) {
     char byte;
     if (read(session->guardian, &byte, 1) == 1) {
@@ -162,7 +119,7 @@ static void hear_guardian(run_session *session) {
     part_error cause;
     session->guardian = guardian_start(session->config->state, session->link.name, &cause);
     if (session->guardian >= 0) return;
-    session->hands_off_until_s = INFINITY;
+    session->job.hands_off_until_s = INFINITY;
     notify(&session->config->notes, "%s; only pacing from here on", cause.message);
 }
 
@@ -184,17 +141,26 @@ static void admit_client(run_session *session) {
            "a second process called part_connect; it runs ungoverned, as PART follows one at a time");
 }
 
+static void explain_hands_off(run_session *session, double now_s) {
+    double asked_s = session->job.asked_to_end_s;
+    if (!session->config->apply || session->explained || asked_s == 0 || now_s < asked_s + LINGERING_S)
+        return;
+    session->explained = true;
+    notify(&session->config->notes,
+           "the program outlived a signal to end; the cards stay at their owner's settings");
+}
+
 static void run_loop(run_session *session) {
     double tick_s = session->roster.epoch_s + TICK_AFTER_SAMPLE_S;
-    while (!session->child_ended) {
+    while (!session->job.ended) {
         enum { SIGNALS, GUARDIAN, CLIENT, LISTENER };
-        struct pollfd events[] = {[SIGNALS] = {session->signals, POLLIN, 0},
+        struct pollfd events[] = {[SIGNALS] = {session->job.signals, POLLIN, 0},
                                   [GUARDIAN] = {session->guardian, POLLIN, 0},
                                   [CLIENT] = {session->link.client, POLLIN, 0},
                                   [LISTENER] = {session->link.listener, POLLIN, 0}};
         struct timespec timeout = clock_timespec(fmax(0, tick_s - clock_now_s()));
         ppoll(events, COUNT_OF(events), &timeout, NULL);
-        if (events[SIGNALS].revents) handle_signals(session);
+        if (events[SIGNALS].revents) job_handle_signals(&session->job, &session->roster);
         if (events[GUARDIAN].revents) hear_guardian(session);
         double now_s = clock_now_s();
         if (events[CLIENT].revents) hear_client(session, now_s);
@@ -202,11 +168,7 @@ static void run_loop(run_session *session) {
         govern(session, now_s);
         if (now_s < tick_s) continue;
         record(session, now_s);
-        if (session->config->apply && session->explain_at_s > 0 && now_s > session->explain_at_s) {
-            notify(&session->config->notes,
-                   "the program outlived a signal to end; the cards stay at their owner's settings");
-            session->explain_at_s = 0;
-        }
+        explain_hands_off(session, now_s);
         tick_s += METER_PERIOD_S * (floor((now_s - tick_s) / METER_PERIOD_S) + 1);
     }
 }
@@ -223,7 +185,7 @@ static bool repair(const run_config *config, part_error *error) {
 static bool prepare(run_session *session, part_error *error) {
     const run_config *config = session->config;
     if (!child_check_exists(config->program[0], config->user, error)) {
-        session->summary->exit_status = EXIT_NOT_FOUND;
+        session->job.exit_status = EXIT_NOT_FOUND;
         return false;
     }
     /* The channel's name is unique to the run, so it also marks the run's entries in the journal. */
@@ -242,26 +204,15 @@ static bool prepare(run_session *session, part_error *error) {
 static bool launch(run_session *session, const sigset_t *mask, part_error *error) {
     const run_config *config = session->config;
     roster_mark_start(&session->roster);
-    session->child = child_start(config->program, config->user, mask, session->link.name,
-                                 &session->summary->exit_status, error);
-    if (session->child < 0) return false;
+    session->job.child = child_start(config->program, config->user, mask, session->link.name,
+                                     &session->job.exit_status, error);
+    if (session->job.child < 0) return false;
     /* Only now, so that a program that cannot start does not cost the user an earlier trace. */
     part_error cause;
     privilege_begin_user_files(config->user);
     if (config->trace_path && !trace_open(&session->trace, config->trace_path, &cause))
         notify(&config->notes, "%s; there will be no trace", cause.message);
     privilege_end_user_files(config->user);
-    return true;
-}
-
-/* A Ctrl-C during the checks must not be followed by the program's start. */
-static bool check_not_interrupted(run_session *session, part_error *error) {
-    for (signal_event event; signals_next(session->signals, &event);) {
-        if (event.meaning == SIGNAL_STOP) signals_take(event.from_terminal ? event.number : SIGSTOP);
-        if (event.meaning != SIGNAL_END) continue;
-        session->summary->exit_status = 128 + event.number;
-        return FAIL(error, ERROR_SYSTEM, "interrupted before the program started");
-    }
     return true;
 }
 
@@ -291,18 +242,22 @@ bool session_run(const run_config *config, run_summary *summary, part_error *err
     session->config = config;
     session->summary = summary;
     session->guardian = session->link.client = session->link.listener = -1;
+    session->job.exit_status = EXIT_PART_FAILED;
     sigset_t mask;
-    session->signals = signals_open(&mask, error);
-    bool started = session->signals >= 0 && prepare(session, error) &&
-                   check_not_interrupted(session, error) && launch(session, &mask, error);
+    session->job.signals = signals_open(&mask, error);
+    bool started = session->job.signals >= 0 && prepare(session, error) &&
+                   job_check_not_interrupted(&session->job, error) && launch(session, &mask, error);
     if (started) {
         run_loop(session);
         finish(session);
     }
+    summary->exit_status = session->job.exit_status;
+    summary->end_signal = session->job.end_signal;
+    summary->interrupted = session->job.interrupted;
     link_close(&session->link);
     roster_close(&session->roster);
     guardian_dismiss(session->guardian, summary->restored);
-    if (session->signals >= 0) close(session->signals);
+    if (session->job.signals >= 0) close(session->job.signals);
     free(session);
     return started;
 }
