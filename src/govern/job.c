@@ -23,7 +23,8 @@ static void suspend(gpu_roster *roster, int signal_number) {
     double deadline_s = clock_now_s() + RELEASE_WAIT_S;
     for (int i = 0; i < roster->count; i++) station_want(roster->entries[i].station, KNOB_NONE, UNKNOWN);
     for (int i = 0; i < roster->count; i++) station_await_release(roster->entries[i].station, deadline_s);
-    signals_take(signal_number);
+    /* If the job has been continued meanwhile, nobody would continue it again. */
+    if (!signals_is_pending(SIGCONT)) signals_take(signal_number);
 }
 
 static void reap(child_job *job, gpu_roster *roster) {

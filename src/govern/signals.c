@@ -70,6 +70,11 @@ bool signals_shell_awaits_stop(int stop_signal) {
     return in_foreground || stop_signal == SIGTTIN || stop_signal == SIGTTOU;
 }
 
+bool signals_is_pending(int number) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, number) == 1;
+}
+
 void signals_take(int number) {
     sigset_t only, before;
     sigemptyset(&only);

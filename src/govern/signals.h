@@ -21,6 +21,7 @@ bool signals_next(int fd, signal_event *event);
 
 /* Whether the program's stop is a matter of job control, in which the shell waits for PART to stop too. */
 bool signals_shell_awaits_stop(int stop_signal);
+bool signals_is_pending(int number);
 /* Lets a signal have its usual effect on this process. */
 void signals_take(int number);
 

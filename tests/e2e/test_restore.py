@@ -135,6 +135,17 @@ class Pauses(MachineTest):
             self.wait_for(lambda: 0 < card.ceiling_mhz < card.top_mhz, "governing to resume")
         self.assertNotIn("another program", self.output())
 
+    def test_a_job_that_is_continued_before_it_has_stopped_runs_on(self):
+        card = self.add()
+        process = self.start_governing()
+        card.block_s = 0.7
+        self.wait_for(lambda: card.block_s == 0, "a slow driver call")
+        os.killpg(process.pid, signal.SIGTSTP)
+        self.wait_for_frames(3)
+        os.killpg(process.pid, signal.SIGCONT)
+        calls = card.calls
+        self.wait_for(lambda: card.calls > calls + 60, "sampling to go on")
+
     def test_a_job_killed_while_suspended_leaves_nothing(self):
         self.add(RDNA3)
         process = self.start_governing()
