@@ -201,7 +201,7 @@ static void walk_fixed(search *state, const double *share) {
         if (slowest < 0) return;
         at.awake_w = at.busy_w = 0;
         for (int card = 0; card < state->card_count; card++) {
-            if (paces[card] == 0) continue;
+            if (!state->cards[card].offer || paces[card] == 0) continue;
             at.time[card] = paces[slowest] / paces[card];
             add_card(state, &at, card, 1);
         }
