@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/text.h"
 #include "commands.h"
 #include "common/options.h"
 #include "govern/child.h"
@@ -21,9 +22,8 @@ static bool choose(run_config *config, const char *policy, const char *control, 
         return FAIL(error, ERROR_INVALID, "unknown policy '%s'; choose part, simple, limiter or static",
                     policy);
     config->policy = (policy_kind)policy_find(policy);
-    int choice = 0;
-    while (choice < COUNT_OF(CONTROLS) && strcmp(control, CONTROLS[choice]) != 0) choice++;
-    if (choice == COUNT_OF(CONTROLS))
+    int choice = text_find(control, CONTROLS, COUNT_OF(CONTROLS));
+    if (choice < 0)
         return FAIL(error, ERROR_INVALID, "--control takes auto, clocks or caps, not '%s'", control);
     config->control = (control_choice)choice;
     return !config->apply || !gpu_writes_forbidden() ||

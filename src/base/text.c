@@ -53,3 +53,9 @@ bool text_to_integer(const char *text, long long *value) {
     *value = parsed;
     return true;
 }
+
+int text_find(const char *text, const char *const *names, int count) {
+    for (int i = 0; i < count; i++)
+        if (strcmp(text, names[i]) == 0) return i;
+    return -1;
+}

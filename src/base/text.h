@@ -13,6 +13,9 @@ bool text_format(char *out, size_t size, const char *format, ...) __attribute__(
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 bool text_starts_with(const char *text, const char *prefix);
+
+/* The index of `text` among `names`, or -1. */
+int text_find(const char *text, const char *const *names, int count);
 /* Replaces control characters, so that text from a file or a program cannot drive the terminal. */
 void text_make_printable(char *text);
 /* Replaces all but letters, digits and ".-_", so that the text names one plain file. */

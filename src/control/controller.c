@@ -1,4 +1,5 @@
 /* The controller's output side: forecast, policy, guard, shares. */
+#include "base/text.h"
 #include "control/state.h"
 
 #include <stdlib.h>
@@ -13,11 +14,7 @@ enum { WARM_UP_FRAMES = 8 };
 
 const char *policy_name(policy_kind policy) { return POLICY_NAMES[policy]; }
 
-int policy_find(const char *name) {
-    for (int policy = 0; policy < POLICY_COUNT; policy++)
-        if (strcmp(name, POLICY_NAMES[policy]) == 0) return policy;
-    return -1;
-}
+int policy_find(const char *name) { return text_find(name, POLICY_NAMES, POLICY_COUNT); }
 
 controller *controller_create(const controller_config *config) {
     controller *control = calloc(1, sizeof *control);

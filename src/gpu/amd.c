@@ -217,11 +217,9 @@ static bool restore_clocks(gpu *card, const gpu_settings *owner, part_error *err
     return restored;
 }
 
-static void close_card(gpu *card) { free(card); }
-
 gpu *amd_create(const char *device) {
-    static const gpu_backend BACKEND = {describe,       read_card,  read_settings, set_cap, set_ceiling,
-                                        restore_clocks, close_card, NULL,          NULL};
+    static const gpu_backend BACKEND = {describe,       read_card, read_settings, set_cap, set_ceiling,
+                                        restore_clocks, NULL,      NULL,          NULL};
     amd_card *amd = calloc(1, sizeof *amd);
     if (!amd) return NULL;
     gpu *card = &amd->base;

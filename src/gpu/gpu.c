@@ -129,7 +129,8 @@ bool gpu_read(gpu *card, unsigned what, double now_s, gpu_sample *sample, part_e
 }
 
 void gpu_close(gpu *card) {
-    if (card) card->backend->close(card);
+    if (card && card->backend->close) card->backend->close(card);
+    free(card);
 }
 
 static bool may_write(const gpu *card, part_error *error) {

@@ -79,7 +79,7 @@ typedef struct {
     /* Always called straight after read_settings, or after another set_ceiling on a card with CLOCKS_LOCK. */
     bool (*set_ceiling)(gpu *card, const gpu_settings *owner, double mhz, part_error *error);
     bool (*restore_clocks)(gpu *card, const gpu_settings *owner, part_error *error);
-    void (*close)(gpu *card);
+    void (*close)(gpu *card); /* optional; gpu_close frees the card itself */
     /* Optional: completes the identity of a card that was found asleep. */
     bool (*attach)(gpu *card, part_error *error);
     /* Optional: the processes that the driver lists on the card. Returns how many. */

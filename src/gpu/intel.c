@@ -138,16 +138,14 @@ static bool restore_clocks(gpu *card, const gpu_settings *owner, part_error *err
     return write_limits((intel_card *)card, owner->ceiling_mhz, owner->boost_mhz, error);
 }
 
-static void close_card(gpu *card) { free(card); }
-
 static const char *first_existing(const char *folder, const char *const *names) {
     while (**names && !sysfs_exists(folder, *names)) names++;
     return *names;
 }
 
 gpu *intel_create(const char *drm, const char *driver) {
-    static const gpu_backend BACKEND = {describe,       read_card,  read_settings, set_cap, set_ceiling,
-                                        restore_clocks, close_card, NULL,          NULL};
+    static const gpu_backend BACKEND = {describe,       read_card, read_settings, set_cap, set_ceiling,
+                                        restore_clocks, NULL,      NULL,          NULL};
     intel_card *intel = calloc(1, sizeof *intel);
     if (!intel) return NULL;
     gpu *card = &intel->base;

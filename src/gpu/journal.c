@@ -94,12 +94,9 @@ static bool decode_settings(const json_t *object, gpu_settings *settings) {
     *settings = (gpu_settings){.cap_w = json_reading_at(object, "cap_w"),
                                .ceiling_mhz = json_reading_at(object, "ceiling_mhz"),
                                .boost_mhz = json_reading_at(object, "boost_mhz")};
-    int method = 0;
-    while (method < COUNT_OF(METHODS) &&
-           strcmp(METHODS[method], json_text_at(object, "clock_method", "")) != 0)
-        method++;
+    int method = text_find(json_text_at(object, "clock_method", ""), METHODS, COUNT_OF(METHODS));
     const json_t *levels = json_object_get(object, "levels");
-    if (method == COUNT_OF(METHODS) || json_array_size(levels) > GPU_MAX_LEVELS) return false;
+    if (method < 0 || json_array_size(levels) > GPU_MAX_LEVELS) return false;
     settings->method = (clock_method)method;
     settings->level_count = (int)json_array_size(levels);
     for (int i = 0; i < settings->level_count; i++) {

@@ -99,12 +99,14 @@ bool meter_sample(gpu_meter *meter, gpu *card, double now_s, meter_reading *read
     return true;
 }
 
+static bool has_counted(const gpu_meter *meter) { return uses_counter(meter) && meter->counted_j > 0; }
+
 const char *meter_energy_source(const gpu_meter *meter) {
-    if (uses_counter(meter) && meter->counted_j > 0) return "counter";
+    if (has_counted(meter)) return "counter";
     return meter->integrated_s > 0 ? "power" : NULL;
 }
 
 double meter_energy_j(const gpu_meter *meter) {
     if (!meter_energy_source(meter)) return UNKNOWN;
-    return uses_counter(meter) && meter->counted_j > 0 ? meter->counted_j : meter->integrated_j;
+    return has_counted(meter) ? meter->counted_j : meter->integrated_j;
 }

@@ -185,7 +185,6 @@ static int list_processes(gpu *card, bool compute_only, pid_t *pids, int room) {
 
 static void close_card(gpu *card) {
     if (((nvidia_card *)card)->nvml) nvml_release();
-    free(card);
 }
 
 static bool identify(nvidia_card *nvidia, part_error *error) {

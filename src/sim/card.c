@@ -173,8 +173,6 @@ static bool describe(gpu *device, part_error *error) {
     return true;
 }
 
-static void close_card(gpu *device) { free(device); }
-
 static void fill_steps(sim_card *card) {
     const card_profile *profile = &card->profile;
     const gpu *device = &card->device;
@@ -189,8 +187,8 @@ static void fill_steps(sim_card *card) {
 }
 
 sim_card *sim_card_create(const card_profile *profile, const sim_blur *blur, int index, uint64_t seed) {
-    static const gpu_backend BACKEND = {describe,       read_card,  read_settings, set_cap, set_ceiling,
-                                        restore_clocks, close_card, NULL,          NULL};
+    static const gpu_backend BACKEND = {describe,       read_card, read_settings, set_cap, set_ceiling,
+                                        restore_clocks, NULL,      NULL,          NULL};
     sim_card *card = calloc(1, sizeof *card);
     if (!card) return NULL;
     card->profile = *profile;
