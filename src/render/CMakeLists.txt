@@ -1,9 +1,11 @@
-find_library(EMBREE_LIBRARY embree3)
-if(NOT EMBREE_LIBRARY)
-  message(FATAL_ERROR "Embree 3 is missing: run `make setup`, install libembree-dev, "
-                      "or configure with -DPART_RENDERER=OFF.")
-endif()
 part_need(stb libstb-dev)
-part_module(render part_base PkgConfig::stb Threads::Threads ${EMBREE_LIBRARY})
+find_library(TINYEXR_LIBRARY tinyexr)
+if(NOT TINYEXR_LIBRARY)
+  message(FATAL_ERROR "tinyexr is missing: run `make setup`, or install libtinyexr-dev.")
+endif()
 # Nothing here reads errno after a maths call, and without it a square root is one instruction.
-target_compile_options(part_render PRIVATE -fno-math-errno)
+add_compile_options(-fno-math-errno)
+foreach(folder scene builtin load cpu vulkan)
+  add_subdirectory(${folder})
+endforeach()
+part_module(render part_scene PkgConfig::stb ${TINYEXR_LIBRARY} Threads::Threads)

@@ -3,7 +3,7 @@
 #define PART_RENDER_IMAGE_H
 
 #include "base/error.h"
-#include "render/vector.h"
+#include "render/tone.h"
 
 /* Keeps a PNG's size in bytes within the int that stb counts in. */
 enum { IMAGE_MAX_SIDE_PX = 8192 };
@@ -19,7 +19,7 @@ void image_free(render_image *image);
 /* Checks, without changing anything, that image_write could succeed. */
 bool image_check_writable(const char *path, part_error *error);
 
-/* Replaces the file atomically. A .png is tone-mapped sRGB; a .pfm holds the linear values. */
-bool image_write(const render_image *image, const char *path, part_error *error);
+/* Replaces the file atomically. A .png goes through the curve; a .exr or .pfm holds the linear values. */
+bool image_write(const render_image *image, const tone_curve *curve, const char *path, part_error *error);
 
 #endif

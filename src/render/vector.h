@@ -1,69 +1,91 @@
-/* Three floats: a point in metres (y is up), a direction, or a linear RGB colour. */
+/* GLSL's vectors for C. Each is one SIMD register, with the usual operators: `a * b + c * 0.5F`, `a[X]`.
+ * The fourth lane of a vec3 means nothing. shading/vector.glsl gives GLSL the same names. */
 #ifndef PART_RENDER_VECTOR_H
 #define PART_RENDER_VECTOR_H
 
 #include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
 
-#define PI_F ((float)M_PI)
+typedef uint32_t uint;
+typedef float vec4 __attribute__((vector_size(16)));
+typedef int32_t ivec4 __attribute__((vector_size(16)));
+typedef uint32_t uvec4 __attribute__((vector_size(16)));
+typedef vec4 vec3;
+enum { X, Y, Z, W };
 
-typedef struct {
-    float x, y, z;
-} vec3;
+#define vec3(x, y, z) ((vec3){x, y, z, 0})
+#define vec4(x, y, z, w) ((vec4){x, y, z, w})
+#define uvec4(x, y, z, w) ((uvec4){x, y, z, w})
+#define to_float(value) ((float)(value))
+#define to_int(value) ((int)(value))
+#define to_uint(value) ((uint)(value))
 
-/* Unlike fmaxf, this compiles to one instruction. */
+static inline vec4 all4(float value) { return vec4(value, value, value, value); }
+static inline vec3 all3(float value) { return all4(value); }
+static inline vec3 xyz(vec4 a) { return a; }
+
+static inline vec4 with_w(vec3 a, float w) {
+    a[W] = w;
+    return a;
+}
+
+/* For values below 2^31. */
+static inline vec4 to_vec4(uvec4 a) { return __builtin_convertvector((ivec4)a, vec4); }
+
+/* Unlike fmaxf and fminf, these compile to one instruction. */
 static inline float larger(float a, float b) { return a > b ? a : b; }
+static inline float smaller(float a, float b) { return a < b ? a : b; }
 static inline float mix(float a, float b, float fraction) { return a + (b - a) * fraction; }
+static inline vec4 vec_mix(vec4 a, vec4 b, float fraction) { return a + (b - a) * fraction; }
+static inline vec4 vec_abs(vec4 a) { return (vec4)((uvec4)a & 0x7fffffffU); }
+static inline vec3 vec_exp(vec3 a) { return vec3(expf(a[X]), expf(a[Y]), expf(a[Z])); }
 
-/* Rises from 0 to 1 as `value` does, with no slope at either end. */
-static inline float ease(float value) {
-    return value <= 0 ? 0 : value >= 1 ? 1 : value * value * (3 - 2 * value);
+#ifdef __SSE2__
+static inline vec4 vec_max(vec4 a, vec4 b) { return _mm_max_ps(a, b); }
+static inline vec4 vec_min(vec4 a, vec4 b) { return _mm_min_ps(a, b); }
+static inline vec4 vec_sqrt(vec4 a) { return _mm_sqrt_ps(a); }
+#else
+static inline vec4 vec_select(ivec4 first, vec4 a, vec4 b) {
+    return (vec4)((first & (ivec4)a) | (~first & (ivec4)b));
+}
+static inline vec4 vec_max(vec4 a, vec4 b) { return vec_select(a > b, a, b); }
+static inline vec4 vec_min(vec4 a, vec4 b) { return vec_select(a < b, a, b); }
+static inline vec4 vec_sqrt(vec4 a) { return vec4(sqrtf(a[X]), sqrtf(a[Y]), sqrtf(a[Z]), sqrtf(a[W])); }
+#endif
+
+static inline float dot(vec3 a, vec3 b) {
+    vec3 products = a * b;
+    return products[X] + products[Y] + products[Z];
 }
 
-static inline vec3 vec_add(vec3 a, vec3 b) { return (vec3){a.x + b.x, a.y + b.y, a.z + b.z}; }
-static inline vec3 vec_sub(vec3 a, vec3 b) { return (vec3){a.x - b.x, a.y - b.y, a.z - b.z}; }
-static inline vec3 vec_mul(vec3 a, vec3 b) { return (vec3){a.x * b.x, a.y * b.y, a.z * b.z}; }
-static inline vec3 vec_scale(vec3 a, float by) { return (vec3){a.x * by, a.y * by, a.z * by}; }
-static inline vec3 vec_add_scaled(vec3 a, vec3 b, float by) { return vec_add(a, vec_scale(b, by)); }
-static inline vec3 vec_mix(vec3 a, vec3 b, float by) { return vec_add_scaled(a, vec_sub(b, a), by); }
-static inline float vec_dot(vec3 a, vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-static inline float vec_largest(vec3 a) { return larger(a.x, larger(a.y, a.z)); }
-static inline vec3 vec_unit(vec3 a) { return vec_scale(a, 1 / sqrtf(vec_dot(a, a))); }
-
-static inline vec3 vec_cross(vec3 a, vec3 b) {
-    return (vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+static inline vec3 cross(vec3 a, vec3 b) {
+    vec3 turned =
+        a * __builtin_shufflevector(b, b, Y, Z, X, W) - b * __builtin_shufflevector(a, a, Y, Z, X, W);
+    return __builtin_shufflevector(turned, turned, Y, Z, X, W);
 }
 
-/* `away` and the result both point away from the surface. */
-static inline vec3 vec_mirror(vec3 away, vec3 normal) {
-    return vec_sub(vec_scale(normal, 2 * vec_dot(away, normal)), away);
+static inline float length(vec3 a) { return sqrtf(dot(a, a)); }
+static inline vec3 normalize(vec3 a) { return a / length(a); }
+
+static inline uvec4 reverse_bits(uvec4 bits) {
+#ifdef __SSSE3__
+    const __m128i nibbles = _mm_setr_epi8(0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15);
+    const __m128i byte_order = _mm_setr_epi8(3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12);
+    bits = (uvec4)_mm_shuffle_epi8((__m128i)bits, byte_order);
+    return (uvec4)_mm_shuffle_epi8(nibbles, (__m128i)(bits & 0x0f0f0f0fU)) << 4 |
+           (uvec4)_mm_shuffle_epi8(nibbles, (__m128i)(bits >> 4 & 0x0f0f0f0fU));
+#else
+    bits = bits << 16 | bits >> 16;
+    bits = (bits & 0x00ff00ffU) << 8 | (bits >> 8 & 0x00ff00ffU);
+    bits = (bits & 0x0f0f0f0fU) << 4 | (bits >> 4 & 0x0f0f0f0fU);
+    bits = (bits & 0x33333333U) << 2 | (bits >> 2 & 0x33333333U);
+    return (bits & 0x55555555U) << 1 | (bits >> 1 & 0x55555555U);
+#endif
 }
-
-/* The unit vector with this z, at a fraction of a turn around the z axis. */
-static inline vec3 vec_on_sphere(float z, float turns) {
-    float radius = sqrtf(larger(0, 1 - z * z)), angle_rad = 2 * PI_F * turns;
-    return (vec3){radius * cosf(angle_rad), radius * sinf(angle_rad), z};
-}
-
-/* Orthonormal axes. */
-typedef struct {
-    vec3 x, y, z;
-} basis;
-
-static inline basis basis_around(vec3 z) {
-    vec3 x = vec_unit(fabsf(z.y) < 0.9F ? (vec3){z.z, 0, -z.x} : (vec3){0, -z.z, z.y});
-    return (basis){x, vec_cross(z, x), z};
-}
-
-static inline vec3 basis_to_world(const basis *axes, vec3 local) {
-    return vec_add_scaled(vec_add_scaled(vec_scale(axes->x, local.x), axes->y, local.y), axes->z, local.z);
-}
-
-static inline vec3 basis_to_local(const basis *axes, vec3 world) {
-    return (vec3){vec_dot(world, axes->x), vec_dot(world, axes->y), vec_dot(world, axes->z)};
-}
-
-typedef struct {
-    vec3 origin, direction;
-} ray;
 
 #endif

@@ -1,0 +1,22 @@
+/* Arrays that grow. One starts as all zeros, and its owner frees `items`. */
+#ifndef PART_BASE_ARRAY_H
+#define PART_BASE_ARRAY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define ARRAY(type)                                                                                          \
+    struct {                                                                                                 \
+        type *items;                                                                                         \
+        size_t count, room;                                                                                  \
+    } // NOLINT(bugprone-macro-parentheses): a type
+
+/* Each is false, with the array unchanged, when memory runs out. */
+#define ARRAY_RESERVE(array, extra)                                                                          \
+    array_reserve(&(array).items, &(array).room, (array).count + (extra), sizeof *(array).items)
+#define ARRAY_PUSH(array, ...)                                                                               \
+    (ARRAY_RESERVE(array, 1) && ((array).items[(array).count] = (__VA_ARGS__), ++(array).count))
+
+bool array_reserve(void *address_of_items, size_t *room, size_t wanted, size_t item_bytes);
+
+#endif

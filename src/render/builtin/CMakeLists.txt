@@ -1,0 +1,1 @@
+part_module(builtin part_scene)

@@ -1,0 +1,1 @@
+part_module(load part_scene part_formats)

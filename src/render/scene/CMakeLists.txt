@@ -1,0 +1,1 @@
+part_module(scene part_base)

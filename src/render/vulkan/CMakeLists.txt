@@ -1,0 +1,1 @@
+part_module(vulkan part_scene)
