@@ -1,30 +1,29 @@
-/* Simple shapes, added to a scene as triangles. Lengths are in metres. */
-#ifndef PART_RENDER_SHAPES_H
-#define PART_RENDER_SHAPES_H
+/* Simple shapes, added as triangles to the mesh begun last. Lengths are in metres, and y is up. */
+#ifndef PART_RENDER_BUILTIN_SHAPES_H
+#define PART_RENDER_BUILTIN_SHAPES_H
 
-#include "render/scene.h"
+#include "render/builtin/placement.h"
 
-/* Where shapes go: their coordinates are relative to this origin and these axes. */
-typedef struct {
-    render_scene *scene;
-    vec3 origin;
-    basis axes;
-} placement;
-
-placement place_in(render_scene *scene);
-placement place_moved(placement at, vec3 offset);
-/* About its own y axis, and about its own x axis. */
-placement place_turned(placement at, float angle_rad);
-placement place_tilted(placement at, float angle_rad);
-
-/* Quads and solids made of them have no inside, so they suit only opaque materials. */
+/* Flat shapes have texture coordinates in metres, which line up from one shape to the next. A quad's front is
+ * the side from which its corners run counter-clockwise; a solid's faces look outwards. */
 void shape_quad(placement at, int paint, const vec3 corners[4]);
 void shape_prism(placement at, int paint, const vec3 face[4], vec3 extrusion);
 void shape_box(placement at, int paint, vec3 low, vec3 high);
+/* A rectangle and a rhombus around the origin, facing up. */
+void shape_flat(placement at, int paint, float half_x_m, float half_z_m);
+void shape_diamond(placement at, int paint, float half_x_m, float half_z_m);
+/* A rectangle that stands on the origin, faces +z and shows its texture once. */
+void shape_card(placement at, int paint, float width_m, float height_m);
 
-/* A smooth surface of columns x rows quads. `vertex_at` takes two fractions from 0 to 1. */
-typedef scene_vertex (*surface_function)(const void *context, float across, float along);
-void shape_surface(placement at, int paint, int columns, int rows, surface_function vertex_at,
+typedef struct {
+    vec3 position, normal;
+    vec3 colour; /* for materials that use vertex colours; left alone if it is all zeros */
+} surface_point;
+
+/* A smooth surface of columns x rows quads. `point_at` takes two fractions from 0 to 1, which are also the
+ * texture coordinates. */
+typedef surface_point surface_function(const void *context, float across, float along);
+void shape_surface(placement at, int paint, int columns, int rows, surface_function *point_at,
                    const void *context);
 
 void shape_sphere(placement at, int paint, float radius_m, int sides);

@@ -1,22 +1,21 @@
-/* The light of an outdoor scene: a sun, and a dome with clouds. */
-#ifndef PART_RENDER_SKY_H
-#define PART_RENDER_SKY_H
+/* Skies, baked into environment maps. */
+#ifndef PART_RENDER_BUILTIN_SKY_H
+#define PART_RENDER_BUILTIN_SKY_H
 
-#include "render/sampler.h"
-#include "render/vector.h"
+#include "render/scene/scene.h"
+
+/* The radiance from a unit direction, in axes where z is the scene's up and x is nearest to the scene's x. */
+typedef vec3 sky_function(const void *context, vec3 direction);
+void sky_bake(render_scene *scene, int rows, sky_function *radiance_from, const void *context);
 
 typedef struct {
-    vec3 to_sun; /* a unit vector */
+    vec3 to_sun; /* of any length */
     float sun_radius_rad;
     vec3 sun_irradiance;
     vec3 zenith_radiance, horizon_radiance, cloud_radiance;
 } sky_model;
 
-/* The sun's disc is kept apart from the dome, because most paths reach it by sky_sample_sun. */
-vec3 sky_dome_radiance(const sky_model *sky, vec3 direction);
-vec3 sky_sun_radiance(const sky_model *sky, vec3 direction);
-
-/* A direction spread evenly over the sun's disc; it stands for all of sun_irradiance. */
-vec3 sky_sample_sun(const sky_model *sky, sample_pair sample);
+/* A sun, and a dome with clouds, for a scene whose y is up. */
+void sky_outdoors(render_scene *scene, const sky_model *sky);
 
 #endif
