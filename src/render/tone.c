@@ -1,0 +1,59 @@
+#include "render/tone.h"
+
+/* The filmic curve is an S over the logarithm of radiance; its midpoint is shown as half of white. */
+static const double FILMIC_MIDPOINT = 0.55, FILMIC_CONTRAST = 1.45;
+
+/* Codes are looked up by a float's exponent and the top of its mantissa, so the steps are as fine near black
+ * as near white. The last octave is infinity's. */
+enum { STEP_BITS = 8, STEPS = 1 << STEP_BITS, OCTAVES = 256, DROPPED_BITS = 23 - STEP_BITS };
+
+static double to_srgb(double linear) {
+    return linear <= 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055;
+}
+
+static double to_display(const tone_curve *curve, double value) {
+    switch (curve->kind) {
+    case TONE_FILMIC: return to_srgb(1 / (1 + pow(FILMIC_MIDPOINT / value, FILMIC_CONTRAST)));
+    case TONE_GAMMA: return pow(value, 1 / (double)curve->gamma);
+    default: return to_srgb(value);
+    }
+}
+
+static uint8_t code_of_step(const tone_curve *curve, int octave, int step) {
+    double middle = ldexp(1 + (step + 0.5) / STEPS, octave - 127);
+    return (uint8_t)lrint(255 * fmin(to_display(curve, middle), 1));
+}
+
+/* Every curve rises, so an octave whose ends agree is flat, as all but about twenty are. */
+static void fill_codes(const tone_curve *curve, uint8_t codes[OCTAVES * STEPS]) {
+    for (int octave = 0; octave < OCTAVES; octave++) {
+        uint8_t first = code_of_step(curve, octave, 0), *steps = &codes[octave * STEPS];
+        if (first == code_of_step(curve, octave, STEPS - 1))
+            memset(steps, first, STEPS);
+        else
+            for (int step = 0; step < STEPS; step++) steps[step] = code_of_step(curve, octave, step);
+    }
+    codes[0] = 0;
+}
+
+static float automatic_scale(const vec3 *pixels, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        float luminance = dot(pixels[i], vec3(0.212671F, 0.715160F, 0.072169F));
+        if (luminance > 0 && luminance < INFINITY) sum += luminance;
+    }
+    return sum > 0 ? (float)fmin(1.25 * pow(118.0 / 255, 2.2) * (double)count / sum, 1e30) : 1;
+}
+
+void tone_apply(const tone_curve *curve, const vec3 *pixels, size_t count, uint8_t *rgb) {
+    uint8_t codes[OCTAVES * STEPS];
+    fill_codes(curve, codes);
+    float scale = curve->scale * (curve->automatic ? automatic_scale(pixels, count) : 1);
+    for (size_t i = 0; i < count; i++, rgb += 3) {
+        /* vec_max gives its second argument for a NaN. */
+        uvec4 steps = (uvec4)vec_max(pixels[i] * scale, all4(0)) >> DROPPED_BITS;
+        rgb[0] = codes[steps[X]];
+        rgb[1] = codes[steps[Y]];
+        rgb[2] = codes[steps[Z]];
+    }
+}
