@@ -62,7 +62,7 @@ static void read_uuid(vulkan_adapter *adapter) {
     if (driver.driverID != VK_DRIVER_ID_NVIDIA_PROPRIETARY) return;
     char *id = adapter->card.id;
     TEXT_COPY(adapter->card.id, "GPU");
-    for (int i = 0; i < VK_UUID_SIZE; i++) {
+    for (size_t i = 0; i < VK_UUID_SIZE; i++) {
         bool begins_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
         size_t length = strlen(id);
         text_format(id + length, DEVICE_TEXT_BYTES - length, "%s%02x", begins_group ? "-" : "",
