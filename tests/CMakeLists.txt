@@ -24,6 +24,8 @@ if(PART_RENDERER)
 endif()
 add_executable(game standin/game.c standin/machine.c)
 target_link_libraries(game PRIVATE part_client m)
+add_executable(watts standin/watts.c ${PROJECT_SOURCE_DIR}/apps/part-render/wattmeter.c)
+target_link_libraries(watts PRIVATE part_gpu Threads::Threads)
 
 # Whatever a test forgets to set up, it finds no driver: these paths do not exist.
 set(nowhere ${PROJECT_BINARY_DIR}/tests/nowhere)
@@ -40,6 +42,7 @@ foreach(source ${units})
   target_link_libraries(${name} PRIVATE part_sim PkgConfig::cmocka)
   part_test(unit/${name} ${name})
 endforeach()
+target_sources(test_tone PRIVATE ${PROJECT_SOURCE_DIR}/src/render/tone.c)
 
 file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
 if(NOT PART_RENDERER)
