@@ -10,7 +10,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel 4
 configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2)
 build = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all setup demo test sanitize lint format bench clean
+.PHONY: all setup demo test sanitize lint format bench bench-render clean
 
 all:
 	@command -v cmake >/dev/null || { echo "cmake is missing: run \`make setup\` first." >&2; exit 1; }
@@ -47,6 +47,12 @@ bench:
 	@scripts/setup build test
 	@$(call build,$(BUILD),-DPART_TESTS=ON)
 	@python3 bench/overhead.py $(BUILD)
+
+bench-render:
+	@test -n "$(SCENES)" || { echo 'Name LuxCore scenes: make bench-render SCENES="a.cfg b.cfg"' >&2; exit 2; }
+	@scripts/setup build bench
+	@$(call build,$(BUILD))
+	@python3 bench/render.py $(BUILD) $(SCENES)
 
 clean:
 	rm -rf $(BUILD)
