@@ -45,16 +45,18 @@ static inline vec4 vec_mix(vec4 a, vec4 b, float fraction) { return a + (b - a) 
 static inline vec4 vec_abs(vec4 a) { return (vec4)((uvec4)a & 0x7fffffffU); }
 static inline vec3 vec_exp(vec3 a) { return vec3(expf(a[X]), expf(a[Y]), expf(a[Z])); }
 
+/* Lane by lane: `below` where a < b, else `otherwise`. */
+static inline vec4 choose_below(vec4 a, vec4 b, vec4 below, vec4 otherwise) {
+    return (vec4)(((a < b) & (ivec4)below) | (~(a < b) & (ivec4)otherwise));
+}
+
 #ifdef __SSE2__
 static inline vec4 vec_max(vec4 a, vec4 b) { return _mm_max_ps(a, b); }
 static inline vec4 vec_min(vec4 a, vec4 b) { return _mm_min_ps(a, b); }
 static inline vec4 vec_sqrt(vec4 a) { return _mm_sqrt_ps(a); }
 #else
-static inline vec4 vec_select(ivec4 first, vec4 a, vec4 b) {
-    return (vec4)((first & (ivec4)a) | (~first & (ivec4)b));
-}
-static inline vec4 vec_max(vec4 a, vec4 b) { return vec_select(a > b, a, b); }
-static inline vec4 vec_min(vec4 a, vec4 b) { return vec_select(a < b, a, b); }
+static inline vec4 vec_max(vec4 a, vec4 b) { return choose_below(b, a, a, b); }
+static inline vec4 vec_min(vec4 a, vec4 b) { return choose_below(a, b, a, b); }
 static inline vec4 vec_sqrt(vec4 a) { return vec4(sqrtf(a[X]), sqrtf(a[Y]), sqrtf(a[Z]), sqrtf(a[W])); }
 #endif
 

@@ -61,6 +61,7 @@ typedef struct {
     ARRAY(scene_mesh) meshes; /* once finished, mesh 0 is that of instance 0 */
     ARRAY(scene_object) objects;
     ARRAY(camera_pose) cameras;
+    ARRAY(vec4) texture_means; /* rough */
     SCENE_ARRAYS(SCENE_ARRAY_MEMBER)
 
     /* Set by scene_finish. */

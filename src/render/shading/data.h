@@ -81,9 +81,9 @@ STRUCT(scene_material) {
     uint transmission_texture, clearcoat_texture, opacity_texture, amount_texture, normal_texture;
     uint first, second; /* materials that were added earlier */
 
-    /* Set by scene_finish. */
+    /* Set by scene_add_material. */
     float brightness; /* a rough albedo, by which a mix chooses between its parts */
-    uint lets_shadows_through;
+    uint lets_shadows_through, mix_depth;
 };
 
 /* A point or spot light. */
@@ -158,8 +158,9 @@ STRUCT(scene_data) {
 STRUCT(frame_data) {
     vec4 eye, forward;
     vec4 top_left, pixel_right, pixel_down; /* the image, relative to the eye, one unit ahead of it */
-    vec4 lens_right, lens_up;               /* radii; zero for a pinhole */
-    float focus_distance, near_distance, far_distance;
+    vec4 lens_right, lens_up;               /* radii */
+    float focus_distance;                   /* 0 for a pinhole */
+    float near_distance, far_distance;
     uint is_orthographic; /* then the image lies around the eye itself */
     uint width_px, height_px;
     uint samples_per_pixel;

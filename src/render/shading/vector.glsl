@@ -25,3 +25,4 @@
 #define vec_min min
 #define vec_sqrt sqrt
 #define reverse_bits bitfieldReverse
+#define choose_below(a, b, below, otherwise) mix(otherwise, below, lessThan(a, b))

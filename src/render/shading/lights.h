@@ -1,0 +1,134 @@
+/* Choosing a light for a point, and a direction towards it. Emitters and lamps are chosen through a tree, by
+ * what each branch could give to that point (after Conty Estevez and Kulla, 2018). */
+#ifndef PART_RENDER_SHADING_LIGHTS_H
+#define PART_RENDER_SHADING_LIGHTS_H
+
+#include "render/shading/environment.h"
+#include "render/shading/material.h"
+
+/* Where light is wanted. A zero normal takes it from all sides. */
+STRUCT(light_receiver) { vec3 position, normal; };
+
+/* Running sums of the four children's importance. Each cosine is a bound, so only a child that can give
+ * nothing gets 0. */
+static inline vec4 light_node_sums(world_ref world, uint index, light_receiver receiver) {
+    light_node node = ITEM(light_nodes, index);
+    vec4 x = node.x - receiver.position[X], y = node.y - receiver.position[Y], z = node.z - receiver.position[Z];
+    vec4 distance_squared = vec_max(x * x + y * y + z * z, all4(1e-18F)), nearness = 1.0F / vec_sqrt(distance_squared);
+    vec4 arriving = (x * receiver.normal[X] + y * receiver.normal[Y] + z * receiver.normal[Z] + node.radius) * nearness +
+                    (dot(receiver.normal, receiver.normal) > 0.0F ? 0.0F : 1.0F);
+    vec4 leaving = (node.radius - x * node.axis_x - y * node.axis_y - z * node.axis_z) * nearness + node.spread;
+    vec4 importance = node.power / vec_max(distance_squared, node.radius * node.radius) *
+                      vec_min(vec_max(arriving, all4(0.0F)), all4(1.0F)) * vec_min(vec_max(leaving, all4(0.0F)), all4(1.0F));
+    float two = importance[X] + importance[Y], three = two + importance[Z];
+    return vec4(importance[X], two, three, three + importance[W]);
+}
+
+STRUCT(light_choice) {
+    uint light;
+    float chance; /* 0 if no light can reach the receiver */
+    float spare;
+};
+
+static inline light_choice light_tree_choose(world_ref world, light_receiver receiver, float fraction) {
+    light_choice chosen = {0U, SCENE(tree_chance), fraction};
+    while (chosen.light < LIGHT_LEAF) {
+        vec4 sums = light_node_sums(world, chosen.light, receiver);
+        float level = chosen.spare * sums[W];
+        if (!(level < sums[W])) {
+            chosen.chance = 0.0F;
+            break;
+        }
+        uint child = to_uint(level >= sums[X]) + to_uint(level >= sums[Y]) + to_uint(level >= sums[Z]);
+        float low = vec4(0.0F, sums[X], sums[Y], sums[Z])[child];
+        chosen.chance *= (sums[child] - low) / sums[W];
+        chosen.spare = reuse(level, low, sums[child]);
+        chosen.light = ITEM(light_nodes, chosen.light).children[child];
+    }
+    chosen.light &= ~LIGHT_LEAF;
+    return chosen;
+}
+
+static inline float light_tree_chance(world_ref world, light_receiver receiver, uint light) {
+    float chance = SCENE(tree_chance);
+    for (uint node = 0U, trail = ITEM(lights, light).trail; node < LIGHT_LEAF; trail >>= 2U) {
+        vec4 sums = light_node_sums(world, node, receiver);
+        uint child = trail & 3U;
+        chance *= (sums[child] - vec4(0.0F, sums[X], sums[Y], sums[Z])[child]) / larger(sums[W], 1e-36F);
+        node = ITEM(light_nodes, node).children[child];
+    }
+    return chance;
+}
+
+static inline uint area_sums_start(world_ref world, uint instance) {
+    return ITEM(instances, instance).first_triangle - SCENE(first_instanced_triangle);
+}
+
+/* The chance that an emitting instance picks this one of its triangles. */
+static inline float instance_triangle_chance(world_ref world, uint instance, uint triangle) {
+    uint at = area_sums_start(world, instance) + triangle;
+    return ITEM(area_sums, at) - (triangle > 0U ? ITEM(area_sums, at - 1U) : 0.0F);
+}
+
+static inline uint instance_triangle_choose(world_ref world, uint instance, float fraction) {
+    uint start = area_sums_start(world, instance), triangle = 0U;
+    for (uint count = ITEM(instances, instance).triangle_count; count > 1U; count -= count >> 1U)
+        triangle += ITEM(area_sums, start + triangle + (count >> 1U) - 1U) <= fraction ? count >> 1U : 0U;
+    return triangle;
+}
+
+/* The density with which light_choose would have picked a point that a ray has hit. */
+static inline float emitter_density(world_ref world, light_receiver receiver, ray_hit hit, surface_point point, vec3 direction) {
+    uint light = hit.instance == 0U ? hit.triangle : ITEM(instances, hit.instance).light;
+    if (hit.instance == 0U ? light >= SCENE(triangle_light_count) : light == NO_INDEX) return 0.0F;
+    float chance = light_tree_chance(world, receiver, light);
+    if (hit.instance != 0U) chance *= instance_triangle_chance(world, hit.instance, hit.triangle);
+    vec3 way = point.position - receiver.position;
+    return chance * dot(way, way) / larger(point.area * fabsf(dot(direction, point.front)), 1e-30F);
+}
+
+static inline light_sample lamp_sample(scene_lamp lamp, vec3 from, float chance) {
+    vec3 way = xyz(lamp.position) - from, direction = normalize(way);
+    float cosine = -dot(direction, xyz(lamp.axis));
+    float inside = lamp.cos_inner <= -1.0F ? 1.0F : saturate((cosine - lamp.cos_outer) / larger(lamp.cos_inner - lamp.cos_outer, 1e-6F));
+    light_sample light = {direction, xyz(lamp.intensity) * (inside * inside), xyz(lamp.position), chance * dot(way, way), false, false};
+    return light;
+}
+
+static inline light_sample emitter_sample(world_ref world, scene_light source, light_choice chosen, vec3 from, float u, float v) {
+    /* Folds the square onto a triangle without tearing it (Heitz, 2019). */
+    float fold = 0.5F * smaller(u, v);
+    ray_hit spot = {0.0F, u - fold, v - fold, 0U, source.index};
+    if (source.kind == LIGHT_INSTANCE) {
+        spot.instance = source.index;
+        spot.triangle = instance_triangle_choose(world, source.index, chosen.spare);
+        chosen.chance *= instance_triangle_chance(world, source.index, spot.triangle);
+    }
+    surface_point point = surface_at(world, spot);
+    vec3 way = point.position - from, direction = normalize(way);
+    float seen_area = point.area * fabsf(dot(direction, point.front));
+    light_sample light = {direction, surface_emission(world, point, -direction) * material_opacity(world, point, point.material),
+                          surface_exit(point, -direction), seen_area > 0.0F ? chosen.chance * dot(way, way) / seen_area : 0.0F, false, true};
+    return light;
+}
+
+/* `fine` picks a triangle of an instance, for which a deep tree leaves too few of `choice`'s bits. */
+static inline light_sample light_choose(world_ref world, light_receiver receiver, float choice, float fine, float u, float v) {
+    light_sample none = {all3(0.0F), all3(0.0F), all3(0.0F), 0.0F, false, false};
+    if (choice < SCENE(tree_chance)) {
+        light_choice chosen = light_tree_choose(world, receiver, reuse(choice, 0.0F, SCENE(tree_chance)));
+        if (chosen.chance == 0.0F) return none;
+        scene_light source = ITEM(lights, chosen.light);
+        if (source.kind == LIGHT_LAMP) return lamp_sample(ITEM(lamps, source.index), receiver.position, chosen.chance);
+        chosen.spare = fine;
+        return emitter_sample(world, source, chosen, receiver.position, u, v);
+    }
+    choice -= SCENE(tree_chance);
+    for (uint sun = 0U; sun < SCENE(sun_count); sun++) {
+        choice -= ITEM(suns, sun).chance;
+        if (choice < 0.0F) return sun_sample(ITEM(suns, sun), u, v);
+    }
+    return SCENE(sky_chance) > 0.0F ? sky_sample(world, u, v) : none;
+}
+
+#endif
