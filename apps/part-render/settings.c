@@ -5,14 +5,18 @@
 #include "base/text.h"
 #include "common/options.h"
 #include "formats/load.h"
-#include "render/catalog.h"
-#include "render/image.h"
-#include "render/pool.h"
+#include "render/builtin/catalog.h"
+#include "render/cpu/cpu.h"
 
 #include <string.h>
 
 #define FRAME_MARK "%04d"
-enum { MAX_SAMPLES_PER_PIXEL = 65536, MAX_THREADS = 1024, MAX_FRAME_DIGITS = 10 };
+enum {
+    MAX_SAMPLES_PER_PIXEL = 65536,
+    MAX_THREADS = 1024,
+    MAX_FRAME_DIGITS = 10,
+    DEFAULT_SAMPLES_PER_PIXEL = 16
+};
 
 static bool parse_side(const char *text, int *side_px) {
     long long value;
@@ -23,6 +27,7 @@ static bool parse_side(const char *text, int *side_px) {
 
 static bool parse_size(const char *text, render_settings *settings, part_error *error) {
     char copy[32], *rest = copy;
+    if (!text) return true;
     if (TEXT_COPY(copy, text) && parse_side(strsep(&rest, "x"), &settings->width_px) &&
         parse_side(rest, &settings->height_px))
         return true;
@@ -30,19 +35,53 @@ static bool parse_size(const char *text, render_settings *settings, part_error *
                 IMAGE_MAX_SIDE_PX, text);
 }
 
-static bool check_devices(const option_list *devices, part_error *error) {
-    for (int i = 0; i < devices->count; i++)
-        if (strcmp(devices->items[i], "cpu") != 0)
-            return FAIL(error, ERROR_UNSUPPORTED, "unknown device '%s'; the only device is cpu",
-                        devices->items[i]);
+static bool parse_view(const char *text, render_settings *settings, part_error *error) {
+    if (!text) return true;
+    char copy[256], *rest = copy;
+    double numbers[6] = {0};
+    settings->has_view = TEXT_COPY(copy, text);
+    for (int i = 0; i < COUNT_OF(numbers) && settings->has_view; i++)
+        settings->has_view = rest && text_to_number(text_trim(strsep(&rest, ",")), &numbers[i]) &&
+                             fabs(numbers[i]) <= SCENE_MAX_COORDINATE;
+    if (!settings->has_view || rest)
+        return FAIL(error, ERROR_INVALID,
+                    "--view takes six numbers, X,Y,Z of the eye and then of its target, not '%.200s'", text);
+    settings->eye = vec3(numbers[0], numbers[1], numbers[2]);
+    settings->target = vec3(numbers[3], numbers[4], numbers[5]);
+    return length(settings->target - settings->eye) > 0 ||
+           FAIL(error, ERROR_INVALID, "--view needs a target apart from the eye");
+}
+
+static bool parse_device(const char *text, int default_threads, device_choice *choice, part_error *error) {
+    long long threads = default_threads;
+    if (text_starts_with(text, "cpu:") &&
+        !(text_to_integer(text + strlen("cpu:"), &threads) && threads >= 1 && threads <= MAX_THREADS))
+        return FAIL(error, ERROR_INVALID, "--device cpu:THREADS takes 1 to %d threads, not '%.200s'",
+                    MAX_THREADS, text);
+    const char *card = text_starts_with(text, "vulkan:") ? text + strlen("vulkan:") : NULL;
+    *choice = (device_choice){(card && *card) || strcmp(text, "vulkan") == 0, (int)threads, card};
+    return choice->is_vulkan || text_starts_with(text, "cpu:") || strcmp(text, "cpu") == 0 ||
+           FAIL(
+               error, ERROR_INVALID,
+               "unknown device '%.200s'; choose cpu, cpu:THREADS, vulkan or vulkan:CARD (see --list-devices)",
+               text);
+}
+
+static bool parse_devices(const option_list *devices, render_settings *settings, part_error *error) {
+    if (devices->count > SPLIT_MAX_WORKERS)
+        return FAIL(error, ERROR_INVALID, "over the limit of %d devices", SPLIT_MAX_WORKERS);
+    for (; settings->device_count < devices->count; settings->device_count++)
+        if (!parse_device(devices->items[settings->device_count], settings->thread_count,
+                          &settings->devices[settings->device_count], error))
+            return false;
     return true;
 }
 
-bool settings_image_path(const render_settings *settings, int frame, char path[PATH_MAX]) {
+bool settings_image_path(const render_settings *settings, int frame, bool is_last, char path[PATH_MAX]) {
     const char *name = settings->output;
     if (!name) return false;
     const char *mark = strstr(name, FRAME_MARK);
-    if (!mark) return frame == settings->frame_count - 1 && text_format(path, PATH_MAX, "%s", name);
+    if (!mark) return is_last && text_format(path, PATH_MAX, "%s", name);
     return text_format(path, PATH_MAX, "%.*s%04d%s", (int)(mark - name), name, frame,
                        mark + strlen(FRAME_MARK));
 }
@@ -52,66 +91,106 @@ static bool check_images(const render_settings *settings, part_error *error) {
     if (strlen(settings->output) + MAX_FRAME_DIGITS >= PATH_MAX)
         return FAIL(error, ERROR_INVALID, "the name given to --output is too long");
     char path[PATH_MAX];
-    for (int frame = 0; frame < settings->frame_count; frame++)
-        if (settings_image_path(settings, frame, path) && !image_check_writable(path, error)) return false;
+    int count = settings->window ? 1 : settings->frame_count;
+    for (int frame = 0; frame < count; frame++)
+        if (settings_image_path(settings, frame, frame == count - 1, path) &&
+            !image_check_writable(path, error))
+            return false;
     return true;
 }
 
 /* Streams such as /dev/stdout can take several outputs; a file would keep only the last. */
-static bool check_distinct(const char *first, const char *second, part_error *error) {
-    return !first || !second || strcmp(first, second) != 0 || text_starts_with(first, "/dev/") ||
-           FAIL(error, ERROR_INVALID, "%s is named for two outputs; give each its own file", first);
-}
-
 static bool check_outputs(const render_settings *settings, part_error *error) {
-    return check_images(settings, error) &&
-           (!settings->record || file_check_writable(settings->record, error)) &&
-           (!settings->summary || file_check_writable(settings->summary, error)) &&
-           check_distinct(settings->output, settings->record, error) &&
-           check_distinct(settings->output, settings->summary, error) &&
-           check_distinct(settings->record, settings->summary, error);
+    const char *outputs[] = {settings->output, settings->record, settings->tile_record, settings->summary};
+    if (!check_images(settings, error)) return false;
+    for (int i = 0; i < COUNT_OF(outputs); i++) {
+        if (!outputs[i]) continue;
+        if (i > 0 && !file_check_writable(outputs[i], error)) return false;
+        for (int j = 0; j < i && !text_starts_with(outputs[i], "/dev/"); j++)
+            if (outputs[j] && file_is_same(outputs[i], outputs[j]))
+                return FAIL(error, ERROR_INVALID, "%s is named for two outputs; give each its own file",
+                            outputs[i]);
+        if ((strchr(settings->scene, '.') && file_is_same(outputs[i], settings->scene)) ||
+            (settings->sky && file_is_same(outputs[i], settings->sky)))
+            return FAIL(error, ERROR_INVALID, "%s is an input; an output would overwrite it", outputs[i]);
+    }
+    return true;
 }
 
 bool settings_parse(int argc, char **argv, render_settings *settings, part_error *error) {
-    *settings = (render_settings){.samples_per_pixel = 16,
-                                  .frame_count = 1,
-                                  .seed = 1,
+    *settings = (render_settings){.seed = 1,
                                   .fps = 40,
-                                  .thread_count = clamp_int(pool_processor_count(), 1, MAX_THREADS)};
-    const char *size = "640x360";
+                                  .thread_count = clamp_int(cpu_processor_count(), 1, MAX_THREADS),
+                                  .bounces = -1,
+                                  .camera = -1,
+                                  .max_radiance = UNKNOWN,
+                                  .orbit_s = UNKNOWN,
+                                  .view_deg = UNKNOWN,
+                                  .lens_radius = UNKNOWN,
+                                  .focus_distance = UNKNOWN};
+    const char *size = NULL, *view = NULL;
     option_list devices = {0};
     const option_spec options[] = {
-        {"size", "WxH", "the picture's size in pixels (default 640x360)", .text = &size},
-        {"spp", "N", "samples per pixel (default 16)", .integer = &settings->samples_per_pixel, .low = 1,
-         .high = MAX_SAMPLES_PER_PIXEL},
-        {"frames", "N", "how many frames to render (default 1)", .integer = &settings->frame_count, .low = 1,
-         .high = LOAD_MAX_FRAMES},
+        {"size", "WxH", "the picture's size in pixels (default: the scene's, else 640x360)", .text = &size},
+        {"spp", "N", "samples per pixel (default 16; 1 with --window)",
+         .integer = &settings->samples_per_pixel, .low = 1, .high = MAX_SAMPLES_PER_PIXEL},
+        {"bounces", "N", "how often a path may scatter after its first hit (default: the scene's)",
+         .integer = &settings->bounces, .high = SCENE_MAX_BOUNCES},
+        {"clamp", "RADIANCE", "the most that one bounce may add to a sample; 0 for no limit",
+         .number = &settings->max_radiance, .high = 1e12},
+        {"seed", "N", "chooses the noise (default 1)", .integer = &settings->seed, .high = INT_MAX},
+        {"sky", "FILE", "light the scene with a latitude-longitude image, 'studio' or 'none'",
+         .text = &settings->sky},
+        {"frames", "N", "how many frames to render (default 1; with --window, until it closes)",
+         .integer = &settings->frame_count, .low = 1, .high = LOAD_MAX_FRAMES},
         {"fps", "N", "frames per second of scene time; it does not pace (default 40)",
          .number = &settings->fps, .low = 0.001, .high = 1e6},
         {"start", "SECONDS", "the scene time of the first frame (default 0)", .number = &settings->start_s,
          .high = 1e6},
-        {"seed", "N", "chooses the noise (default 1)", .integer = &settings->seed, .high = INT_MAX},
-        {"threads", "N", "worker threads (default: one for each processor)",
+        {"orbit", "SECONDS", "circle what the camera looks at, once in this much scene time",
+         .number = &settings->orbit_s, .low = 0.001, .high = 1e6},
+        {"camera", "N", "which of the scene's cameras to use, from 0", .integer = &settings->camera,
+         .high = INT_MAX},
+        {"view", "X,Y,Z,X,Y,Z", "the camera's position and its target", .text = &view},
+        {"fov", "DEGREES", "the view angle across the picture's height", .number = &settings->view_deg,
+         .low = 0.01, .high = 179},
+        {"lens", "RADIUS", "the lens radius, for depth of field; 0 for a pinhole",
+         .number = &settings->lens_radius, .high = SCENE_MAX_COORDINATE},
+        {"focus", "DISTANCE", "how far ahead the lens is sharp", .number = &settings->focus_distance,
+         .low = 1e-9, .high = SCENE_MAX_COORDINATE},
+        {"device", "NAME", "cpu[:THREADS] or vulkan[:CARD]; repeat to split (default: all GPUs, else cpu)",
+         .list = &devices},
+        {"threads", "N", "a CPU device's threads (default: one for each processor)",
          .integer = &settings->thread_count, .low = 1, .high = MAX_THREADS},
-        {"device", "NAME", "where to render; the only device is cpu", .list = &devices},
-        {"output", "FILE", "a .png or .pfm of the last frame, or of each if the name has " FRAME_MARK,
+        {"window", NULL, "show the frames live, with fly-through controls", .flag = &settings->window},
+        {"exposure", "STOPS", "brighten the window and a .png by this many doublings",
+         .number = &settings->exposure_stops, .low = -40, .high = 40},
+        {"output", "FILE", "a .png, .exr or .pfm of the last frame, or of each if the name has " FRAME_MARK,
          .text = &settings->output},
-        {"record", "FILE", "write each frame's CPU time and ray count as CSV", .text = &settings->record},
-        {"summary", "FILE", "write the frame count and speed as JSON", .text = &settings->summary},
+        {"record", "FILE", "write each frame's cost as CSV, for `part compare`", .text = &settings->record},
+        {"record-tiles", "FILE", "write each tile's cost in each frame as CSV",
+         .text = &settings->tile_record},
+        {"summary", "FILE", "write the speed, the energy and each device's share as JSON",
+         .text = &settings->summary},
         {"quiet", NULL, "show no progress", .flag = &settings->quiet},
+        {"list-scenes", NULL, "show the built-in scenes", .flag = &settings->list_scenes},
+        {"list-devices", NULL, "show what can render", .flag = &settings->list_devices},
         {"version", NULL, "show the version", .flag = &settings->version},
     };
-    const command_spec command = {
-        .command = "part-render",
-        .usage = "[SCENE] [OPTION]...",
-        .description =
-            "Path-traces a scene along its camera path. The default scene is " CATALOG_DEFAULT_SCENE ".",
-        .options = options,
-        .option_count = COUNT_OF(options),
-        .max_operands = 1};
+    const command_spec command = {.command = "part-render",
+                                  .usage = "[SCENE] [OPTION]...",
+                                  .description =
+                                      "Path-traces a built-in scene (default: " CATALOG_DEFAULT_SCENE
+                                      "), or a LuxCore .cfg or .scn, glTF, GLB, OBJ or PLY file.",
+                                  .options = options,
+                                  .option_count = COUNT_OF(options),
+                                  .max_operands = 1};
     int operand = options_parse(&command, argc, argv, error);
     if (operand < 0) return false;
     settings->scene = operand < argc ? argv[operand] : CATALOG_DEFAULT_SCENE;
-    return parse_size(size, settings, error) && check_devices(&devices, error) &&
-           check_outputs(settings, error);
+    if (settings->samples_per_pixel == 0)
+        settings->samples_per_pixel = settings->window ? 1 : DEFAULT_SAMPLES_PER_PIXEL;
+    if (settings->frame_count == 0) settings->frame_count = settings->window ? INT_MAX : 1;
+    return parse_size(size, settings, error) && parse_view(view, settings, error) &&
+           parse_devices(&devices, settings, error) && check_outputs(settings, error);
 }

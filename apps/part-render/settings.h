@@ -2,22 +2,39 @@
 #ifndef PART_APPS_RENDER_SETTINGS_H
 #define PART_APPS_RENDER_SETTINGS_H
 
-#include "base/error.h"
+#include "render/split.h"
 
 #include <limits.h>
 
 typedef struct {
-    const char *scene;
+    bool is_vulkan;
+    int thread_count; /* of a CPU device */
+    const char *card; /* a Vulkan card's number, id or PCI address; NULL for every one */
+} device_choice;
+
+/* What is not given is NULL, UNKNOWN or, for the size, 0. */
+typedef struct {
+    const char *scene, *sky;
     int width_px, height_px, samples_per_pixel, frame_count, seed, thread_count;
-    double fps, start_s;
-    const char *output, *record, *summary; /* NULL when not wanted */
-    bool quiet, version;
+    int bounces; /* -1: the scene's own */
+    double fps, start_s, max_radiance, exposure_stops;
+
+    int camera; /* -1: the path, or else the first */
+    bool has_view;
+    vec3 eye, target;
+    double orbit_s, view_deg, lens_radius, focus_distance;
+
+    device_choice devices[SPLIT_MAX_WORKERS];
+    int device_count;
+
+    const char *output, *record, *tile_record, *summary;
+    bool window, quiet, version, list_scenes, list_devices;
 } render_settings;
 
 /* Also checks that the files can be written, so that no long render ends with nowhere to go. */
 bool settings_parse(int argc, char **argv, render_settings *settings, part_error *error);
 
 /* Whether this frame is saved, and if so under which name. */
-bool settings_image_path(const render_settings *settings, int frame, char path[PATH_MAX]);
+bool settings_image_path(const render_settings *settings, int frame, bool is_last, char path[PATH_MAX]);
 
 #endif

@@ -42,11 +42,23 @@ static bool render(const char *const *words, part_error *error) {
 }
 
 static bool render_all(const demo_paths *paths, bool quick, part_error *error) {
-    const char *walk[] = {paths->renderer, "--size",    quick ? "32x18" : "96x54",
-                          "--spp",         "1",         "--frames",
-                          "1600",          "--fps",     "40",
-                          "--record",      paths->load, NULL};
+    const char *walk[] = {paths->renderer,
+                          "--device",
+                          "cpu",
+                          "--size",
+                          quick ? "32x18" : "96x54",
+                          "--spp",
+                          "1",
+                          "--frames",
+                          "1600",
+                          "--fps",
+                          "40",
+                          "--record",
+                          paths->load,
+                          NULL};
     const char *still[] = {paths->renderer,
+                           "--device",
+                           "cpu",
                            "--size",
                            quick ? "160x90" : "640x360",
                            "--spp",

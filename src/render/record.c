@@ -3,19 +3,47 @@
 #include "base/file.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-bool record_write(const char *path, const frame_cost *costs, int frame_count, part_error *error) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream) return FAIL_MEMORY(error);
-    fputs("# PART render record, version 1\nframe,frame_ms,rays\n", stream);
-    for (int i = 0; i < frame_count; i++)
-        fprintf(stream, "%d,%.4f,%" PRIu64 "\n", i, 1e3 * costs[i].cpu_s, costs[i].rays);
-    bool whole = !ferror(stream);
-    bool written = fclose(stream) == 0 && whole ? file_replace(path, text, size, error) : FAIL_MEMORY(error);
-    free(text);
-    return written;
+bool record_begin(cost_record *record, record_kind kind, part_error *error) {
+    *record = (cost_record){.kind = kind};
+    record->stream = open_memstream(&record->text, &record->size);
+    if (!record->stream) return FAIL_MEMORY(error);
+    fputs(kind == RECORD_FRAMES ? "# PART render record, version 1\nframe,frame_ms,rays\n"
+                                : "# PART tile record, version 1\nframe,x_px,y_px,device,tile_ms,rays\n",
+          record->stream);
+    return true;
+}
+
+void record_free(cost_record *record) {
+    if (record->stream) fclose(record->stream);
+    free(record->text);
+}
+
+/* By the first device that has ever done a tile. */
+static double ms_per_cost(const frame_split *split) {
+    const split_worker *worker = split->workers;
+    while (worker->device_s_per_cost == 0) worker++;
+    return 1e3 * worker->device_s_per_cost;
+}
+
+void record_add(cost_record *record, int frame_index, const frame_data *frame, const frame_split *split) {
+    if (!record->stream) return;
+    double scale = ms_per_cost(split);
+    int across = (int)tiles_along(frame->width_px);
+    uint64_t rays = 0;
+    for (int tile = 0; tile < split->tile_count; tile++) {
+        rays += split->measured[tile].rays;
+        if (record->kind == RECORD_TILES)
+            fprintf(record->stream, "%d,%u,%u,%d,%.6g,%" PRIu64 "\n", frame_index,
+                    tile % across * TILE_SIDE_PX, tile / across * TILE_SIDE_PX, split->worker_of[tile],
+                    scale * split->cost[tile], split->measured[tile].rays);
+    }
+    if (record->kind == RECORD_FRAMES)
+        fprintf(record->stream, "%d,%.4f,%" PRIu64 "\n", frame_index, scale * (double)rays, rays);
+}
+
+bool record_write(cost_record *record, const char *path, part_error *error) {
+    if (fflush(record->stream) != 0 || ferror(record->stream)) return FAIL_MEMORY(error);
+    return file_replace(path, record->text, record->size, error);
 }

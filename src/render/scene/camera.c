@@ -3,7 +3,8 @@
 #include "render/scene/affine.h"
 
 static vec3 curve_at(const vec3 points[3], float progress) {
-    return vec_mix(vec_mix(points[0], points[1], progress), vec_mix(points[1], points[2], progress), progress);
+    return vec_mix(vec_mix(points[0], points[1], progress), vec_mix(points[1], points[2], progress),
+                   progress);
 }
 
 double camera_path_duration_s(const camera_path *path) {
@@ -22,7 +23,8 @@ camera_pose camera_on_path(const camera_path *path, double time_s) {
                          .up = {0, 1, 0},
                          .span = SPAN_HEIGHT,
                          .view_deg = shot->vertical_view_deg,
-                         .lens_radius = shot->lens_radius};
+                         .lens_radius = shot->lens_radius,
+                         .targets_subject = true};
 }
 
 static vec3 turned(vec3 way, vec3 unit_axis, float angle_rad) {
@@ -42,10 +44,13 @@ bool camera_is_valid(const camera_pose *pose) {
     const float *window = pose->window;
     float ahead = length(pose->target - pose->eye);
     bool has_view = pose->orthographic_size > 0 || (pose->view_deg > 0 && pose->view_deg < 180);
-    bool has_depth = pose->near_distance >= 0 && (pose->far_distance == 0 || pose->far_distance > pose->near_distance);
-    float sizes = fabsf(window[0]) + fabsf(window[1]) + fabsf(window[2]) + fabsf(window[3]) + fabsf(pose->orthographic_size) +
-                  pose->lens_radius + pose->focus_distance + pose->near_distance + length(pose->eye) + length(pose->up);
-    return has_view && has_depth && ahead > 0 && pose->lens_radius >= 0 && pose->focus_distance >= 0 && sizes + ahead < 1e12F;
+    bool has_depth =
+        pose->near_distance >= 0 && (pose->far_distance == 0 || pose->far_distance > pose->near_distance);
+    float sizes = fabsf(window[0]) + fabsf(window[1]) + fabsf(window[2]) + fabsf(window[3]) +
+                  fabsf(pose->orthographic_size) + pose->lens_radius + pose->focus_distance +
+                  pose->near_distance + length(pose->eye) + length(pose->up);
+    return has_view && has_depth && ahead > 0 && pose->lens_radius >= 0 && pose->focus_distance >= 0 &&
+           sizes + ahead < 1e12F;
 }
 
 static float span_px(camera_span span, float width_px, float height_px) {
@@ -69,12 +74,15 @@ void camera_aim(const camera_pose *pose, frame_data *frame) {
 
     frame->eye = pose->eye;
     frame->forward = forward;
-    frame->top_left = (right * window[0] + up * window[3]) * half + (frame->is_orthographic ? all3(0) : forward);
+    frame->top_left =
+        (right * window[0] + up * window[3]) * half + (frame->is_orthographic ? all3(0) : forward);
     frame->pixel_right = right * (half * (window[1] - window[0]) / width_px);
     frame->pixel_down = up * (half * (window[2] - window[3]) / height_px);
     frame->lens_right = right * pose->lens_radius;
     frame->lens_up = up * pose->lens_radius;
-    frame->focus_distance = pose->lens_radius == 0 ? 0 : pose->focus_distance > 0 ? pose->focus_distance : length(pose->target - pose->eye);
+    frame->focus_distance = pose->lens_radius == 0     ? 0
+                            : pose->focus_distance > 0 ? pose->focus_distance
+                                                       : length(pose->target - pose->eye);
     frame->near_distance = pose->near_distance;
     frame->far_distance = pose->far_distance > 0 ? smaller(pose->far_distance, FAR_AWAY) : FAR_AWAY;
 }

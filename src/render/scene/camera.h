@@ -18,6 +18,7 @@ typedef struct {
     float lens_radius;
     float focus_distance;              /* 0: the target's */
     bool autofocus;                    /* scene_finish sets the focus to the first hit of the central ray */
+    bool targets_subject;              /* the target is what is looked at, not just any point on the way */
     float near_distance, far_distance; /* a far distance of 0 is no limit */
 } camera_pose;
 

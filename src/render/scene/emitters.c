@@ -1,5 +1,5 @@
-/* Finds the scene's lights: each emitting triangle of instance 0, each other emitting instance as a whole, and
- * each lamp. */
+/* Finds the scene's lights: each emitting triangle of instance 0, each other emitting instance as a whole,
+ * and each lamp. */
 #include "render/scene/light_tree.h"
 #include "render/scene/steps.h"
 
@@ -15,10 +15,13 @@ typedef struct {
 static float radiance_of(const render_scene *scene, uint32_t index) {
     if (index >= scene->materials.count) return 0;
     const scene_material *material = &scene->materials.items[index];
-    return average(material->emission * vec_max(scene->texture_means.items[material->emission_texture], all4(MIN_TEXTURE_MEAN)));
+    return average(material->emission *
+                   vec_max(scene->texture_means.items[material->emission_texture], all4(MIN_TEXTURE_MEAN)));
 }
 
-static float triangle_area(const render_scene *scene, uint32_t triangle) { return length(scene_triangle_cross(scene, triangle)) / 2; }
+static float triangle_area(const render_scene *scene, uint32_t triangle) {
+    return length(scene_triangle_cross(scene, triangle)) / 2;
+}
 
 /* The caller frees the result. */
 static mesh_totals *total_meshes(const render_scene *scene) {
@@ -35,7 +38,8 @@ static mesh_totals *total_meshes(const render_scene *scene) {
 }
 
 /* Exact for an even scale. */
-static double placed_emission(const render_scene *scene, const mesh_totals *mesh, affine to_world, uint32_t material) {
+static double placed_emission(const render_scene *scene, const mesh_totals *mesh, affine to_world,
+                              uint32_t material) {
     affine faces = affine_for_normals(to_world);
     double area_scale = (length(faces.x) + length(faces.y) + length(faces.z)) / 3;
     return area_scale * (material == NO_INDEX ? mesh->emission : mesh->area * radiance_of(scene, material));
@@ -71,7 +75,8 @@ static void add_triangles(render_scene *scene, outline_list *outlines) {
         triangles[i] = triangles[front];
         triangles[front] = triangle;
         light_outline outline = {BOUNDS_EMPTY, .intensity = radiance * triangle_area(scene, front)};
-        for (int corner = 0; corner < 3; corner++) outline.box = bounds_with(outline.box, scene_corner(scene, front, corner));
+        for (int corner = 0; corner < 3; corner++)
+            outline.box = bounds_with(outline.box, scene_corner(scene, front, corner));
         if (scene->materials.items[triangle.material].flags & EMITS_BOTH_SIDES)
             outline.intensity /= 2;
         else if (outline.intensity > 0)
@@ -84,12 +89,14 @@ static void add_instances(render_scene *scene, const mesh_totals *totals, outlin
     size_t lights_before = scene->lights.count;
     for (uint32_t i = 1; i < scene->instances.count; i++) {
         scene_instance *instance = &scene->instances.items[i];
-        double emission = placed_emission(scene, &totals[instance->mesh], instance->to_world, instance->material);
+        double emission =
+            placed_emission(scene, &totals[instance->mesh], instance->to_world, instance->material);
         if (!(emission > 0)) continue;
         instance->light = scene->lights.count;
         /* On average, a convex body shows a quarter of its area. */
         add_light(scene, outlines, (scene_light){LIGHT_INSTANCE, i, 0},
-                  (light_outline){bounds_moved(scene->meshes.items[instance->mesh].box, instance->to_world), .intensity = (float)fmin(emission / 4, 1e30)});
+                  (light_outline){bounds_moved(scene->meshes.items[instance->mesh].box, instance->to_world),
+                                  .intensity = (float)fmin(emission / 4, 1e30)});
     }
     for (size_t m = 1; m < scene->meshes.count && scene->lights.count > lights_before; m++) {
         const scene_mesh *mesh = &scene->meshes.items[m];

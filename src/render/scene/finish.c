@@ -11,23 +11,32 @@ bool scene_is_lit(const render_scene *scene) {
     bounds box = BOUNDS_EMPTY;
     for (size_t i = 0; i < scene->objects.count; i++) {
         const scene_mesh *mesh = &scene->meshes.items[scene->objects.items[i].mesh];
-        if (mesh->triangle_count > 0) box = bounds_union(box, bounds_moved(mesh->box, scene->objects.items[i].to_world));
+        if (mesh->triangle_count > 0)
+            box = bounds_union(box, bounds_moved(mesh->box, scene->objects.items[i].to_world));
     }
     return emitters_total(scene) > MIN_LIGHTING_RADIANCE * 4 * M_PI * squared(bounds_radius(box));
 }
 
-/* From the front (+z with y up, -y with z up), a little above and to the right, with the whole box in view. */
+/* From the front (+z with y up, -y with z up), a little above and to the right, with the whole box in view.
+ */
 static camera_pose frame_everything(const render_scene *scene) {
     vec3 up = normalize(scene->up), centre = bounds_centre(scene->box);
     vec3 front = fabsf(up[Z]) > 0.7F ? vec3(0, -1, 0) : vec3(0, 0, 1);
-    vec3 back = normalize(front * cosf(FRAMING_TURN_RAD) + cross(up, front) * sinf(FRAMING_TURN_RAD) + up * FRAMING_RISE);
+    vec3 back = normalize(front * cosf(FRAMING_TURN_RAD) + cross(up, front) * sinf(FRAMING_TURN_RAD) +
+                          up * FRAMING_RISE);
     vec3 right = normalize(cross(up, back)), above = cross(back, right);
     float slope = FRAMING_FILL * tanf(FRAMING_VIEW_DEG * PI_F / 360), distance = 0;
     for (int corner = 0; corner < 8; corner++) {
         vec3 way = bounds_corner(scene->box, corner) - centre;
-        distance = larger(distance, dot(way, back) + larger(fabsf(dot(way, right)), fabsf(dot(way, above))) / slope);
+        distance =
+            larger(distance, dot(way, back) + larger(fabsf(dot(way, right)), fabsf(dot(way, above))) / slope);
     }
-    return (camera_pose){.eye = centre + back * distance, .target = centre, .up = up, .span = SPAN_SHORTER, .view_deg = FRAMING_VIEW_DEG};
+    return (camera_pose){.eye = centre + back * distance,
+                         .target = centre,
+                         .up = up,
+                         .span = SPAN_SHORTER,
+                         .view_deg = FRAMING_VIEW_DEG,
+                         .targets_subject = true};
 }
 
 static void place_cameras(render_scene *scene) {
@@ -53,14 +62,16 @@ static void prepare_materials(render_scene *scene) {
         needs_colours |= (scene->materials.items[i].flags & USES_VERTEX_COLOURS) != 0;
     }
     if (needs_table) albedo_tabulate(scene);
-    if (needs_colours && scene->vertex_colours.count < scene->vertices.count) scene_colour_vertex(scene, UINT32_MAX);
+    if (needs_colours && scene->vertex_colours.count < scene->vertices.count)
+        scene_colour_vertex(scene, UINT32_MAX);
 
     bool *mesh_noted = calloc(scene->meshes.count, sizeof *mesh_noted);
     for (size_t i = 0; i < scene->instances.count && SCENE_ALLOCATED(scene, mesh_noted != NULL); i++) {
         const scene_instance *instance = &scene->instances.items[i];
         if (instance->material != NO_INDEX) note_material(scene, instance->material);
         if (instance->material != NO_INDEX || mesh_noted[instance->mesh]) continue;
-        for (uint32_t t = 0; t < instance->triangle_count; t++) note_material(scene, scene->triangles.items[instance->first_triangle + t].material);
+        for (uint32_t t = 0; t < instance->triangle_count; t++)
+            note_material(scene, scene->triangles.items[instance->first_triangle + t].material);
         mesh_noted[instance->mesh] = true;
     }
     free(mesh_noted);
@@ -73,7 +84,8 @@ static void check_extent(render_scene *scene) {
 }
 
 bool scene_finish(render_scene *scene, part_error *error) {
-    void (*const steps[])(render_scene *) = {merge_objects, check_extent, prepare_materials, emitters_build, sky_prepare, place_cameras};
+    void (*const steps[])(render_scene *) = {merge_objects,  check_extent, prepare_materials,
+                                             emitters_build, sky_prepare,  place_cameras};
     for (size_t i = 0; i < sizeof steps / sizeof *steps && scene_is_sound(scene); i++) steps[i](scene);
 #define POINT_AT_ARRAY(type, name) scene->data.name = scene->name.items;
     SCENE_ARRAYS(POINT_AT_ARRAY)

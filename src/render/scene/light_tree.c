@@ -14,7 +14,8 @@ typedef struct {
 
 /* The position along a Morton curve, on which near lights are neighbours. */
 static uint64_t place_of(vec3 point, bounds box) {
-    vec3 cell = (point - box.low) / larger(largest(box.high - box.low), 1e-30F) * (float)((1 << PLACE_BITS) - 1);
+    vec3 cell =
+        (point - box.low) / larger(largest(box.high - box.low), 1e-30F) * (float)((1 << PLACE_BITS) - 1);
     uint64_t place = 0;
     for (int bit = PLACE_BITS - 1; bit >= 0; bit--)
         for (int axis = X; axis <= Z; axis++) place = place << 1 | ((uint32_t)cell[axis] >> bit & 1);
@@ -29,7 +30,8 @@ static int compare_places(const void *left, const void *right) {
 
 /* At the coarsest boundary in space, unless a half could then outgrow what is left of the trail. */
 static void halve(light_range range, int trail_bits_left, light_range halves[2]) {
-    uint64_t low = range.count ? range.first->place : 0, high = range.count ? range.first[range.count - 1].place : 0;
+    uint64_t low = range.count ? range.first->place : 0,
+             high = range.count ? range.first[range.count - 1].place : 0;
     size_t split = range.count / 2, room = (size_t)1 << (trail_bits_left - 1);
     if (low != high) {
         int bit = 63 - __builtin_clzll(low ^ high);
@@ -86,11 +88,14 @@ static uint32_t add_node(render_scene *scene, light_range range, uint32_t trail,
     halve(halves[0], TRAIL_BITS - trail_bits - 1, &quarters[0]);
     halve(halves[1], TRAIL_BITS - trail_bits - 1, &quarters[2]);
     for (int child = 0; child < 4; child++) {
-        light_range part = range.count <= 4 ? (light_range){range.first + child % range.count, (size_t)child < range.count} : quarters[child];
+        light_range part = range.count <= 4
+                               ? (light_range){range.first + child % range.count, (size_t)child < range.count}
+                               : quarters[child];
         if (part.count == 0) continue;
         uint32_t way = trail | (uint32_t)child << trail_bits;
         bound_child(&node, child, part);
-        node.children[child] = part.count == 1 ? LIGHT_LEAF | part.first->light : add_node(scene, part, way, trail_bits + 2);
+        node.children[child] =
+            part.count == 1 ? LIGHT_LEAF | part.first->light : add_node(scene, part, way, trail_bits + 2);
         if (part.count == 1) scene->lights.items[part.first->light].trail = way;
     }
     scene->light_nodes.items[index] = node;

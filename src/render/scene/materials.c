@@ -7,20 +7,25 @@ static const float MIN_BRIGHTNESS = 0.05F, MIN_INDEX = 0.1F, MAX_INDEX = 10, MAX
 
 static bool is_finite(const scene_material *m) {
     return vec_is_finite(m->colour + m->specular + m->emission + m->absorption + m->shadow_pass) &&
-           isfinite(m->roughness + m->metallic + m->transmission + m->refractive_index + m->clearcoat + m->clearcoat_roughness +
-                    m->opacity + m->opacity_cutoff + m->amount + m->normal_scale);
+           isfinite(m->roughness + m->metallic + m->transmission + m->refractive_index + m->clearcoat +
+                    m->clearcoat_roughness + m->opacity + m->opacity_cutoff + m->amount + m->normal_scale);
 }
 
 static bool has_its_parts(const render_scene *scene, const scene_material *m) {
-    const uint32_t textures[] = {m->colour_texture, m->specular_texture, m->emission_texture, m->roughness_texture, m->metallic_texture,
-                                 m->transmission_texture, m->clearcoat_texture, m->opacity_texture, m->amount_texture, m->normal_texture};
+    const uint32_t textures[] = {m->colour_texture,    m->specular_texture, m->emission_texture,
+                                 m->roughness_texture, m->metallic_texture, m->transmission_texture,
+                                 m->clearcoat_texture, m->opacity_texture,  m->amount_texture,
+                                 m->normal_texture};
     for (int i = 0; i < COUNT_OF(textures); i++)
         if (textures[i] >= scene->textures.count) return false;
-    return m->kind != MATERIAL_MIX || (m->first < scene->materials.count && m->second < scene->materials.count);
+    return m->kind != MATERIAL_MIX ||
+           (m->first < scene->materials.count && m->second < scene->materials.count);
 }
 
 /* With a texture, it is the product that must be a fraction. */
-static float fraction(float factor, uint32_t texture) { return texture == NO_TEXTURE ? saturate(factor) : factor; }
+static float fraction(float factor, uint32_t texture) {
+    return texture == NO_TEXTURE ? saturate(factor) : factor;
+}
 
 static void bring_into_range(scene_material *m) {
     m->colour = vec_max(m->colour, all4(0));
@@ -35,17 +40,21 @@ static void bring_into_range(scene_material *m) {
     m->opacity = fraction(m->opacity, m->opacity_texture);
     m->amount = fraction(m->amount, m->amount_texture);
     m->clearcoat_roughness = saturate(m->clearcoat_roughness);
-    m->refractive_index = m->refractive_index == 0 ? 1.5F : (float)clamp(m->refractive_index, MIN_INDEX, MAX_INDEX);
+    m->refractive_index =
+        m->refractive_index == 0 ? 1.5F : (float)clamp(m->refractive_index, MIN_INDEX, MAX_INDEX);
     if (m->kind == MATERIAL_GLASS) m->flags |= IS_SOLID;
 }
 
 /* Emission is read from the outermost material alone, so a mix takes on the mean of its parts'. */
 static void derive_mix(const render_scene *scene, scene_material *m) {
-    const scene_material *first = &scene->materials.items[m->first], *second = &scene->materials.items[m->second];
+    const scene_material *first = &scene->materials.items[m->first],
+                         *second = &scene->materials.items[m->second];
     const vec4 *means = scene->texture_means.items;
-    float amount = saturate(m->amount * means[m->amount_texture][scene->textures.items[m->amount_texture].channel]);
+    float amount =
+        saturate(m->amount * means[m->amount_texture][scene->textures.items[m->amount_texture].channel]);
     if (largest(m->emission) == 0) {
-        m->emission = vec_mix(first->emission * means[first->emission_texture], second->emission * means[second->emission_texture], amount);
+        m->emission = vec_mix(first->emission * means[first->emission_texture],
+                              second->emission * means[second->emission_texture], amount);
         m->emission_texture = NO_TEXTURE;
     }
     m->brightness = mix(first->brightness, second->brightness, amount);
@@ -55,11 +64,17 @@ static void derive_mix(const render_scene *scene, scene_material *m) {
 
 static void derive(const render_scene *scene, scene_material *m) {
     const vec4 *means = scene->texture_means.items;
-    float colour = largest(m->colour * means[m->colour_texture]), specular = largest(m->specular * means[m->specular_texture]);
-    float albedo = m->kind == MATERIAL_MATTE ? colour : m->kind == MATERIAL_MIRROR ? specular : colour + specular;
-    bool is_pane = m->kind == MATERIAL_THIN_GLASS || (m->kind == MATERIAL_PBR && m->transmission > 0 && !(m->flags & IS_SOLID));
-    m->brightness = m->kind == MATERIAL_NULL || m->flags & HAS_ALPHA ? 1 : (float)clamp(albedo, MIN_BRIGHTNESS, 1);
-    m->lets_shadows_through = is_pane || m->kind == MATERIAL_NULL || m->flags & HAS_ALPHA || largest(m->shadow_pass) > 0;
+    float colour = largest(m->colour * means[m->colour_texture]),
+          specular = largest(m->specular * means[m->specular_texture]);
+    float albedo = m->kind == MATERIAL_MATTE    ? colour
+                   : m->kind == MATERIAL_MIRROR ? specular
+                                                : colour + specular;
+    bool is_pane = m->kind == MATERIAL_THIN_GLASS ||
+                   (m->kind == MATERIAL_PBR && m->transmission > 0 && !(m->flags & IS_SOLID));
+    m->brightness =
+        m->kind == MATERIAL_NULL || m->flags & HAS_ALPHA ? 1 : (float)clamp(albedo, MIN_BRIGHTNESS, 1);
+    m->lets_shadows_through =
+        is_pane || m->kind == MATERIAL_NULL || m->flags & HAS_ALPHA || largest(m->shadow_pass) > 0;
     m->mix_depth = 0;
     if (m->kind == MATERIAL_MIX) derive_mix(scene, m);
 }
@@ -70,8 +85,10 @@ uint32_t scene_add_material(render_scene *scene, scene_material material) {
         return 0;
     bring_into_range(&material);
     derive(scene, &material);
-    bool added = SCENE_REQUIRE(scene, material.mix_depth <= SCENE_MAX_MIX_DEPTH, "mixes are nested deeper than the limit of %d", SCENE_MAX_MIX_DEPTH) &&
-                 SCENE_REQUIRE(scene, scene->materials.count < SCENE_MAX_MATERIALS, "over the limit of %d materials", SCENE_MAX_MATERIALS) &&
+    bool added = SCENE_REQUIRE(scene, material.mix_depth <= SCENE_MAX_MIX_DEPTH,
+                               "mixes are nested deeper than the limit of %d", SCENE_MAX_MIX_DEPTH) &&
+                 SCENE_REQUIRE(scene, scene->materials.count < SCENE_MAX_MATERIALS,
+                               "over the limit of %d materials", SCENE_MAX_MATERIALS) &&
                  SCENE_PUSH(scene, materials, material);
     return added ? scene->materials.count - 1 : 0;
 }

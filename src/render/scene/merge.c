@@ -23,7 +23,8 @@ typedef struct {
 static bool is_merged(const merging *work, const scene_object *object) {
     affine map = object->to_world;
     return !work->uses[object->mesh].stays_instanced ||
-           !(fabsf(affine_determinant(map)) > larger(1e-6F * length(map.x) * length(map.y) * length(map.z), 1e-30F));
+           !(fabsf(affine_determinant(map)) >
+             larger(1e-6F * length(map.x) * length(map.y) * length(map.z), 1e-30F));
 }
 
 static void copy_mesh(const merging *work, const scene_object *object) {
@@ -37,22 +38,30 @@ static void copy_mesh(const merging *work, const scene_object *object) {
         vertex.normal = with_w(affine_direction(for_normals, vertex.normal), vertex.normal[W]);
         uint32_t index = scene_add_vertex(work->scene, vertex);
         if (i == mesh->first_vertex) first = index;
-        if (i < source->vertex_colours.count) scene_colour_vertex(work->scene, source->vertex_colours.items[i]);
+        if (i < source->vertex_colours.count)
+            scene_colour_vertex(work->scene, source->vertex_colours.items[i]);
     }
     int mirrors = affine_determinant(object->to_world) < 0;
     for (uint32_t i = 0; i < mesh->triangle_count; i++) {
         const scene_triangle *old = &source->triangles.items[mesh->first_triangle + i];
         uint32_t shift = first - mesh->first_vertex;
-        scene_add_triangle(work->scene, (scene_triangle){{old->vertices[0] + shift, old->vertices[1 + mirrors] + shift, old->vertices[2 - mirrors] + shift},
-                                                         object->material == NO_INDEX ? old->material : object->material});
+        scene_add_triangle(work->scene,
+                           (scene_triangle){{old->vertices[0] + shift, old->vertices[1 + mirrors] + shift,
+                                             old->vertices[2 - mirrors] + shift},
+                                            object->material == NO_INDEX ? old->material : object->material});
     }
 }
 
 static void add_instance(render_scene *scene, scene_object object) {
     if (!scene_is_sound(scene)) return;
     const scene_mesh *mesh = &scene->meshes.items[object.mesh];
-    scene_instance instance = {object.to_world, affine_for_normals(object.to_world), object.mesh, mesh->first_triangle,
-                               mesh->triangle_count, object.material, NO_INDEX};
+    scene_instance instance = {object.to_world,
+                               affine_for_normals(object.to_world),
+                               object.mesh,
+                               mesh->first_triangle,
+                               mesh->triangle_count,
+                               object.material,
+                               NO_INDEX};
     if (!SCENE_PUSH(scene, instances, instance) || mesh->triangle_count == 0) return;
     scene->box = bounds_union(scene->box, bounds_moved(mesh->box, object.to_world));
     scene->instanced_triangle_count += mesh->triangle_count;

@@ -3,7 +3,8 @@
 
 static bool passes_near(bounds box, vec3 origin, vec3 direction) {
     vec3 to_centre = bounds_centre(box) - origin;
-    return length(to_centre - direction * larger(dot(to_centre, direction), 0)) <= 1.001F * bounds_radius(box);
+    return length(to_centre - direction * larger(dot(to_centre, direction), 0)) <=
+           1.001F * bounds_radius(box);
 }
 
 static float distance_to_triangle(const vec3 corners[3], vec3 origin, vec3 direction) {
@@ -19,10 +20,14 @@ float scene_distance_along(const render_scene *scene, vec3 origin, vec3 unit_dir
     float nearest = INFINITY;
     for (size_t i = 0; i < scene->instances.count; i++) {
         const scene_instance *instance = &scene->instances.items[i];
-        if (!passes_near(bounds_moved(scene->meshes.items[instance->mesh].box, instance->to_world), origin, unit_direction)) continue;
-        for (uint32_t t = instance->first_triangle; t < instance->first_triangle + instance->triangle_count; t++) {
+        if (!passes_near(bounds_moved(scene->meshes.items[instance->mesh].box, instance->to_world), origin,
+                         unit_direction))
+            continue;
+        for (uint32_t t = instance->first_triangle; t < instance->first_triangle + instance->triangle_count;
+             t++) {
             vec3 corners[3];
-            for (int corner = 0; corner < 3; corner++) corners[corner] = affine_point(instance->to_world, scene_corner(scene, t, corner));
+            for (int corner = 0; corner < 3; corner++)
+                corners[corner] = affine_point(instance->to_world, scene_corner(scene, t, corner));
             nearest = smaller(distance_to_triangle(corners, origin, unit_direction), nearest);
         }
     }

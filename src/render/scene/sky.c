@@ -11,12 +11,14 @@ static const double MIN_DISTANT_SHARE = 0.05;
 
 /* With one more texel on every side, since filtering spreads a bright one that far. */
 static float cell_radiance(const render_scene *scene, const scene_texture *map, int column, int row) {
-    int width = (int)map->width, height = (int)map->height, columns = (int)scene->data.sky_columns, rows = (int)scene->data.sky_rows;
+    int width = (int)map->width, height = (int)map->height, columns = (int)scene->data.sky_columns,
+        rows = (int)scene->data.sky_rows;
     int count = 0;
     vec4 sum = {0};
     for (int y = row * height / rows - 1; y <= (row + 1) * height / rows; y++) {
         for (int x = column * width / columns - 1; x <= (column + 1) * width / columns; x++, count++)
-            sum += images_texel(scene, map, (size_t)((y + height) % height) * map->width + (size_t)((x + width) % width));
+            sum += images_texel(scene, map,
+                                (size_t)((y + height) % height) * map->width + (size_t)((x + width) % width));
     }
     return average(sum * scene->sky_gain) / (float)count;
 }
@@ -45,9 +47,11 @@ static double prepare_map(render_scene *scene) {
     float *row_sums = scene->sky_sums.items, *cells = row_sums + rows + 1;
     double total = 0;
     for (uint32_t row = 0; row < rows; row++) {
-        double steradians = row_sums[row + 1] = 2 * PI_F * PI_F * sinf(PI_F * ((float)row + 0.5F) / (float)rows) / (float)(rows * columns);
+        double steradians = row_sums[row + 1] =
+            2 * PI_F * PI_F * sinf(PI_F * ((float)row + 0.5F) / (float)rows) / (float)(rows * columns);
         for (uint32_t column = 0; column < columns; column++)
-            total += steradians * (cells[row * (columns + 1) + column + 1] = cell_radiance(scene, map, (int)column, (int)row));
+            total += steradians * (cells[row * (columns + 1) + column + 1] =
+                                       cell_radiance(scene, map, (int)column, (int)row));
     }
     for (uint32_t row = 0; row < rows; row++) {
         float *sums = &cells[row * (columns + 1)];
@@ -64,7 +68,9 @@ void sky_prepare(render_scene *scene) {
     axes->z = normalize(axes->z);
     axes->x = normalize(axes->x - axes->z * dot(axes->x, axes->z));
     axes->y = cross(axes->z, axes->x) * sign_of(affine_determinant(*axes));
-    if (!SCENE_REQUIRE(scene, affine_is_finite(*axes) && vec_is_finite(scene->sky_gain) && scene->sky_texture < scene->textures.count,
+    if (!SCENE_REQUIRE(scene,
+                       affine_is_finite(*axes) && vec_is_finite(scene->sky_gain) &&
+                           scene->sky_texture < scene->textures.count,
                        "the environment's gain or transform is not finite, or squashes it"))
         return;
     data->sky_gain = scene->sky_gain = vec_max(scene->sky_gain, all3(0));
@@ -74,12 +80,14 @@ void sky_prepare(render_scene *scene) {
 
     /* The map comes last. */
     double worth[SCENE_MAX_SUNS + 1], total = 0, raised_total = 0;
-    for (uint32_t i = 0; i < data->sun_count; i++) total += worth[i] = average(scene->suns.items[i].irradiance);
+    for (uint32_t i = 0; i < data->sun_count; i++)
+        total += worth[i] = average(scene->suns.items[i].irradiance);
     total += worth[data->sun_count] = scene->sky_texture == NO_TEXTURE ? 0 : prepare_map(scene);
     for (uint32_t i = 0; i <= data->sun_count; i++)
         if (worth[i] > 0) raised_total += worth[i] = fmax(worth[i], MIN_DISTANT_SHARE * total);
     data->tree_chance = scene->lights.count == 0 ? 0 : total > 0 ? 0.5F : 1;
     double chance_per_worth = total > 0 ? (1 - data->tree_chance) / raised_total : 0;
-    for (uint32_t i = 0; i < data->sun_count; i++) scene->suns.items[i].chance = (float)(worth[i] * chance_per_worth);
+    for (uint32_t i = 0; i < data->sun_count; i++)
+        scene->suns.items[i].chance = (float)(worth[i] * chance_per_worth);
     data->sky_chance = (float)(worth[data->sun_count] * chance_per_worth);
 }

@@ -7,7 +7,8 @@
 static inline bool scene_is_sound(const render_scene *scene) { return scene->fault.kind == ERROR_NONE; }
 
 /* Each is true if `holds` and nothing has failed before; else the first failure is kept. */
-#define SCENE_REQUIRE(scene, holds, ...) (scene_is_sound(scene) && ((holds) || FAIL(&(scene)->fault, ERROR_INVALID, __VA_ARGS__)))
+#define SCENE_REQUIRE(scene, holds, ...)                                                                     \
+    (scene_is_sound(scene) && ((holds) || FAIL(&(scene)->fault, ERROR_INVALID, __VA_ARGS__)))
 #define SCENE_ALLOCATED(scene, holds) (scene_is_sound(scene) && ((holds) || FAIL_MEMORY(&(scene)->fault)))
 #define SCENE_PUSH(scene, array, ...) SCENE_ALLOCATED(scene, ARRAY_PUSH((scene)->array, __VA_ARGS__))
 

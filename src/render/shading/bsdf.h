@@ -5,7 +5,9 @@
 #include "render/shading/dielectric.h"
 #include "render/shading/layered.h"
 
-static inline bool bsdf_transmits(surface_bsdf bsdf) { return bsdf.kind == MATERIAL_GLASS || bsdf.kind == MATERIAL_THIN_GLASS; }
+static inline bool bsdf_transmits(surface_bsdf bsdf) {
+    return bsdf.kind == MATERIAL_GLASS || bsdf.kind == MATERIAL_THIN_GLASS;
+}
 
 /* Such a surface scatters into single directions, so a light cannot be sampled from it. */
 static inline bool bsdf_is_specular(surface_bsdf bsdf) {
@@ -14,12 +16,14 @@ static inline bool bsdf_is_specular(surface_bsdf bsdf) {
 
 /* For a surface that is not specular. */
 static inline vec4 bsdf_evaluate(world_ref world, surface_bsdf bsdf, vec3 to_viewer, vec3 to_light) {
-    if (bsdf.kind == MATERIAL_MATTE) return with_w(bsdf.colour, 1.0F) * (larger(to_light[Z], 0.0F) * (1.0F / PI_F));
+    if (bsdf.kind == MATERIAL_MATTE)
+        return with_w(bsdf.colour, 1.0F) * (larger(to_light[Z], 0.0F) * (1.0F / PI_F));
     if (bsdf_transmits(bsdf)) return dielectric_evaluate(bsdf, to_viewer, to_light);
     return layers_evaluate(world, bsdf, layers_view(world, bsdf, to_viewer[Z]), to_viewer, to_light);
 }
 
-static inline scattering bsdf_sample(world_ref world, surface_bsdf bsdf, vec3 to_viewer, float choice, float u, float v) {
+static inline scattering bsdf_sample(world_ref world, surface_bsdf bsdf, vec3 to_viewer, float choice,
+                                     float u, float v) {
     if (bsdf.kind == MATERIAL_MATTE) {
         vec3 to_light = cosine_sample(u, v);
         scattering diffuse = {to_light, bsdf.colour, to_light[Z] * (1.0F / PI_F), BOUNCE_DIFFUSE};

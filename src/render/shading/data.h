@@ -32,7 +32,7 @@ STRUCT(scene_instance) {
     uint light;    /* NO_INDEX if it emits nothing. In instance 0, triangle i is light i, if it emits */
 };
 
-#define TEXELS_BYTES 0U  /* RGBA, red in the lowest byte; colour goes through a curve */
+#define TEXELS_BYTES 0U /* RGBA, red in the lowest byte; colour goes through a curve */
 #define TEXELS_FLOATS 1U
 #define WRAP_REPEAT 0U
 #define WRAP_CLAMP 1U
@@ -48,21 +48,22 @@ STRUCT(scene_texture) {
     uint channel; /* which of X, Y, Z and W a number is read from; a colour is always XYZ */
 };
 
-#define MATERIAL_MATTE 0U      /* colour */
-#define MATERIAL_MIRROR 1U     /* specular */
-#define MATERIAL_GLASS 2U      /* a solid: reflects specular, refracts colour; refractive_index, roughness, absorption */
+#define MATERIAL_MATTE 0U  /* colour */
+#define MATERIAL_MIRROR 1U /* specular */
+#define MATERIAL_GLASS                                                                                       \
+    2U /* a solid: reflects specular, refracts colour; refractive_index, roughness, absorption */
 #define MATERIAL_THIN_GLASS 3U /* a pane, which shadow rays cross: specular, colour, refractive_index */
 #define MATERIAL_COATED 4U     /* LuxCore's glossy2: a coat of specular and roughness over colour */
-#define MATERIAL_PBR 5U        /* glTF's: colour, metallic, roughness, transmission, refractive_index, clearcoat */
-#define MATERIAL_MIX 6U        /* `amount` of second, and the rest of first */
-#define MATERIAL_NULL 7U       /* invisible */
+#define MATERIAL_PBR 5U  /* glTF's: colour, metallic, roughness, transmission, refractive_index, clearcoat */
+#define MATERIAL_MIX 6U  /* `amount` of second, and the rest of first */
+#define MATERIAL_NULL 7U /* invisible */
 
-#define HAS_ALPHA 1U           /* opacity counts, for any kind */
-#define EMITS_BOTH_SIDES 2U    /* else only the front emits */
-#define HIDES_BACK 4U          /* the camera sees through back faces */
-#define IS_SOLID 8U            /* PBR transmission refracts and absorbs, rather than crossing a thin wall */
+#define HAS_ALPHA 1U            /* opacity counts, for any kind */
+#define EMITS_BOTH_SIDES 2U     /* else only the front emits */
+#define HIDES_BACK 4U           /* the camera sees through back faces */
+#define IS_SOLID 8U             /* PBR transmission refracts and absorbs, rather than crossing a thin wall */
 #define USES_VERTEX_COLOURS 16U /* they multiply colour */
-#define FLIPS_NORMAL_Y 32U     /* the normal map's green points along +v (down the image), not against it */
+#define FLIPS_NORMAL_Y 32U      /* the normal map's green points along +v (down the image), not against it */
 
 /* All zeros is black matte. Each texture multiplies the value of the same name. */
 STRUCT(scene_material) {
@@ -122,11 +123,12 @@ STRUCT(light_node) {
 
 #define ALBEDO_STEPS 32U
 
+// clang-format off
 #define SCENE_ARRAYS(each) \
     each(scene_vertex, vertices) \
     each(uint, vertex_colours) /* sRGB bytes for each vertex, if any material uses them */ \
     each(scene_triangle, triangles) \
-    each(float, area_sums) /* for each triangle after instance 0's, the fraction of its mesh up to and with it */ \
+    each(float, area_sums) /* for each triangle after instance 0's: the fraction of its mesh so far */ \
     each(scene_instance, instances) \
     each(scene_material, materials) \
     each(scene_texture, textures) \
@@ -139,6 +141,7 @@ STRUCT(light_node) {
     each(light_node, light_nodes) \
     each(float, sky_sums) /* see environment.h */ \
     each(vec4, albedo_table) /* see microfacet.h */
+// clang-format on
 
 SCENE_ARRAYS(DECLARE_ARRAY)
 

@@ -6,7 +6,8 @@
 #include "render/shading/lobe.h"
 
 static inline bool dielectric_is_smooth(surface_bsdf glass) {
-    return glass.roughness * glass.roughness < MIN_ALPHA || (glass.kind == MATERIAL_GLASS && fabsf(glass.eta - 1.0F) < 1e-3F);
+    return glass.roughness * glass.roughness < MIN_ALPHA ||
+           (glass.kind == MATERIAL_GLASS && fabsf(glass.eta - 1.0F) < 1e-3F);
 }
 
 static inline float reflection_chance(surface_bsdf glass, float reflectance) {
@@ -25,14 +26,16 @@ static inline vec4 dielectric_evaluate(surface_bsdf glass, vec3 to_viewer, vec3 
 
     float alpha = alpha_of(glass.roughness), cos_light = fabsf(to_light[Z]);
     float facets = ggx_density(facet, alpha);
-    if (refracts) facets *= -4.0F * viewer_on_facet * light_on_facet * glass.eta * glass.eta / dot(between, between);
+    if (refracts)
+        facets *= -4.0F * viewer_on_facet * light_on_facet * glass.eta * glass.eta / dot(between, between);
     float reflectance = fresnel(viewer_on_facet, glass.eta), chance = reflection_chance(glass, reflectance);
     vec3 tint = crosses ? glass.colour * (1.0F - reflectance) : glass.specular * reflectance;
     return with_w(tint * (facets * ggx_seen_and_lit(to_viewer[Z], cos_light, alpha) * cos_light),
                   (crosses ? 1.0F - chance : chance) * facets * 0.5F * ggx_seen(to_viewer[Z], alpha));
 }
 
-static inline scattering dielectric_sample(surface_bsdf glass, vec3 to_viewer, float choice, float u, float v) {
+static inline scattering dielectric_sample(surface_bsdf glass, vec3 to_viewer, float choice, float u,
+                                           float v) {
     bool is_smooth = dielectric_is_smooth(glass), is_thin = glass.kind == MATERIAL_THIN_GLASS;
     vec3 facet = is_smooth ? vec3(0.0F, 0.0F, 1.0F) : ggx_sample(to_viewer, alpha_of(glass.roughness), u, v);
     float cosine = dot(to_viewer, facet), reflectance = fresnel(cosine, glass.eta);
@@ -43,14 +46,18 @@ static inline scattering dielectric_sample(surface_bsdf glass, vec3 to_viewer, f
         result.direction[Z] = -result.direction[Z];
         result.bounce = BOUNCE_STRAIGHT_ON;
     } else if (crosses) {
-        result.direction = facet * (cosine / glass.eta - refracted_cosine(cosine, glass.eta)) - to_viewer / glass.eta;
+        result.direction =
+            facet * (cosine / glass.eta - refracted_cosine(cosine, glass.eta)) - to_viewer / glass.eta;
     }
     if (is_smooth) {
-        result.weight = crosses ? glass.colour * ((1.0F - reflectance) / (1.0F - chance)) : glass.specular * (reflectance / chance);
+        result.weight = crosses ? glass.colour * ((1.0F - reflectance) / (1.0F - chance))
+                                : glass.specular * (reflectance / chance);
         return result;
     }
     bool is_lost = crosses != (result.direction[Z] < 0.0F);
-    return scattering_from(result.direction, is_lost ? all4(0.0F) : dielectric_evaluate(glass, to_viewer, result.direction), BOUNCE_GLOSSY);
+    return scattering_from(result.direction,
+                           is_lost ? all4(0.0F) : dielectric_evaluate(glass, to_viewer, result.direction),
+                           BOUNCE_GLOSSY);
 }
 
 #endif

@@ -1,7 +1,8 @@
 /* Light from infinitely far away: the sky's map, and suns.
  *
  * The map is sampled over a grid of sky_columns by sky_rows cells, both powers of two. sky_sums holds running
- * sums from 0 to 1: first sky_rows + 1 that choose a row, then for each row sky_columns + 1 that choose a cell. */
+ * sums from 0 to 1: first sky_rows + 1 that choose a row, then for each row sky_columns + 1 that choose a
+ * cell. */
 #ifndef PART_RENDER_SHADING_ENVIRONMENT_H
 #define PART_RENDER_SHADING_ENVIRONMENT_H
 
@@ -20,7 +21,10 @@ STRUCT(light_sample) {
 static inline vec4 turns_of(vec4 y, vec4 x) {
     vec4 low = vec_min(vec_abs(x), vec_abs(y)), high = vec_max(vec_max(vec_abs(x), vec_abs(y)), all4(1e-30F));
     vec4 ratio = low / high, s = ratio * ratio;
-    vec4 turns = ratio * (0.15915132F + s * (-0.05293867F + s * (0.03080340F + s * (-0.01853086F + s * (0.00838004F - s * 0.00186549F)))));
+    vec4 turns =
+        ratio *
+        (0.15915132F +
+         s * (-0.05293867F + s * (0.03080340F + s * (-0.01853086F + s * (0.00838004F - s * 0.00186549F)))));
     turns = choose_below(vec_abs(x), vec_abs(y), 0.25F - turns, turns);
     turns = choose_below(x, all4(0.0F), 0.5F - turns, turns);
     return choose_below(y, all4(0.0F), 1.0F - turns, turns);
@@ -31,12 +35,17 @@ static inline basis sky_basis(world_ref world) {
     return axes;
 }
 
-static inline float sky_sum_step(world_ref world, uint at) { return ITEM(sky_sums, at + 1U) - ITEM(sky_sums, at); }
-static inline uint sky_row_start(world_ref world, uint row) { return SCENE(sky_rows) + 1U + row * (SCENE(sky_columns) + 1U); }
+static inline float sky_sum_step(world_ref world, uint at) {
+    return ITEM(sky_sums, at + 1U) - ITEM(sky_sums, at);
+}
+static inline uint sky_row_start(world_ref world, uint row) {
+    return SCENE(sky_rows) + 1U + row * (SCENE(sky_columns) + 1U);
+}
 
 static inline float sky_density(world_ref world, uint column, uint row, float sine) {
     float chance = sky_sum_step(world, row) * sky_sum_step(world, sky_row_start(world, row) + column);
-    return SCENE(sky_chance) * chance * to_float(SCENE(sky_columns) * SCENE(sky_rows)) / (2.0F * PI_F * PI_F * larger(sine, 1e-6F));
+    return SCENE(sky_chance) * chance * to_float(SCENE(sky_columns) * SCENE(sky_rows)) /
+           (2.0F * PI_F * PI_F * larger(sine, 1e-6F));
 }
 
 /* The radiance from a direction, and in W the density with which sky_sample picks it. */
@@ -48,24 +57,31 @@ static inline vec4 sky_evaluate(world_ref world, vec3 direction) {
     float u = smaller(turns[X], BELOW_ONE), v = smaller(2.0F * turns[Y], BELOW_ONE);
     vec3 radiance = textured_colour(world, SCENE(sky_gain), SCENE(sky_texture), u, v);
     if (SCENE(sky_chance) == 0.0F) return with_w(radiance, 0.0F);
-    uint column = to_uint(to_int(u * to_float(SCENE(sky_columns)))), row = to_uint(to_int(v * to_float(SCENE(sky_rows))));
+    uint column = to_uint(to_int(u * to_float(SCENE(sky_columns)))),
+         row = to_uint(to_int(v * to_float(SCENE(sky_rows))));
     return with_w(radiance, sky_density(world, column, row, sine));
 }
 
 static inline uint sky_search(world_ref world, uint first, uint count, float fraction) {
     uint at = first;
-    for (uint stride = count >> 1U; stride > 0U; stride >>= 1U) at += ITEM(sky_sums, at + stride) <= fraction ? stride : 0U;
+    for (uint stride = count >> 1U; stride > 0U; stride >>= 1U)
+        at += ITEM(sky_sums, at + stride) <= fraction ? stride : 0U;
     return at;
 }
 
 static inline light_sample sky_sample(world_ref world, float u, float v) {
     uint row = sky_search(world, 0U, SCENE(sky_rows), v), start = sky_row_start(world, row);
     uint at = sky_search(world, start, SCENE(sky_columns), u);
-    u = (to_float(at - start) + reuse(u, ITEM(sky_sums, at), ITEM(sky_sums, at + 1U))) / to_float(SCENE(sky_columns));
+    u = (to_float(at - start) + reuse(u, ITEM(sky_sums, at), ITEM(sky_sums, at + 1U))) /
+        to_float(SCENE(sky_columns));
     v = (to_float(row) + reuse(v, ITEM(sky_sums, row), ITEM(sky_sums, row + 1U))) / to_float(SCENE(sky_rows));
     vec3 down = on_circle(0.5F * v), local = on_circle(u) * down[Y] + vec3(0.0F, 0.0F, down[X]);
-    light_sample light = {basis_to_world(sky_basis(world), local), textured_colour(world, SCENE(sky_gain), SCENE(sky_texture), u, v),
-                          all3(0.0F), sky_density(world, at - start, row, down[Y]), true, true};
+    light_sample light = {basis_to_world(sky_basis(world), local),
+                          textured_colour(world, SCENE(sky_gain), SCENE(sky_texture), u, v),
+                          all3(0.0F),
+                          sky_density(world, at - start, row, down[Y]),
+                          true,
+                          true};
     return light;
 }
 
@@ -90,8 +106,12 @@ static inline bool sun_covers(scene_sun sun, vec3 direction) {
 static inline light_sample sun_sample(scene_sun sun, float u, float v) {
     float drop = u * sun_cap_height(sun);
     vec3 local = on_circle(v) * sqrtf(drop * (2.0F - drop)) + vec3(0.0F, 0.0F, 1.0F - drop);
-    light_sample light = {basis_to_world(basis_around(xyz(sun.direction)), local), sun_radiance(sun), all3(0.0F),
-                          sun.chance / sun_steradians(sun), true, true};
+    light_sample light = {basis_to_world(basis_around(xyz(sun.direction)), local),
+                          sun_radiance(sun),
+                          all3(0.0F),
+                          sun.chance / sun_steradians(sun),
+                          true,
+                          true};
     return light;
 }
 

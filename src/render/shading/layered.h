@@ -29,17 +29,22 @@ static inline layer_view layers_view(world_ref world, surface_bsdf layers, float
     if (layers.kind == MATERIAL_PBR) {
         vec4 albedo = ggx_albedo(world, cos_viewer, layers.roughness);
         float f0 = squared((layers.eta - 1.0F) / (layers.eta + 1.0F));
-        float left = saturate(1.0F - f0 * albedo[X] - albedo[Y]), lost = saturate(1.0F - albedo[X] - albedo[Y]);
+        float left = saturate(1.0F - f0 * albedo[X] - albedo[Y]),
+              lost = saturate(1.0F - albedo[X] - albedo[Y]);
         float mean_lost = larger(1.0F - albedo[Z] - albedo[W], 1e-4F);
         vec3 mean_fresnel = vec_mix(layers.colour, all3(1.0F), 1.0F / 21.0F);
-        vec3 rebound_tint = mean_fresnel * mean_fresnel * (1.0F - mean_lost) / (1.0F - mean_fresnel * mean_lost);
+        vec3 rebound_tint =
+            mean_fresnel * mean_fresnel * (1.0F - mean_lost) / (1.0F - mean_fresnel * mean_lost);
         view.dielectric_f0 = f0;
         view.head_on = vec_mix(all3(f0), layers.colour, layers.metallic);
-        view.base = layers.colour * ((1.0F - layers.metallic) * left / larger(1.0F - f0 * albedo[Z] - albedo[W], 1e-4F));
+        view.base = layers.colour *
+                    ((1.0F - layers.metallic) * left / larger(1.0F - f0 * albedo[Z] - albedo[W], 1e-4F));
         view.rebounds = rebound_tint * (layers.metallic * lost / mean_lost);
         glossy = average(view.head_on) * albedo[X] + albedo[Y];
-        diffuse = (1.0F - layers.metallic) * left * average(layers.colour) + layers.metallic * lost * average(rebound_tint);
-        if (layers.clearcoat > 0.0F) view.under_clearcoat = 1.0F - clearcoat_albedo(world, layers, cos_viewer);
+        diffuse = (1.0F - layers.metallic) * left * average(layers.colour) +
+                  layers.metallic * lost * average(rebound_tint);
+        if (layers.clearcoat > 0.0F)
+            view.under_clearcoat = 1.0F - clearcoat_albedo(world, layers, cos_viewer);
     }
     /* Roots favour a faint highlight, which is noisier than its share of the light suggests. */
     glossy = sqrtf(glossy * view.under_clearcoat + 1e-6F);
@@ -50,7 +55,8 @@ static inline layer_view layers_view(world_ref world, surface_bsdf layers, float
     return view;
 }
 
-static inline vec4 layers_evaluate(world_ref world, surface_bsdf layers, layer_view view, vec3 to_viewer, vec3 to_light) {
+static inline vec4 layers_evaluate(world_ref world, surface_bsdf layers, layer_view view, vec3 to_viewer,
+                                   vec3 to_light) {
     float cos_viewer = to_viewer[Z], cos_light = to_light[Z], alpha = alpha_of(layers.roughness);
     if (cos_light <= 0.0F) return all4(0.0F);
     vec3 facet = normalize(to_viewer + to_light);
@@ -60,27 +66,35 @@ static inline vec4 layers_evaluate(world_ref world, surface_bsdf layers, layer_v
                     (1.0F - view.glossy_chance - view.clearcoat_chance) * cos_light * (1.0F / PI_F);
     if (layers.kind == MATERIAL_COATED) {
         float shadowing = 4.0F * mix(cos_viewer, 1.0F, alpha * alpha) * mix(cos_light, 1.0F, alpha * alpha);
-        return with_w((reflectance * (facets / shadowing) + (1.0F - reflectance) * view.base * (1.0F / PI_F)) * cos_light, density);
+        return with_w(
+            (reflectance * (facets / shadowing) + (1.0F - reflectance) * view.base * (1.0F / PI_F)) *
+                cos_light,
+            density);
     }
     vec4 albedo = ggx_albedo(world, cos_light, layers.roughness);
     vec3 value = reflectance * (facets * ggx_seen_and_lit(cos_viewer, cos_light, alpha)) +
                  (view.base * saturate(1.0F - view.dielectric_f0 * albedo[X] - albedo[Y]) +
-                  view.rebounds * saturate(1.0F - albedo[X] - albedo[Y])) * (1.0F / PI_F);
+                  view.rebounds * saturate(1.0F - albedo[X] - albedo[Y])) *
+                     (1.0F / PI_F);
     if (layers.clearcoat > 0.0F) {
         alpha = alpha_of(layers.clearcoat_roughness);
         facets = ggx_density(facet, alpha);
         value = value * smaller(view.under_clearcoat, 1.0F - clearcoat_albedo(world, layers, cos_light)) +
-                layers.clearcoat * mix(CLEARCOAT_F0, 1.0F, grazing) * facets * ggx_seen_and_lit(cos_viewer, cos_light, alpha);
+                layers.clearcoat * mix(CLEARCOAT_F0, 1.0F, grazing) * facets *
+                    ggx_seen_and_lit(cos_viewer, cos_light, alpha);
         density += view.clearcoat_chance * facets * 0.5F * ggx_seen(cos_viewer, alpha);
     }
     return with_w(value * cos_light, density);
 }
 
-static inline scattering layers_sample(world_ref world, surface_bsdf layers, layer_view view, vec3 to_viewer, float choice, float u, float v) {
+static inline scattering layers_sample(world_ref world, surface_bsdf layers, layer_view view, vec3 to_viewer,
+                                       float choice, float u, float v) {
     bool is_glossy = choice < view.glossy_chance + view.clearcoat_chance;
     float roughness = choice < view.glossy_chance ? layers.roughness : layers.clearcoat_roughness;
-    vec3 to_light = is_glossy ? mirrored(to_viewer, ggx_sample(to_viewer, alpha_of(roughness), u, v)) : cosine_sample(u, v);
-    return scattering_from(to_light, layers_evaluate(world, layers, view, to_viewer, to_light), is_glossy ? BOUNCE_GLOSSY : BOUNCE_DIFFUSE);
+    vec3 to_light = is_glossy ? mirrored(to_viewer, ggx_sample(to_viewer, alpha_of(roughness), u, v))
+                              : cosine_sample(u, v);
+    return scattering_from(to_light, layers_evaluate(world, layers, view, to_viewer, to_light),
+                           is_glossy ? BOUNCE_GLOSSY : BOUNCE_DIFFUSE);
 }
 
 #endif

@@ -13,13 +13,18 @@ STRUCT(light_receiver) { vec3 position, normal; };
  * nothing gets 0. */
 static inline vec4 light_node_sums(world_ref world, uint index, light_receiver receiver) {
     light_node node = ITEM(light_nodes, index);
-    vec4 x = node.x - receiver.position[X], y = node.y - receiver.position[Y], z = node.z - receiver.position[Z];
-    vec4 distance_squared = vec_max(x * x + y * y + z * z, all4(1e-18F)), nearness = 1.0F / vec_sqrt(distance_squared);
-    vec4 arriving = (x * receiver.normal[X] + y * receiver.normal[Y] + z * receiver.normal[Z] + node.radius) * nearness +
-                    (dot(receiver.normal, receiver.normal) > 0.0F ? 0.0F : 1.0F);
-    vec4 leaving = (node.radius - x * node.axis_x - y * node.axis_y - z * node.axis_z) * nearness + node.spread;
+    vec4 x = node.x - receiver.position[X], y = node.y - receiver.position[Y],
+         z = node.z - receiver.position[Z];
+    vec4 distance_squared = vec_max(x * x + y * y + z * z, all4(1e-18F)),
+         nearness = 1.0F / vec_sqrt(distance_squared);
+    vec4 arriving =
+        (x * receiver.normal[X] + y * receiver.normal[Y] + z * receiver.normal[Z] + node.radius) * nearness +
+        (dot(receiver.normal, receiver.normal) > 0.0F ? 0.0F : 1.0F);
+    vec4 leaving =
+        (node.radius - x * node.axis_x - y * node.axis_y - z * node.axis_z) * nearness + node.spread;
     vec4 importance = node.power / vec_max(distance_squared, node.radius * node.radius) *
-                      vec_min(vec_max(arriving, all4(0.0F)), all4(1.0F)) * vec_min(vec_max(leaving, all4(0.0F)), all4(1.0F));
+                      vec_min(vec_max(arriving, all4(0.0F)), all4(1.0F)) *
+                      vec_min(vec_max(leaving, all4(0.0F)), all4(1.0F));
     float two = importance[X] + importance[Y], three = two + importance[Z];
     return vec4(importance[X], two, three, three + importance[W]);
 }
@@ -78,7 +83,8 @@ static inline uint instance_triangle_choose(world_ref world, uint instance, floa
 }
 
 /* The density with which light_choose would have picked a point that a ray has hit. */
-static inline float emitter_density(world_ref world, light_receiver receiver, ray_hit hit, surface_point point, vec3 direction) {
+static inline float emitter_density(world_ref world, light_receiver receiver, ray_hit hit,
+                                    surface_point point, vec3 direction) {
     uint light = hit.instance == 0U ? hit.triangle : ITEM(instances, hit.instance).light;
     if (hit.instance == 0U ? light >= SCENE(triangle_light_count) : light == NO_INDEX) return 0.0F;
     float chance = light_tree_chance(world, receiver, light);
@@ -90,12 +96,17 @@ static inline float emitter_density(world_ref world, light_receiver receiver, ra
 static inline light_sample lamp_sample(scene_lamp lamp, vec3 from, float chance) {
     vec3 way = xyz(lamp.position) - from, direction = normalize(way);
     float cosine = -dot(direction, xyz(lamp.axis));
-    float inside = lamp.cos_inner <= -1.0F ? 1.0F : saturate((cosine - lamp.cos_outer) / larger(lamp.cos_inner - lamp.cos_outer, 1e-6F));
-    light_sample light = {direction, xyz(lamp.intensity) * (inside * inside), xyz(lamp.position), chance * dot(way, way), false, false};
+    float inside = lamp.cos_inner <= -1.0F
+                       ? 1.0F
+                       : saturate((cosine - lamp.cos_outer) / larger(lamp.cos_inner - lamp.cos_outer, 1e-6F));
+    light_sample light = {
+        direction, xyz(lamp.intensity) * (inside * inside), xyz(lamp.position), chance * dot(way, way), false,
+        false};
     return light;
 }
 
-static inline light_sample emitter_sample(world_ref world, scene_light source, light_choice chosen, vec3 from, float u, float v) {
+static inline light_sample emitter_sample(world_ref world, scene_light source, light_choice chosen, vec3 from,
+                                          float u, float v) {
     /* Folds the square onto a triangle without tearing it (Heitz, 2019). */
     float fold = 0.5F * smaller(u, v);
     ray_hit spot = {0.0F, u - fold, v - fold, 0U, source.index};
@@ -107,19 +118,26 @@ static inline light_sample emitter_sample(world_ref world, scene_light source, l
     surface_point point = surface_at(world, spot);
     vec3 way = point.position - from, direction = normalize(way);
     float seen_area = point.area * fabsf(dot(direction, point.front));
-    light_sample light = {direction, surface_emission(world, point, -direction) * material_opacity(world, point, point.material),
-                          surface_exit(point, -direction), seen_area > 0.0F ? chosen.chance * dot(way, way) / seen_area : 0.0F, false, true};
+    light_sample light = {direction,
+                          surface_emission(world, point, -direction) *
+                              material_opacity(world, point, point.material),
+                          surface_exit(point, -direction),
+                          seen_area > 0.0F ? chosen.chance * dot(way, way) / seen_area : 0.0F,
+                          false,
+                          true};
     return light;
 }
 
 /* `fine` picks a triangle of an instance, for which a deep tree leaves too few of `choice`'s bits. */
-static inline light_sample light_choose(world_ref world, light_receiver receiver, float choice, float fine, float u, float v) {
+static inline light_sample light_choose(world_ref world, light_receiver receiver, float choice, float fine,
+                                        float u, float v) {
     light_sample none = {all3(0.0F), all3(0.0F), all3(0.0F), 0.0F, false, false};
     if (choice < SCENE(tree_chance)) {
         light_choice chosen = light_tree_choose(world, receiver, reuse(choice, 0.0F, SCENE(tree_chance)));
         if (chosen.chance == 0.0F) return none;
         scene_light source = ITEM(lights, chosen.light);
-        if (source.kind == LIGHT_LAMP) return lamp_sample(ITEM(lamps, source.index), receiver.position, chosen.chance);
+        if (source.kind == LIGHT_LAMP)
+            return lamp_sample(ITEM(lamps, source.index), receiver.position, chosen.chance);
         chosen.spare = fine;
         return emitter_sample(world, source, chosen, receiver.position, u, v);
     }

@@ -26,10 +26,13 @@ STRUCT(scattering) {
     uint bounce;
 };
 
-static inline vec3 cosine_sample(float u, float v) { return on_circle(v) * sqrtf(u) + vec3(0.0F, 0.0F, sqrtf(1.0F - u)); }
+static inline vec3 cosine_sample(float u, float v) {
+    return on_circle(v) * sqrtf(u) + vec3(0.0F, 0.0F, sqrtf(1.0F - u));
+}
 
 static inline scattering scattering_from(vec3 direction, vec4 evaluation, uint bounce) {
-    scattering result = {direction, evaluation[W] > 0.0F ? xyz(evaluation) / evaluation[W] : all3(0.0F), evaluation[W], bounce};
+    scattering result = {direction, evaluation[W] > 0.0F ? xyz(evaluation) / evaluation[W] : all3(0.0F),
+                         evaluation[W], bounce};
     return result;
 }
 

@@ -15,7 +15,8 @@ STRUCT(material_choice) {
 static inline float material_opacity(world_ref world, surface_point point, uint material) {
     uint flags = ITEM(materials, material).flags;
     if ((flags & HAS_ALPHA) == 0U) return 1.0F;
-    float opacity = textured_fraction(world, ITEM(materials, material).opacity, ITEM(materials, material).opacity_texture, point.u, point.v);
+    float opacity = textured_fraction(world, ITEM(materials, material).opacity,
+                                      ITEM(materials, material).opacity_texture, point.u, point.v);
     if ((flags & USES_VERTEX_COLOURS) != 0U) opacity *= surface_vertex_colour(world, point)[W];
     float cutoff = ITEM(materials, material).opacity_cutoff;
     return cutoff > 0.0F ? to_float(opacity >= cutoff) : opacity;
@@ -31,7 +32,8 @@ static inline material_choice material_choose(world_ref world, surface_point poi
             chosen.spare = reuse(chosen.spare, 0.0F, opacity);
         }
         if (kind != MATERIAL_MIX) return chosen;
-        float amount = textured_fraction(world, ITEM(materials, material).amount, ITEM(materials, material).amount_texture, point.u, point.v);
+        float amount = textured_fraction(world, ITEM(materials, material).amount,
+                                         ITEM(materials, material).amount_texture, point.u, point.v);
         uint first = ITEM(materials, material).first, second = ITEM(materials, material).second;
         float mean = mix(ITEM(materials, first).brightness, ITEM(materials, second).brightness, amount);
         float chance = amount < 1.0F ? amount * ITEM(materials, second).brightness / mean : 1.0F;
@@ -44,31 +46,40 @@ static inline material_choice material_choose(world_ref world, surface_point poi
     return chosen;
 }
 
-static inline surface_bsdf material_bsdf(world_ref world, surface_point point, material_choice chosen, bool from_front) {
+static inline surface_bsdf material_bsdf(world_ref world, surface_point point, material_choice chosen,
+                                         bool from_front) {
     uint material = chosen.material, flags = ITEM(materials, material).flags;
     float u = point.u, v = point.v;
-    surface_bsdf bsdf = {all3(0.0F), all3(0.0F), ITEM(materials, material).kind, 0.0F, 0.0F, 0.0F, 0.0F, 1.0F};
-    bsdf.colour = textured_colour(world, ITEM(materials, material).colour, ITEM(materials, material).colour_texture, u, v);
+    surface_bsdf bsdf = {all3(0.0F), all3(0.0F), ITEM(materials, material).kind, 0.0F, 0.0F, 0.0F,
+                         0.0F,       1.0F};
+    bsdf.colour = textured_colour(world, ITEM(materials, material).colour,
+                                  ITEM(materials, material).colour_texture, u, v);
     if ((flags & USES_VERTEX_COLOURS) != 0U) bsdf.colour *= xyz(surface_vertex_colour(world, point));
     bsdf.colour = vec_min(bsdf.colour, all3(1.0F));
     if (bsdf.kind == MATERIAL_COATED && !from_front) bsdf.kind = MATERIAL_MATTE;
     if (bsdf.kind == MATERIAL_MATTE) return bsdf;
 
-    bsdf.specular = textured_colour(world, ITEM(materials, material).specular, ITEM(materials, material).specular_texture, u, v);
+    bsdf.specular = textured_colour(world, ITEM(materials, material).specular,
+                                    ITEM(materials, material).specular_texture, u, v);
     bsdf.specular = vec_min(bsdf.specular, all3(1.0F));
     if (bsdf.kind == MATERIAL_MIRROR) return bsdf;
-    bsdf.roughness = textured_fraction(world, ITEM(materials, material).roughness, ITEM(materials, material).roughness_texture, u, v);
+    bsdf.roughness = textured_fraction(world, ITEM(materials, material).roughness,
+                                       ITEM(materials, material).roughness_texture, u, v);
     bsdf.eta = ITEM(materials, material).refractive_index;
     if (bsdf.kind == MATERIAL_THIN_GLASS && !from_front) bsdf.specular = all3(0.0F);
     if (bsdf.kind == MATERIAL_PBR) {
-        float metallic = textured_fraction(world, ITEM(materials, material).metallic, ITEM(materials, material).metallic_texture, u, v);
-        float glass = (1.0F - metallic) * textured_fraction(world, ITEM(materials, material).transmission, ITEM(materials, material).transmission_texture, u, v);
+        float metallic = textured_fraction(world, ITEM(materials, material).metallic,
+                                           ITEM(materials, material).metallic_texture, u, v);
+        float glass =
+            (1.0F - metallic) * textured_fraction(world, ITEM(materials, material).transmission,
+                                                  ITEM(materials, material).transmission_texture, u, v);
         if (chosen.spare < glass) {
             bsdf.kind = (flags & IS_SOLID) != 0U ? MATERIAL_GLASS : MATERIAL_THIN_GLASS;
             bsdf.specular = all3(1.0F);
         } else {
             bsdf.metallic = saturate(metallic / (1.0F - glass));
-            bsdf.clearcoat = textured_fraction(world, ITEM(materials, material).clearcoat, ITEM(materials, material).clearcoat_texture, u, v);
+            bsdf.clearcoat = textured_fraction(world, ITEM(materials, material).clearcoat,
+                                               ITEM(materials, material).clearcoat_texture, u, v);
             bsdf.clearcoat_roughness = ITEM(materials, material).clearcoat_roughness;
         }
     }
@@ -80,7 +91,8 @@ static inline surface_bsdf material_bsdf(world_ref world, surface_point point, m
 static inline vec3 material_normal(world_ref world, surface_point point, uint material, vec3 to_viewer) {
     float side = sign_of(dot(to_viewer, point.front)), size = dot(point.smooth_normal, point.smooth_normal);
     vec3 normal = size > 1e-30F ? point.smooth_normal / sqrtf(size) : point.front;
-    if (ITEM(materials, material).normal_texture != NO_TEXTURE) normal = surface_mapped_normal(world, point, material, normal);
+    if (ITEM(materials, material).normal_texture != NO_TEXTURE)
+        normal = surface_mapped_normal(world, point, material, normal);
     normal *= side;
     /* Near a silhouette it can face away from the viewer. */
     float facing = dot(normal, to_viewer);

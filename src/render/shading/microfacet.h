@@ -10,14 +10,19 @@
 static inline float alpha_of(float roughness) { return larger(roughness * roughness, MIN_ALPHA); }
 
 static inline float ggx_density(vec3 facet, float alpha) {
-    return alpha * alpha / (PI_F * squared(squared(facet[X]) + squared(facet[Y]) + squared(alpha * facet[Z])));
+    return alpha * alpha /
+           (PI_F * squared(squared(facet[X]) + squared(facet[Y]) + squared(alpha * facet[Z])));
 }
 
 /* The cosine times (1 + 2 Lambda), from which Smith's terms follow without dividing by the cosine. */
-static inline float ggx_stretch(float cosine, float alpha) { return sqrtf(mix(alpha * alpha, 1.0F, cosine * cosine)); }
+static inline float ggx_stretch(float cosine, float alpha) {
+    return sqrtf(mix(alpha * alpha, 1.0F, cosine * cosine));
+}
 
 /* G1 over twice the cosine. */
-static inline float ggx_seen(float cosine, float alpha) { return 1.0F / (cosine + ggx_stretch(cosine, alpha)); }
+static inline float ggx_seen(float cosine, float alpha) {
+    return 1.0F / (cosine + ggx_stretch(cosine, alpha));
+}
 
 /* The height-correlated G2 over four times both cosines. */
 static inline float ggx_seen_and_lit(float cos_viewer, float cos_light, float alpha) {
@@ -55,8 +60,8 @@ static inline vec4 ggx_albedo(world_ref world, float cosine, float roughness) {
     int column = to_int(across), row = to_int(down);
     uint cell = to_uint(row) * ALBEDO_STEPS + to_uint(column);
     vec4 upper = vec_mix(ITEM(albedo_table, cell), ITEM(albedo_table, cell + 1U), across - to_float(column));
-    vec4 lower = vec_mix(ITEM(albedo_table, cell + ALBEDO_STEPS), ITEM(albedo_table, cell + ALBEDO_STEPS + 1U),
-                         across - to_float(column));
+    vec4 lower = vec_mix(ITEM(albedo_table, cell + ALBEDO_STEPS),
+                         ITEM(albedo_table, cell + ALBEDO_STEPS + 1U), across - to_float(column));
     return vec_mix(upper, lower, down - to_float(row));
 }
 

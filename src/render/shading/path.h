@@ -17,8 +17,9 @@
 STRUCT(path_state) {
     vec3 origin, direction, throughput;
     light_receiver last; /* where lights were last sampled */
-    float last_density;  /* of the direction taken there; 0 if no light sample could have found what it finds */
-    float reach;         /* 0 once the path has ended */
+    float
+        last_density; /* of the direction taken there; 0 if no light sample could have found what it finds */
+    float reach;      /* 0 once the path has ended */
     uint key, sample_index;
     uint bounces, crossings;
     uint bounces_by_kind; /* a byte for each */
@@ -41,7 +42,8 @@ STRUCT(path_step) {
 static inline path_state path_begin(world_ref world, uint x_px, uint y_px, uint sample_index) {
     uint key = hash(hash(y_px << 16U | x_px) + FRAME(key));
     sample_set drawn = sampler_draw(key, sample_index);
-    vec3 on_film = xyz(FRAME(top_left) + FRAME(pixel_right) * (to_float(x_px) + drawn.u[X]) + FRAME(pixel_down) * (to_float(y_px) + drawn.v[X]));
+    vec3 on_film = xyz(FRAME(top_left) + FRAME(pixel_right) * (to_float(x_px) + drawn.u[X]) +
+                       FRAME(pixel_down) * (to_float(y_px) + drawn.v[X]));
     vec3 origin = xyz(FRAME(eye)), ahead = on_film;
     if (FRAME(is_orthographic) != 0U) {
         origin += on_film;
@@ -54,18 +56,31 @@ static inline path_state path_begin(world_ref world, uint x_px, uint y_px, uint 
         ahead -= on_lens / FRAME(focus_distance);
     }
     float stretch = length(ahead);
-    path_state path = {origin + ahead * FRAME(near_distance), ahead / stretch, all3(1.0F), {origin, all3(0.0F)}, 0.0F,
-                       smaller((FRAME(far_distance) - FRAME(near_distance)) * stretch, FAR_AWAY), key, sample_index, 0U, 0U, 0U, false};
+    path_state path = {origin + ahead * FRAME(near_distance),
+                       ahead / stretch,
+                       all3(1.0F),
+                       {origin, all3(0.0F)},
+                       0.0F,
+                       smaller((FRAME(far_distance) - FRAME(near_distance)) * stretch, FAR_AWAY),
+                       key,
+                       sample_index,
+                       0U,
+                       0U,
+                       0U,
+                       false};
     return path;
 }
 
 /* The power heuristic. A density of 0 for `used` stands for a direction that only it can find. */
-static inline float sampling_weight(float used, float other) { return used > 0.0F ? 1.0F / (1.0F + squared(other / used)) : 1.0F; }
+static inline float sampling_weight(float used, float other) {
+    return used > 0.0F ? 1.0F / (1.0F + squared(other / used)) : 1.0F;
+}
 
 /* Also drops what is not a number, so that one degenerate triangle cannot spoil a pixel. */
 static inline vec3 limited(world_ref world, vec3 light) {
     if (average(light) * 3.0F <= FRAME(max_radiance)) return light;
-    return average(light) < FAR_AWAY ? light * smaller(FRAME(max_radiance) / largest(light), 1.0F) : all3(0.0F);
+    return average(light) < FAR_AWAY ? light * smaller(FRAME(max_radiance) / largest(light), 1.0F)
+                                     : all3(0.0F);
 }
 
 /* What a path that has hit nothing adds to its sample. */
@@ -82,9 +97,11 @@ static inline vec3 path_escape(world_ref world, path_state path) {
 
 static inline vec3 path_emission(world_ref world, path_state path, ray_hit hit, surface_point point) {
     if (largest(xyz(ITEM(materials, point.material).emission)) == 0.0F) return all3(0.0F);
-    vec3 light = surface_emission(world, point, -path.direction) * material_opacity(world, point, point.material);
+    vec3 light =
+        surface_emission(world, point, -path.direction) * material_opacity(world, point, point.material);
     if (path.last_density > 0.0F)
-        light *= sampling_weight(path.last_density, emitter_density(world, path.last, hit, point, path.direction));
+        light *=
+            sampling_weight(path.last_density, emitter_density(world, path.last, hit, point, path.direction));
     return limited(world, path.throughput * light);
 }
 
@@ -94,7 +111,8 @@ static inline path_state path_cross(path_state path, surface_point point, float 
     return path;
 }
 
-/* Where a path scatters. Local directions are in `axes`; `outwards` is the triangle's normal on the viewer's side. */
+/* Where a path scatters. Local directions are in `axes`; `outwards` is the triangle's normal on the viewer's
+ * side. */
 STRUCT(path_vertex) {
     surface_point point;
     surface_bsdf bsdf;
@@ -103,7 +121,9 @@ STRUCT(path_vertex) {
 };
 
 /* A smoothed normal must not let light through a wall, nor turn a refraction into a reflection. */
-static inline bool sides_agree(path_vertex at, vec3 direction, vec3 local) { return dot(direction, at.outwards) * local[Z] > 0.0F; }
+static inline bool sides_agree(path_vertex at, vec3 direction, vec3 local) {
+    return dot(direction, at.outwards) * local[Z] > 0.0F;
+}
 
 static inline light_receiver receiver_at(path_vertex at) {
     light_receiver receiver = {at.point.position, bsdf_transmits(at.bsdf) ? all3(0.0F) : at.axes.z};
@@ -111,8 +131,10 @@ static inline light_receiver receiver_at(path_vertex at) {
 }
 
 static inline shadow_ray path_connect(world_ref world, path_state path, path_vertex at, sample_set drawn) {
-    shadow_ray shadow = {all3(0.0F), all3(0.0F), all3(0.0F), 0.0F, path.key + path.sample_index * 0x9e3779b1U};
-    light_sample light = light_choose(world, receiver_at(at), drawn.u[Z], hash_fraction(shadow.key), drawn.u[X], drawn.v[X]);
+    shadow_ray shadow = {all3(0.0F), all3(0.0F), all3(0.0F), 0.0F,
+                         path.key + path.sample_index * 0x9e3779b1U};
+    light_sample light =
+        light_choose(world, receiver_at(at), drawn.u[Z], hash_fraction(shadow.key), drawn.u[X], drawn.v[X]);
     vec3 to_light = basis_to_local(at.axes, light.direction);
     if (!(light.density > 0.0F && sides_agree(at, light.direction, to_light))) return shadow;
     vec4 scattered = bsdf_evaluate(world, at.bsdf, at.to_viewer, to_light);
@@ -131,11 +153,14 @@ static inline shadow_ray path_connect(world_ref world, path_state path, path_ver
 }
 
 static inline bool path_may_bounce(world_ref world, path_state path, uint bounce) {
-    uint limit = bounce == BOUNCE_DIFFUSE ? FRAME(max_diffuse) : bounce == BOUNCE_GLOSSY ? FRAME(max_glossy) : FRAME(max_specular);
+    uint limit = bounce == BOUNCE_DIFFUSE  ? FRAME(max_diffuse)
+                 : bounce == BOUNCE_GLOSSY ? FRAME(max_glossy)
+                                           : FRAME(max_specular);
     return path.bounces < FRAME(max_bounces) && (path.bounces_by_kind >> 8U * bounce & 255U) < limit;
 }
 
-static inline path_state path_bounce(world_ref world, path_state path, path_vertex at, scattering next, bool passes_shadows, float roulette) {
+static inline path_state path_bounce(world_ref world, path_state path, path_vertex at, scattering next,
+                                     bool passes_shadows, float roulette) {
     path.direction = basis_to_world(at.axes, next.direction);
     path.throughput *= next.weight;
     if (!sides_agree(at, path.direction, next.direction)) {
@@ -182,8 +207,8 @@ static inline path_step path_advance(world_ref world, path_state path, ray_hit h
         return result;
     }
     basis axes = basis_around(material_normal(world, point, chosen.material, -path.direction));
-    path_vertex at = {point, material_bsdf(world, point, chosen, facing > 0.0F), axes, point.front * sign_of(facing),
-                      basis_to_local(axes, -path.direction)};
+    path_vertex at = {point, material_bsdf(world, point, chosen, facing > 0.0F), axes,
+                      point.front * sign_of(facing), basis_to_local(axes, -path.direction)};
     if (!path.is_ending && !bsdf_is_specular(at.bsdf)) result.shadow = path_connect(world, path, at, drawn);
     scattering next = bsdf_sample(world, at.bsdf, at.to_viewer, drawn.v[Z], drawn.u[Y], drawn.v[Y]);
     if (next.bounce == BOUNCE_STRAIGHT_ON) {
@@ -199,14 +224,18 @@ static inline path_step path_advance(world_ref world, path_state path, ray_hit h
 /* What a shadow ray adds to its sample, and in W how many rays that took. */
 static inline vec4 shadow_trace(world_ref world, shadow_ray shadow) {
     if (SCENE(shadows_can_pass) == 0U)
-        return with_w(trace_blocked(world, shadow.origin, shadow.direction, shadow.reach) ? all3(0.0F) : shadow.light, 1.0F);
+        return with_w(trace_blocked(world, shadow.origin, shadow.direction, shadow.reach) ? all3(0.0F)
+                                                                                          : shadow.light,
+                      1.0F);
     vec3 end = shadow.origin + shadow.direction * shadow.reach;
     for (uint rays = 1U;; rays++) {
         ray_hit hit = trace_nearest(world, shadow.origin, shadow.direction, shadow.reach);
         if (hit.instance == NO_INDEX) return with_w(shadow.light, to_float(rays));
         surface_point point = surface_at(world, hit);
-        shadow.light *= material_shadow_pass(world, point, shadow.direction, hash_fraction(shadow.key + rays));
-        if (!(largest(shadow.light) > 0.0F) || rays > MAX_CROSSINGS) return with_w(all3(0.0F), to_float(rays));
+        shadow.light *=
+            material_shadow_pass(world, point, shadow.direction, hash_fraction(shadow.key + rays));
+        if (!(largest(shadow.light) > 0.0F) || rays > MAX_CROSSINGS)
+            return with_w(all3(0.0F), to_float(rays));
         shadow.origin = surface_exit(point, shadow.direction);
         if (shadow.reach == FAR_AWAY) continue;
         /* Aimed anew, or the step off the surface could carry it into the light itself. */

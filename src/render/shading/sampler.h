@@ -36,7 +36,9 @@ static inline uvec4 second_dimension(uvec4 index) {
     return index ^ index >> 16U;
 }
 
-static inline vec4 to_fractions(uvec4 digits) { return to_vec4(reverse_bits(digits) >> 8U) * (1.0F / 16777216.0F); }
+static inline vec4 to_fractions(uvec4 digits) {
+    return to_vec4(reverse_bits(digits) >> 8U) * (1.0F / 16777216.0F);
+}
 
 static inline uvec4 next_keys(uvec4 keys) { return (keys ^ keys >> 15U) * 0x735a2d97U; }
 
@@ -52,6 +54,8 @@ static inline sample_set sampler_draw(uint key, uint sample_index) {
 }
 
 /* A number that chose the interval from `low` to `high` is even within it, and so can choose again. */
-static inline float reuse(float fraction, float low, float high) { return smaller((fraction - low) / (high - low), BELOW_ONE); }
+static inline float reuse(float fraction, float low, float high) {
+    return smaller((fraction - low) / (high - low), BELOW_ONE);
+}
 
 #endif

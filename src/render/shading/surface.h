@@ -93,7 +93,8 @@ static inline vec3 surface_mapped_normal(world_ref world, surface_point point, u
 
 /* The radiance that leaves towards `to_viewer`. */
 static inline vec3 surface_emission(world_ref world, surface_point point, vec3 to_viewer) {
-    if (dot(to_viewer, point.front) <= 0.0F && (ITEM(materials, point.material).flags & EMITS_BOTH_SIDES) == 0U)
+    if (dot(to_viewer, point.front) <= 0.0F &&
+        (ITEM(materials, point.material).flags & EMITS_BOTH_SIDES) == 0U)
         return all3(0.0F);
     return textured_colour(world, ITEM(materials, point.material).emission,
                            ITEM(materials, point.material).emission_texture, point.u, point.v);

@@ -28,7 +28,8 @@ static inline texel_pair texels_around(float position, uint count, uint wrap) {
 
 static inline vec4 texture_read(world_ref world, uint index, float u, float v) {
     scene_texture map = ITEM(textures, index);
-    texel_pair columns = texels_around(map.to_u[X] * u + map.to_u[Y] * v + map.to_u[Z], map.width, map.wrap_u);
+    texel_pair columns =
+        texels_around(map.to_u[X] * u + map.to_u[Y] * v + map.to_u[Z], map.width, map.wrap_u);
     texel_pair rows = texels_around(map.to_v[X] * u + map.to_v[Y] * v + map.to_v[Z], map.height, map.wrap_v);
     uint upper = map.first_texel + rows.first * map.width, lower = map.first_texel + rows.second * map.width;
     vec4 a, b, c, d;

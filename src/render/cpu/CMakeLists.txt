@@ -1,0 +1,20 @@
+# Embree 4 is preferred; -DCMAKE_PREFIX_PATH finds one outside the system's folders.
+find_library(EMBREE_LIBRARY NAMES embree4 embree3)
+string(REGEX MATCH "embree([34])[^/]*$" embree_name "${EMBREE_LIBRARY}")
+set(embree_major ${CMAKE_MATCH_1})
+find_path(EMBREE_INCLUDE embree${embree_major}/rtcore.h)
+if(NOT EMBREE_LIBRARY OR NOT EMBREE_INCLUDE)
+  message(FATAL_ERROR "Embree 3 or 4 is missing: run `make setup`, install libembree-dev, "
+                      "or configure with -DPART_RENDERER=OFF.")
+endif()
+include_directories(SYSTEM ${EMBREE_INCLUDE})
+add_compile_definitions(EMBREE_MAJOR=${embree_major})
+part_module(cpu part_scene ${EMBREE_LIBRARY})
+
+# The kernel is built once more for processors with AVX2, and chosen at run time.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_library(part_cpu_avx2 OBJECT kernel.c)
+  target_compile_options(part_cpu_avx2 PRIVATE -mavx2 -mfma -mbmi -mbmi2 -ffp-contract=fast)
+  target_compile_definitions(part_cpu_avx2 PRIVATE KERNEL_NAME=kernel_draw_avx2)
+  target_sources(part_cpu PRIVATE $<TARGET_OBJECTS:part_cpu_avx2>)
+endif()

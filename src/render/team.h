@@ -1,0 +1,28 @@
+/* Runs several devices on one frame at once, each on threads of its own. */
+#ifndef PART_RENDER_TEAM_H
+#define PART_RENDER_TEAM_H
+
+#include "render/split.h"
+
+typedef struct render_team render_team;
+
+/* Called on the caller's own thread: ten times a second, and when the frame is done. */
+typedef struct {
+    void (*report)(void *context, double fraction_done);
+    void *context;
+} frame_observer;
+
+/* For frames of the size of `frame`. The devices and `warnings` outlive the team. */
+render_team *team_create(render_device *const *devices, int device_count, const frame_data *frame,
+                         const notifier *warnings, part_error *error);
+void team_destroy(render_team *team);
+
+/* `shares` is as for split_begin. A device that fails is reported to `warnings`, and the others redo its
+ * tiles; the frame fails only when no device is left. */
+bool team_draw(render_team *team, const frame_data *frame, const double *shares, render_image *image,
+               frame_observer observer, part_error *error);
+
+/* What each device and tile came to in the latest frame. Worker i is device i. */
+const frame_split *team_split(const render_team *team);
+
+#endif
