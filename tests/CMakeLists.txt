@@ -46,7 +46,7 @@ target_sources(test_tone PRIVATE ${PROJECT_SOURCE_DIR}/src/render/tone.c)
 
 file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
 if(NOT PART_RENDERER)
-  list(FILTER scripts EXCLUDE REGEX "test_(render|demo|vulkan.*).py")
+  list(FILTER scripts EXCLUDE REGEX "test_(render|demo|vulkan.*|scene_files.*).py")
 endif()
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)

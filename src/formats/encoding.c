@@ -30,7 +30,7 @@ static char *to_utf8(char *wide, size_t *size, const char *encoding) {
     return text;
 }
 
-char *text_file_read(const char *path, size_t limit_bytes, part_error *error) {
+char *text_file_read(const char *path, size_t limit_bytes, const char *remedy, part_error *error) {
     size_t size;
     char *text = file_read(path, limit_bytes, &size, error);
     if (!text) return NULL;
@@ -42,7 +42,8 @@ char *text_file_read(const char *path, size_t limit_bytes, part_error *error) {
     }
     if (!text || strlen(text) != size) {
         free(text);
-        error_set(error, ERROR_INVALID, "%s is not a text file; save it as CSV", path);
+        error_set(error, ERROR_INVALID, "%s is not a text file", path);
+        if (remedy) error_append(error, "; %s", remedy);
         return NULL;
     }
     char *out = text;

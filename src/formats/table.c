@@ -135,7 +135,7 @@ static char choose_delimiter(table_row *row, const char *text) {
 }
 
 bool table_read(const char *path, const table_reader *reader, part_error *error) {
-    char *text = text_file_read(path, TABLE_LIMIT_BYTES, error);
+    char *text = text_file_read(path, TABLE_LIMIT_BYTES, "save it as CSV", error);
     if (!text) return false;
     table_row *row = calloc(1, sizeof *row);
     bool read = row || FAIL_MEMORY(error);
