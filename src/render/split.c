@@ -7,6 +7,8 @@ static const double HISTORY_KEPT = 0.5; /* of the past, at each frame */
 /* A batch is short enough for a progress bar and a GPU's watchdog. While balancing it takes only part of the
  * time that is left, so that the last ones are small; below the minimum, its overhead would dominate. */
 static const double MAX_BATCH_S = 0.1, MIN_BATCH_S = 5e-4, BATCH_OF_TIME_LEFT = 0.7;
+/* A speed that was measured on little work is trusted only so far. */
+static const double MAX_BATCH_OF_DONE = 8;
 
 static uint32_t common_divisor(uint32_t a, uint32_t b) {
     while (b) {
@@ -124,7 +126,8 @@ static double batch_cost(const frame_split *split, const split_worker *worker, d
     }
     if (split->is_balancing && speed > speed_of(worker))
         seconds = fmin(fmax(BATCH_OF_TIME_LEFT * cost / speed, MIN_BATCH_S), seconds);
-    return seconds * speed_of(worker) / worker->thread_count;
+    return fmin(seconds * speed_of(worker), MAX_BATCH_OF_DONE * (worker->past_cost + worker->cost_done)) /
+           worker->thread_count;
 }
 
 /* At least one tile of a range that is not empty. */

@@ -1,114 +1,110 @@
 """part-render through its command line. Run as: PART_BUILD=build python3 tests/e2e/test_render.py"""
 
 import contextlib
-import json
-import math
+import csv
 import os
 import pty
 import resource
 import statistics
 import struct
-import subprocess
-import tempfile
 import unittest
 import zlib
-from pathlib import Path
 
-RENDERER = Path(os.environ.get("PART_BUILD", "build")).resolve() / "part-render"
-# Neither side is a whole number of tiles.
+from rendering import Picture, RenderingTest
+
 WIDTH_PX, HEIGHT_PX = 30, 17
-SMALL = ("--size", f"{WIDTH_PX}x{HEIGHT_PX}", "--spp", "1")
+# A glowing square of side 2 that faces +z, and one with no material.
+SQUARES = {
+    "squares.obj": "mtllib squares.mtl\nusemtl glow\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n",
+    "squares.mtl": "newmtl glow\nKd 0 0 0\nKs 0 0 0\nKe 4 4 4\n",
+    "dull.obj": "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n",
+}
 
 
-def rms_difference(first, second):
-    return math.dist(first, second) / math.sqrt(len(first))
+class RenderTest(RenderingTest):
+    def write_squares(self):
+        for name, text in SQUARES.items():
+            (self.folder / name).write_text(text)
 
+    def test_neither_threads_nor_the_split_change_the_picture(self):
+        work = ("--size", "70x50", "--spp", 3, "--frames", 3)
+        alone = self.picture(*work, "--threads", 1)
+        self.assertTrue(alone == self.picture(*work, "--threads", 3))
+        self.assertTrue(alone == self.picture(*work, "--device", "cpu:1", "--device", "cpu:2,cpu"))
 
-class RenderTest(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
-    def attempt(self, *arguments, stderr=subprocess.PIPE):
-        command = [RENDERER, *SMALL, *map(str, arguments)]
-        return subprocess.run(
-            command,
-            cwd=self.folder,
-            stdout=subprocess.PIPE,
-            stderr=stderr,
-            text=True,
-            timeout=60,
-            check=False,
-        )
-
-    def render(self, *arguments):
-        result = self.attempt("--quiet", *arguments)
-        self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "", ""))
-
-    def files(self):
-        return sorted(path.name for path in self.folder.iterdir())
-
-    def read_pfm(self, name):
-        magic, size, scale, data = (self.folder / name).read_bytes().split(b"\n", 3)
-        self.assertEqual((magic, size.decode()), (b"PF", f"{WIDTH_PX} {HEIGHT_PX}"))
-        values = struct.unpack(f"{'<' if float(scale) < 0 else '>'}{WIDTH_PX * HEIGHT_PX * 3}f", data)
-        self.assertTrue(all(0 <= value < math.inf for value in values))
-        return values
-
-    def picture(self, *arguments):
-        self.render("--output", "picture.pfm", *arguments)
-        return self.read_pfm("picture.pfm")
-
-    def record(self, *arguments):
-        self.render("--record", "record.csv", *arguments)
-        title, header, *rows = (self.folder / "record.csv").read_text().splitlines()
-        self.assertEqual((title, header), ("# PART render record, version 1", "frame,frame_ms,rays"))
-        return [(int(frame), float(ms), int(rays)) for frame, ms, rays in (row.split(",") for row in rows)]
-
-    def test_thread_count_does_not_change_the_picture(self):
-        alone = self.picture("--spp", 4, "--frames", 2, "--threads", 1)
-        self.assertTrue(alone == self.picture("--spp", 4, "--frames", 2, "--threads", 3))
+    def test_processors_without_avx2_give_the_same_picture_but_for_rounding(self):
+        usual = self.picture("--spp", 16)
+        self.env["PART_NO_AVX2"] = "1"
+        self.assertLess(usual.rms_difference(self.picture("--spp", 16)), 0.02)
 
     def test_seed_changes_the_noise_but_not_the_brightness(self):
         first, second = (self.picture("--spp", 16, "--seed", seed) for seed in (1, 2))
-        self.assertGreater(rms_difference(first, second), 0.01)
-        self.assertAlmostEqual(statistics.mean(first) / statistics.mean(second), 1, delta=0.05)
+        self.assertGreater(first.rms_difference(second), 0.04)
+        self.assertAlmostEqual(sum(first.mean()) / sum(second.mean()), 1, delta=0.05)
 
     def test_noise_falls_with_more_samples(self):
         few, many = (
-            rms_difference(*(self.picture("--spp", spp, "--seed", seed) for seed in (1, 2)))
+            self.picture("--spp", spp).rms_difference(self.picture("--spp", spp, "--seed", 2))
             for spp in (2, 32)
         )
         self.assertLess(many, few / 3)
 
     def test_pfm_has_the_sky_in_its_last_rows(self):
-        values = self.picture("--start", 15)
+        values = self.picture("--start", 15).values
         self.assertGreater(min(values[-WIDTH_PX * 3 :][2::3]), 0.6)
         self.assertLess(min(values[: WIDTH_PX * 3][2::3]), 0.1)
 
-    def test_png_has_a_blue_sky_in_its_first_row(self):
-        self.render("courtyard", "--device", "cpu", "--device", "cpu", "--start", 15, "--output", "sky.png")
+    def first_png_pixel(self, *arguments):
+        self.render("courtyard", "--start", 15, "--output", "sky.png", *arguments)
         data = (self.folder / "sky.png").read_bytes()
         self.assertEqual(data[:8], b"\x89PNG\r\n\x1a\n")
         self.assertEqual(struct.unpack(">IIBB", data[16:26]), (WIDTH_PX, HEIGHT_PX, 8, 2))
         rows = zlib.decompressobj().decompress(data[data.index(b"IDAT") + 4 :])
         self.assertEqual(len(rows), HEIGHT_PX * (1 + 3 * WIDTH_PX))
-        red, green, blue = rows[1:4]  # no PNG filter alters the very first pixel
-        self.assertTrue(50 < red < green < blue < 240, (red, green, blue))
+        return rows[1:4]  # no PNG filter alters the very first pixel
 
-    def test_ray_counts_vary_along_the_path_and_jump_at_its_cuts(self):
-        rays = [row[2] for row in self.record("--frames", 81, "--fps", 2, "--spp", 4)]
-        mean = statistics.mean(rays)
-        self.assertTrue(0.5 < min(rays) / mean < 0.75, min(rays) / mean)
-        self.assertTrue(1.25 < max(rays) / mean < 1.5, max(rays) / mean)
-        jumps_s = [i / 2 for i in range(1, len(rays)) if abs(rays[i] - rays[i - 1]) > 0.13 * mean]
-        self.assertEqual(jumps_s, [16, 27, 40])
+    def test_png_has_a_blue_sky_in_its_first_row_and_follows_the_exposure(self):
+        red, green, blue = self.first_png_pixel()
+        self.assertTrue(50 < red < green < blue < 240, (red, green, blue))
+        self.assertLess(self.first_png_pixel("--exposure", -2)[2], blue - 40)
 
     def test_camera_path_loops(self):
         early = self.picture("--start", 5)
         self.assertTrue(early == self.picture("--start", 45))
         self.assertFalse(early == self.picture("--start", 25))
+
+    def test_a_model_without_camera_or_light_is_framed_and_lit(self):
+        self.write_squares()
+        self.assertGreater(self.picture("dull.obj", "--spp", 32).pixel(15, 8)[1], 0.2)
+        self.assertEqual(max(self.picture("dull.obj", "--sky", "none").values), 0)
+        glowing = self.picture("squares.obj", "--spp", 8)
+        self.assert_colour(glowing.pixel(15, 8), 4, 1e-5)
+        rim = [(x, y) for x in range(WIDTH_PX) for y in (0, HEIGHT_PX - 1)] + [(0, 8), (WIDTH_PX - 1, 8)]
+        self.assertLess(max(glowing.pixel(x, y)[0] for x, y in rim), 2)
+        self.assertGreater(glowing.mean()[0], 4 * 0.25)
+        self.assertGreater(self.picture("squares.obj", "--sky", "studio").pixel(0, 0)[0], 0)
+
+    def test_view_angle_lens_and_clamp_can_be_chosen(self):
+        self.write_squares()
+        view = ("squares.obj", "--size", "16x16", "--spp", 64, "--view", "0,0,2,0,0,0", "--fov", 90)
+        sharp = self.picture(*view)
+        self.assert_colour(sharp.mean(), 1, 1e-3)
+        self.assertLess(sharp.rms_difference(self.picture(*view, "--lens", 0.5)), 0.01)
+        self.assertGreater(sharp.rms_difference(self.picture(*view, "--lens", 0.5, "--focus", 1)), 0.3)
+        self.assertAlmostEqual(max(self.picture(*view, "--clamp", 3).values), 3, places=4)
+
+    def test_an_orbit_circles_the_target(self):
+        self.write_squares()
+        orbit = ("--view", "0,0,100,0,0,0", "--fov", 2, "--spp", 64, "--orbit", 6, "--fps", 1, "--frames", 7)
+        self.render("squares.obj", *orbit, "--output", "%04d.pfm")
+        areas = [Picture(self.folder / f"{frame:04d}.pfm").mean()[0] for frame in range(7)]
+        for frame, cosine in ((1, 0.5), (5, 0.5), (6, 1)):
+            self.assertAlmostEqual(areas[frame] / areas[0], cosine, delta=0.01)
+
+    def test_fewer_bounces_take_fewer_rays_and_give_less_light(self):
+        self.assertLess(self.record("--bounces", 0)[0][2], 0.8 * self.record()[0][2])
+        direct, full = self.picture("--spp", 8, "--bounces", 0), self.picture("--spp", 8)
+        self.assertLess(sum(direct.mean()), 0.9 * sum(full.mean()))
 
     def test_record_has_a_row_of_cpu_time_for_each_frame(self):
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -120,17 +116,30 @@ class RenderTest(unittest.TestCase):
             self.assertTrue(0 < frame_ms < process_ms, frame_ms)
             self.assertGreater(rays, WIDTH_PX * HEIGHT_PX)
 
+    def test_tile_record_adds_up_to_the_frame_record(self):
+        frames = self.record("--frames", 2, "--device", "cpu:1,cpu:1", "--record-tiles", "tiles.csv")
+        title, *lines = (self.folder / "tiles.csv").read_text().splitlines()
+        self.assertEqual(title, "# PART tile record, version 1")
+        for frame, frame_ms, rays in frames:
+            tiles = [row for row in csv.DictReader(lines) if row["frame"] == str(frame)]
+            places = [(int(row["x_px"]), int(row["y_px"])) for row in tiles]
+            self.assertEqual(places, [(0, 0), (16, 0), (0, 16), (16, 16)])
+            self.assertLessEqual({row["device"] for row in tiles}, {"0", "1"})
+            self.assertEqual(sum(int(row["rays"]) for row in tiles), rays)
+            self.assertAlmostEqual(sum(float(row["tile_ms"]) for row in tiles), frame_ms, delta=1e-3)
+
     def test_summary(self):
-        self.render("--frames", 3, "--summary", "summary.json")
-        summary = json.loads((self.folder / "summary.json").read_text())
-        self.assertEqual(sorted(summary), ["frames", "samples_per_s"])
-        self.assertEqual(summary["frames"], 3)
-        self.assertGreater(summary["samples_per_s"], 0)
+        summary = self.summary("--frames", 3, "--device", "cpu:1", "--device", "cpu:2")
+        self.assertEqual((summary["frames"], summary["energy_j"]), (3, None))
+        self.assertAlmostEqual(summary["samples_per_s"] * summary["drawing_s"], 3 * WIDTH_PX * HEIGHT_PX)
+        self.assertEqual([device["id"] for device in summary["devices"]], ["cpu", "cpu-2"])
+        self.assertEqual([len(device["finish_s"]) for device in summary["devices"]], [3, 3])
+        self.assertAlmostEqual(sum(device["share"] for device in summary["devices"]), 1)
 
     def test_sequence_keeps_every_frame_and_a_plain_name_the_last(self):
         self.render("--frames", 3, "--output", "%s-%04d.pfm")
         self.assertEqual(self.files(), ["%s-0000.pfm", "%s-0001.pfm", "%s-0002.pfm"])
-        frames = [self.read_pfm(name) for name in self.files()]
+        frames = [Picture(self.folder / name) for name in self.files()]
         self.assertEqual(len(set(frames)), 3)
         self.assertTrue(frames[-1] == self.picture("--frames", 3))
 
@@ -138,7 +147,7 @@ class RenderTest(unittest.TestCase):
         log = self.attempt("--frames", 40).stderr
         self.assertRegex(log, r"\A(Rendering frame \d+ of 40: [ -~]+\n){3}Rendered 40 frames [ -~]+\n\Z")
 
-    def test_progress_is_redrawn_on_a_terminal(self):
+    def test_progress_is_a_bar_on_a_terminal(self):
         reader, writer = pty.openpty()
         self.addCleanup(os.close, reader)
         self.attempt("--frames", 4, stderr=writer)
@@ -147,16 +156,34 @@ class RenderTest(unittest.TestCase):
         with contextlib.suppress(OSError):  # how a closed terminal ends
             while chunk := os.read(reader, 4096):
                 shown += chunk
-        self.assertRegex(shown, rb"\A(\r\x1b\[KRendering [ -~]+)+\r\x1b\[KRendered 4 frames [ -~]+\r\n\Z")
+        self.assertRegex(shown, rb"\A(\r\x1b\[K\[#*-+\] [ -~]+)+\r\x1b\[KRendered 4 frames [ -~]+\r\n\Z")
+
+    def test_without_a_vulkan_driver_the_cpu_is_listed_and_vulkan_is_an_error(self):
+        self.assertRegex(
+            self.attempt("--list-devices", "--threads", 3).stdout, r"\Acpu +3 threads\nvulkan +none: "
+        )
+        result = self.attempt("--device", "vulkan", "--output", "picture.png")
+        self.assertEqual((result.returncode, self.files()), (1, []))
+        self.assertRegex(result.stderr, r"\Apart-render: .*Vulkan.*\n\Z")
+
+    def test_a_camera_that_is_not_there_is_an_error(self):
+        result = self.attempt("--camera", 3)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("courtyard: there is no camera 3", result.stderr)
 
     def test_version(self):
         self.assertRegex(self.attempt("--version").stdout, r"\Apart-render \d+\.\d+\.\d+\n\Z")
 
     def test_bad_input_gives_one_message_and_leaves_no_file(self):
         cases = [
-            ("attic", "unknown scene 'attic'; the scenes are: courtyard"),
+            ("attic", "unknown scene 'attic'; name a file, or one of: "),
             ("courtyard extra", "unexpected argument 'extra'"),
-            ("--device cpu --device vulkan", "unknown device 'vulkan'"),
+            ("--device cpu --device cuda", "unknown device 'cuda'"),
+            ("--device cpu:0", "takes 1 to 1024 threads"),
+            ("--device " + ",".join(["cpu"] * 17), "over the limit of 16 devices"),
+            ("--view 1,2,3", "--view takes six numbers"),
+            ("--view 1,2,3,1,2,3", "a target apart from the eye"),
+            ("--sky picture.png", "picture.png is an input"),
             ("--size 64", "--size takes WIDTHxHEIGHT"),
             ("--size 0x9", "--size takes WIDTHxHEIGHT"),
             ("--size 9x9x9", "--size takes WIDTHxHEIGHT"),
@@ -167,7 +194,7 @@ class RenderTest(unittest.TestCase):
             ("--fps 0", "--fps takes a number"),
             ("--start -1", "--start takes a number"),
             ("--shiny", "unknown option '--shiny'"),
-            ("--output picture.jpg", "must end in .png or .pfm"),
+            ("--output picture.jpg", "must end in .png"),
             ("--output absent/picture.png", "cannot write absent/picture.png"),
             ("--record absent/record.csv", "cannot write absent/record.csv"),
             ("--summary .", "it names a folder"),

@@ -6,6 +6,8 @@
 #include "render/shading/environment.h"
 #include "render/shading/material.h"
 
+#define MIN_CHANCE_TO_REUSE 1e-3F
+
 /* Where light is wanted. A zero normal takes it from all sides. */
 STRUCT(light_receiver) { vec3 position, normal; };
 
@@ -128,25 +130,29 @@ static inline light_sample emitter_sample(world_ref world, scene_light source, l
     return light;
 }
 
-/* `fine` picks a triangle of an instance, for which a deep tree leaves too few of `choice`'s bits. */
-static inline light_sample light_choose(world_ref world, light_receiver receiver, float choice, float fine,
-                                        float u, float v) {
+/* `u` chooses the light and then serves again, which keeps a pixel's samples even over all lights together.
+ * Where a deep tree leaves too few of its bits, `spare` takes over; it also picks an instance's triangle. */
+static inline light_sample light_choose(world_ref world, light_receiver receiver, float u, float v,
+                                        float spare) {
     light_sample none = {all3(0.0F), all3(0.0F), all3(0.0F), 0.0F, false, false};
-    if (choice < SCENE(tree_chance)) {
-        light_choice chosen = light_tree_choose(world, receiver, reuse(choice, 0.0F, SCENE(tree_chance)));
+    if (u < SCENE(tree_chance)) {
+        light_choice chosen = light_tree_choose(world, receiver, reuse(u, 0.0F, SCENE(tree_chance)));
         if (chosen.chance == 0.0F) return none;
         scene_light source = ITEM(lights, chosen.light);
         if (source.kind == LIGHT_LAMP)
             return lamp_sample(ITEM(lamps, source.index), receiver.position, chosen.chance);
-        chosen.spare = fine;
+        u = chosen.chance > MIN_CHANCE_TO_REUSE ? chosen.spare
+                                                : hash_fraction(to_uint(to_int(spare * 16777216.0F)));
+        chosen.spare = spare;
         return emitter_sample(world, source, chosen, receiver.position, u, v);
     }
-    choice -= SCENE(tree_chance);
-    for (uint sun = 0U; sun < SCENE(sun_count); sun++) {
-        choice -= ITEM(suns, sun).chance;
-        if (choice < 0.0F) return sun_sample(ITEM(suns, sun), u, v);
+    float low = SCENE(tree_chance);
+    for (uint index = 0U; index < SCENE(sun_count); index++) {
+        float high = low + ITEM(suns, index).chance;
+        if (u < high) return sun_sample(ITEM(suns, index), reuse(u, low, high), v);
+        low = high;
     }
-    return SCENE(sky_chance) > 0.0F ? sky_sample(world, u, v) : none;
+    return SCENE(sky_chance) > 0.0F ? sky_sample(world, reuse(u, low, 1.0F), v) : none;
 }
 
 #endif

@@ -133,8 +133,7 @@ static inline light_receiver receiver_at(path_vertex at) {
 static inline shadow_ray path_connect(world_ref world, path_state path, path_vertex at, sample_set drawn) {
     shadow_ray shadow = {all3(0.0F), all3(0.0F), all3(0.0F), 0.0F,
                          path.key + path.sample_index * 0x9e3779b1U};
-    light_sample light =
-        light_choose(world, receiver_at(at), drawn.u[Z], hash_fraction(shadow.key), drawn.u[X], drawn.v[X]);
+    light_sample light = light_choose(world, receiver_at(at), drawn.u[X], drawn.v[X], drawn.u[Z]);
     vec3 to_light = basis_to_local(at.axes, light.direction);
     if (!(light.density > 0.0F && sides_agree(at, light.direction, to_light))) return shadow;
     vec4 scattered = bsdf_evaluate(world, at.bsdf, at.to_viewer, to_light);
@@ -182,8 +181,8 @@ static inline path_state path_bounce(world_ref world, path_state path, path_vert
     return path;
 }
 
-/* Of the four random pairs, X places the light sample and Y the bounce; Z chooses the light and the lobe, and
- * W the material and the roulette. */
+/* Of the four random pairs, X places the light sample and Y the bounce; Z is the light's spare and chooses
+ * the lobe, and W the material and the roulette. */
 static inline path_step path_advance(world_ref world, path_state path, ray_hit hit) {
     surface_point point = surface_at(world, hit);
     float facing = -dot(path.direction, point.front);
