@@ -64,7 +64,7 @@ class Contest:
     def arguments(self, spp: int) -> list[object]:
         job = self.job
         setup = ["--size", f"{job.width_px}x{job.height_px}", "--device", f"cpu:{job.threads}"]
-        return [job.scene, *setup, "--bounces", job.bounces, "--spp", spp]
+        return [job.scene, *setup, "--bounces", job.bounces, "--clamp", 0, "--spp", spp]
 
     def render(self, spp: int, seed: int) -> tuple[float, Picture]:
         """part-render's samples a second, and its picture."""

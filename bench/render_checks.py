@@ -34,7 +34,7 @@ from render_common import (  # noqa: E402
     verdict,
 )
 
-rendering: Any = importlib.import_module("rendering")
+image_files: Any = importlib.import_module("image_files")
 
 BALL_X, BALL_Y = range(232, 600), range(208, 624)  # the stand-in's ball is not the reference's
 LACKS_A_MESH = {"luxball/render.cfg": "mesh-00001.ply"}
@@ -43,7 +43,7 @@ SETTLING_FRAMES, JUDGED_FRAMES = 10, 10
 
 
 def read_png(path: Path) -> Picture:
-    return Picture(*rendering.decode_png(path.read_bytes()))
+    return Picture(*image_files.read_png(path))
 
 
 @dataclass(frozen=True)
@@ -145,9 +145,10 @@ def check_vulkan(renderer: Renderer, options: argparse.Namespace) -> list[bool]:
 
 
 def check_split(renderer: Renderer, options: argparse.Namespace) -> list[bool]:
+    cores = len(os.sched_getaffinity(0))
     print(
         f"Finishing times at {options.split_size}: their gap as a part of the later one, "
-        f"over {JUDGED_FRAMES} frames after the first {SETTLING_FRAMES}, on {len(os.sched_getaffinity(0))} cores"
+        f"over {JUDGED_FRAMES} frames after the first {SETTLING_FRAMES}, on {cores} cores"
     )
     met = []
     for second in ("vulkan", "cpu:3"):

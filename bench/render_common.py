@@ -115,11 +115,11 @@ class Renderer:
 
 
 def note(what: str, text: str) -> None:
-    print(f"      {what:<56}{text}", flush=True)
+    print(f"      {what:<55} {text}", flush=True)
 
 
 def verdict(met: bool, what: str, text: str) -> bool:
-    print(f"{'ok   ' if met else 'SHORT'} {what:<56}{text}", flush=True)
+    print(f"{'ok   ' if met else 'SHORT'} {what:<55} {text}", flush=True)
     return met
 
 

@@ -56,13 +56,13 @@ endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
 if(NOT PART_RENDERER)
-  list(FILTER scripts EXCLUDE REGEX "test_(render|demo|vulkan.*|scene_files.*).py")
+  list(FILTER scripts EXCLUDE REGEX "test_(window|image_files|render|demo|vulkan.*|scene_files.*).py")
 endif()
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   part_test(e2e/${name} ${Python3_EXECUTABLE} ${script})
 endforeach()
-# These two keep every core busy, which would disturb the tests that run in real time.
+# These keep every core busy, which would disturb the tests that run in real time.
 if(PART_RENDERER)
-  set_tests_properties(e2e/test_render e2e/test_demo PROPERTIES RUN_SERIAL ON)
+  set_tests_properties(e2e/test_window e2e/test_render e2e/test_demo PROPERTIES RUN_SERIAL ON)
 endif()

@@ -19,7 +19,8 @@ bool flight_is_steered(const flight_steering *steering) {
 /* The scene's size alone is a poor guide: a small model often stands on a vast floor. */
 camera_flight flight_begin(const render_scene *scene, const camera_pose *from) {
     float size = 2 * bounds_radius(scene->box);
-    float reach = scene_distance_along(scene, from->eye, forward_of(from));
+    vec3 forward = forward_of(from), first_seen = from->eye + forward * from->near_distance;
+    float reach = from->near_distance + scene_distance_along(scene, first_seen, forward);
     if (!isfinite(reach)) reach = larger(length(bounds_centre(scene->box) - from->eye), size / 4);
     reach = larger(reach, NEAREST_REACH_OF_SCENE * size);
     return (camera_flight){*from, normalize(scene->up), reach / SECONDS_TO_REACH};

@@ -5,7 +5,7 @@
 
 #include <stb_easy_font.h>
 
-enum { MARGIN_DOTS = 3, LINE_DOTS = 12, LETTER_DOTS = 9, SECOND_COLUMN_DOTS = 106 };
+enum { MARGIN_DOTS = 3, LINE_DOTS = 12, LETTER_DOTS = 9, SECOND_COLUMN_DOTS = 112 };
 /* The window is always at least this many dots in size, unless it has fewer pixels. */
 enum { LEAST_WIDTH_DOTS = 400, LEAST_HEIGHT_DOTS = 240 };
 enum { MAX_STROKES = 2048, MAX_PHRASE_BYTES = 128 };

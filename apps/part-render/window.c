@@ -7,6 +7,7 @@
 #include "window_controls.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Figures that change faster than this cannot be read. */
 static const double FIGURES_PERIOD_S = 0.5;
@@ -14,7 +15,7 @@ enum { LEAST_FIRST_WIDTH_PX = 640, LEAST_FIRST_HEIGHT_PX = 360, STATUS_BYTES = 1
 
 struct live_window {
     const render_scene *scene;
-    char name[128], title[128 + STATUS_BYTES];
+    char name[128];
     SDL_Window *frame;
     SDL_Renderer *renderer;
     SDL_Texture *texture;
@@ -37,21 +38,29 @@ static bool fail_sdl(part_error *error) {
     return FAIL(error, ERROR_SYSTEM, "cannot use a window: %s", SDL_GetError());
 }
 
-/* With no display, SDL falls back to drivers that show nothing, and the program would run unseen for ever. */
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+/* Left to itself, SDL falls back to a driver that shows nothing, and the program would run unseen for ever.
+ * Wayland's library prints a complaint of its own when it has nowhere to look. */
 static bool start_video(part_error *error) {
-    static const char *const UNSEEN[] = {"offscreen", "dummy", "evdev"};
+    bool driver_is_chosen = is_set("SDL_VIDEODRIVER");
+    const char *drivers =
+        is_set("XDG_RUNTIME_DIR") || is_set("WAYLAND_DISPLAY") ? "x11,wayland,kmsdrm" : "x11,kmsdrm";
+    if (!driver_is_chosen) SDL_SetHintWithPriority(SDL_HINT_VIDEODRIVER, drivers, SDL_HINT_OVERRIDE);
     SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
     SDL_SetHint(SDL_HINT_RENDER_VSYNC, "0");
     SDL_SetHint(SDL_HINT_RENDER_SCALE_QUALITY, "linear");
     SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
     SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
-    if (SDL_Init(SDL_INIT_VIDEO) != 0) return fail_sdl(error);
-    const char *asked = getenv("SDL_VIDEODRIVER");
-    if ((asked && *asked) || text_find(SDL_GetCurrentVideoDriver(), UNSEEN, COUNT_OF(UNSEEN)) < 0)
-        return true;
-    return FAIL(
-        error, ERROR_MISSING,
-        "cannot open a window: there is no display; check DISPLAY or WAYLAND_DISPLAY, or leave out --window");
+    if (SDL_Init(SDL_INIT_VIDEO) == 0) return true;
+    if (driver_is_chosen)
+        return FAIL(error, ERROR_INVALID, "cannot open a window with SDL_VIDEODRIVER: %s", SDL_GetError());
+    return FAIL(error, ERROR_MISSING,
+                "cannot open a window: there is no display; check DISPLAY or WAYLAND_DISPLAY, or leave out "
+                "--window");
 }
 
 /* The largest rectangle of the image's shape in the middle of an area. */
@@ -96,7 +105,7 @@ live_window *window_open(const char *title, const render_scene *scene, int width
     }
     window->scene = scene;
     window->fps = window->power_w = UNKNOWN;
-    TEXT_COPY(window->name, title);
+    TEXT_COPY(window->name, basename(title)); /* a long path would push the figures out of sight */
     if (start_video(error) && create_parts(window, width_px, height_px, error)) return window;
     window_close(window);
     return NULL;
@@ -205,8 +214,9 @@ bool window_show(live_window *window, render_image *image, const camera_pose *po
     describe_state(window, status);
     if (!draw(window, image, status)) return fail_sdl(error);
     if (window->counted_frames == 0) {
-        TEXT_FORMAT(window->title, "%s | %s", window->name, status);
-        SDL_SetWindowTitle(window->frame, window->title);
+        char title[sizeof window->name + STATUS_BYTES];
+        TEXT_FORMAT(title, "%s | %s", window->name, status);
+        SDL_SetWindowTitle(window->frame, title);
     }
     return true;
 }
