@@ -35,7 +35,7 @@
     each(vkDestroyDevice) each(vkGetBufferMemoryRequirements) each(vkAllocateMemory) each(vkFreeMemory)      \
     each(vkMapMemory) each(vkFlushMappedMemoryRanges) each(vkInvalidateMappedMemoryRanges)                   \
     each(vkCmdBuildAccelerationStructuresKHR) each(vkCmdResetQueryPool) each(vkCmdTraceRaysKHR)              \
-    each(vkQueueSubmit) each(vkGetFenceStatus) each(vkGetQueryPoolResults)
+    each(vkQueueSubmit) each(vkWaitForFences) each(vkGetQueryPoolResults)
 /* clang-format on */
 
 #define SETTING_MEMBER(name) double name;

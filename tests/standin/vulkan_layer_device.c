@@ -181,17 +181,19 @@ static VkResult standin_vkQueueSubmit(VkQueue queue, uint32_t count, const VkSub
     card->launched += sent.tiles > 0;
     VkResult result = card->vkQueueSubmit(queue, count, submits, fence);
     /* The real driver knows of no loss, so its work must be over before anything is destroyed. */
-    while (is_lost(card) && card->vkGetFenceStatus(card->device, fence) == VK_NOT_READY) clock_sleep(0.001);
+    if (is_lost(card)) card->vkWaitForFences(card->device, 1, &fence, VK_TRUE, UINT64_MAX);
     return result;
 }
 
-static VkResult standin_vkGetFenceStatus(VkDevice device, VkFence fence) {
+static VkResult standin_vkWaitForFences(VkDevice device, uint32_t count, const VkFence *fence, VkBool32 all,
+                                        uint64_t timeout_ns) {
     opened_card *card = card_of(device);
-    VkResult result = card->vkGetFenceStatus(device, fence);
+    require(count == 1 && timeout_ns == 0, "only a look at one fence is simulated");
+    VkResult result = card->vkWaitForFences(device, count, fence, all, timeout_ns);
     if (is_lost(card)) return VK_ERROR_DEVICE_LOST;
     const flight *sent = card->flights;
-    while (sent->fence != fence && sent < card->flights + MAX_IN_FLIGHT - 1) sent++;
-    return is_hung(card) || clock_now_s() < sent->due_s ? VK_NOT_READY : result;
+    while (sent->fence != *fence && sent < card->flights + MAX_IN_FLIGHT - 1) sent++;
+    return is_hung(card) || clock_now_s() < sent->due_s ? VK_TIMEOUT : result;
 }
 
 /* The simulated counter wraps round in every launch. */

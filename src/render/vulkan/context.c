@@ -92,13 +92,14 @@ bool submission_send(const vulkan_context *context, submission *work, part_error
     return vulkan_check(result, "submit work", error);
 }
 
-/* A driver is free to spin in vkWaitForFences, and a spinning core would eat much of what PART saves. The
+/* A driver is free to spin while it waits, and a spinning core would eat much of what PART saves. The
  * naps are added up, rather than the clock read, so that the time for which a job is stopped is no hang. */
 bool submission_wait(const vulkan_context *context, submission *work, double limit_s, part_error *error) {
     for (double waited_s = 0; work->is_pending;) {
-        VkResult result = vkGetFenceStatus(context->device, work->fence);
+        /* Unlike vkGetFenceStatus, this makes Mesa ask whether a reset has dropped the work. */
+        VkResult result = vkWaitForFences(context->device, 1, &work->fence, VK_TRUE, 0);
         work->is_pending = result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST;
-        if (result != VK_NOT_READY) return vulkan_check(result, "finish work", error);
+        if (result != VK_TIMEOUT) return vulkan_check(result, "finish work", error);
         if (waited_s >= limit_s)
             return FAIL(error, ERROR_LOST, "the device has not answered for %g s", limit_s);
         double nap_s = clamp(waited_s * NAP_FRACTION, SHORTEST_NAP_S, LONGEST_NAP_S);
