@@ -64,5 +64,6 @@ foreach(script ${scripts})
 endforeach()
 # These keep every core busy, which would disturb the tests that run in real time.
 if(PART_RENDERER)
-  set_tests_properties(e2e/test_window e2e/test_render e2e/test_demo PROPERTIES RUN_SERIAL ON)
+  set_tests_properties(e2e/test_window e2e/test_render e2e/test_demo e2e/test_vulkan_cards
+    e2e/test_vulkan_pictures PROPERTIES RUN_SERIAL ON)
 endif()

@@ -27,7 +27,9 @@ def shader_layouts():
 
 class Layouts(unittest.TestCase):
     def test_every_offset_and_stride_is_the_same_in_c(self):
-        shared = {name for path in SHARED_HEADERS for name in re.findall(r"STRUCT\((\w+)\)", path.read_text())}
+        shared = {
+            name for path in SHARED_HEADERS for name in re.findall(r"STRUCT\((\w+)\)", path.read_text())
+        }
         offsets, strides = shader_layouts()
         self.assertEqual(shared - {name for name, _, _ in offsets}, STAYS_ON_THE_CARD)
         claims = [f"offsetof({name}, {member}) == {at}" for name, member, at in offsets if name in shared]
