@@ -300,9 +300,7 @@ static void add_garden(placement at, random_stream *random) {
 }
 
 void courtyard_build(render_scene *scene) {
-    scene->path = (camera_path){SHOTS, COUNT_OF(SHOTS)};
-    scene->tone.kind = TONE_FILMIC;
-    scene->max_radiance = 12;
+    set_filming(scene, SHOTS, COUNT_OF(SHOTS), 12);
     sky_outdoors(scene, &SKY);
     random_stream random = random_open(1, 0);
     placement at = place_in(scene, PAINTS, COUNT_OF(PAINTS));

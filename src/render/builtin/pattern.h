@@ -30,11 +30,25 @@ float pattern_cell(int column, int row);
 /* Smooth, from 0 to 1, with features about one unit wide and finer ones for each further octave. */
 float pattern_noise(float x, float y, int octaves);
 
+/* Likewise in space, and so without a seam on a ball. */
+float pattern_solid_noise(vec3 point, int octaves);
+
+static inline float fraction_of(float value) { return value - floorf(value); }
+
+/* A strong colour, 0 to 1 turns from red through green and blue. */
+vec3 pattern_hue(float turns);
+
 /* A linear colour as opaque sRGB bytes, red lowest. */
 uint32_t pattern_bytes(vec3 colour);
 
 /* Linear RGBA for texture coordinates from 0 to 1. */
 typedef vec4 pattern_function(const void *context, float u, float v);
+
+/* Square textures of bytes that repeat every `period` of a surface's coordinates; they pass no context.
+ * The first holds sRGB colours, and an alpha that is read where a number is wanted. */
+uint32_t pattern_colours(render_scene *scene, int side_px, float period, pattern_function *texel_at);
+/* A normal map. The function's X is a height, as a fraction of the period. */
+uint32_t pattern_normals(render_scene *scene, int side_px, float period, pattern_function *height_at);
 
 /* A texture of floats, which may exceed 1. */
 uint32_t pattern_floats(render_scene *scene, int width_px, int height_px, pattern_function *texel_at,

@@ -2,7 +2,7 @@
 
 #include "render/builtin/pattern.h"
 
-enum { LATHE_SIDES = 24, RING_SIDES = 64, TUBE_SIDES = 10 };
+enum { LATHE_SIDES = 24, RING_SIDES = 64, TUBE_SIDES = 10, ROD_SIDES = 6, KNOT_STEPS = 320, KNOT_SIDES = 20 };
 
 static void join_corners(placement at, int paint, uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
     uint32_t material = at.first_material + (uint32_t)paint;
@@ -117,7 +117,43 @@ static surface_point band_point(const void *context, float across, float along) 
 }
 
 /* Bands share no vertices, which keeps the edges between them crisp. */
+void shape_spun(placement at, int paint, const outline_point *outline, int point_count, int sides) {
+    for (int i = 0; i + 1 < point_count; i++) shape_surface(at, paint, sides, 1, band_point, &outline[i]);
+}
+
 void shape_lathe(placement at, int paint, const outline_point *outline, int point_count) {
-    for (int i = 0; i + 1 < point_count; i++)
-        shape_surface(at, paint, LATHE_SIDES, 1, band_point, &outline[i]);
+    shape_spun(at, paint, outline, point_count, LATHE_SIDES);
+}
+
+void shape_rod(placement at, int paint, vec3 from, vec3 to, float from_radius_m, float to_radius_m) {
+    outline_point ends[] = {{from_radius_m, 0}, {to_radius_m, length(to - from)}};
+    shape_spun(place_pointed(place_moved(at, from), to - from), paint, ends, 2, ROD_SIDES);
+}
+
+typedef struct {
+    float turns_about, turns_through, tube_radius_m;
+} knot;
+
+static vec3 knot_ring(const knot *shape, float along) {
+    return on_circle(fraction_of(along * shape->turns_about));
+}
+
+static vec3 knot_middle(const knot *shape, float along) {
+    vec3 through = on_circle(fraction_of(along * shape->turns_through)) * 0.45F;
+    return knot_ring(shape, along) * (1 + through[X]) + vec3(0, 0, through[Y]);
+}
+
+static surface_point knot_point(const void *context, float across, float along) {
+    const knot *shape = context;
+    along = fraction_of(along);
+    vec3 middle = knot_middle(shape, along), way = on_circle(fraction_of(across));
+    vec3 ahead = normalize(knot_middle(shape, along + 0.001F) - knot_middle(shape, along - 0.001F));
+    vec3 side = normalize(cross(ahead, middle - knot_ring(shape, along)));
+    vec3 normal = side * way[X] + cross(ahead, side) * way[Y];
+    return (surface_point){middle + normal * shape->tube_radius_m, normal, pattern_hue(along)};
+}
+
+void shape_knot(placement at, int paint, int turns_about, int turns_through, float tube_radius_m) {
+    shape_surface(at, paint, KNOT_SIDES, KNOT_STEPS, knot_point,
+                  &(knot){(float)turns_about, (float)turns_through, tube_radius_m});
 }

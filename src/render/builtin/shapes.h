@@ -36,5 +36,11 @@ typedef struct {
 
 /* Spins an outline, given from the bottom up, around the y axis. */
 void shape_lathe(placement at, int paint, const outline_point *outline, int point_count);
+/* Likewise, with a chosen number of sides. */
+void shape_spun(placement at, int paint, const outline_point *outline, int point_count, int sides);
+/* A thin, tapering tube without ends. */
+void shape_rod(placement at, int paint, vec3 from, vec3 to, float from_radius_m, float to_radius_m);
+/* A closed tube, in the hues of the rainbow, that winds about the z axis and through a ring of radius 1. */
+void shape_knot(placement at, int paint, int turns_about, int turns_through, float tube_radius_m);
 
 #endif
