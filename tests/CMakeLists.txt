@@ -56,7 +56,7 @@ endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
 if(NOT PART_RENDERER)
-  list(FILTER scripts EXCLUDE REGEX "test_(window|image_files|render|demo|vulkan.*|scene_files.*).py")
+  list(FILTER scripts EXCLUDE REGEX "test_(builtin_scenes|window|image_files|render|demo|vulkan.*|scene_files.*).py")
 endif()
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
