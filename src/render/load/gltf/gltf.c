@@ -46,7 +46,7 @@ static void check_extensions(gltf_file *gltf) {
                                             "KHR_materials_emissive_strength",
                                             "KHR_materials_ior",
                                             "KHR_materials_pbrSpecularGlossiness",
-                                            "KHR_materials_transmission",
+                                            "KHR_materials_sheen", "KHR_materials_transmission",
                                             "KHR_materials_unlit",
                                             "KHR_materials_variants",
                                             "KHR_materials_volume",

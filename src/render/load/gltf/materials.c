@@ -107,10 +107,7 @@ static void read_specular_glossiness(const material_reader *reader, const json_t
                                 gltf_number(reader->gltf, model, "glossinessFactor", 1));
     material->specular_texture =
         read_texture(reader, model, "specularGlossinessTexture", GAMMA_SRGB, X, &material->specular);
-    float glossiness = material->specular[W];
-    if (material->specular_texture != NO_TEXTURE)
-        glossiness *= image_mean(scene, &scene->textures.items[material->specular_texture])[W];
-    material->roughness = 1 - glossiness;
+    material->roughness = 1 - material->specular[W] * scene->texture_means.items[material->specular_texture][W];
 }
 
 static void read_transmission(const material_reader *reader, const json_t *source, scene_material *material) {
@@ -145,6 +142,18 @@ static void read_layers(const material_reader *reader, const json_t *source, sce
         read_texture(reader, source, "emissiveTexture", GAMMA_SRGB, X, &material->emission);
 }
 
+/* Some fabrics owe most of their colour to their sheen. */
+static void add_sheen(const material_reader *reader, const json_t *sheen, scene_material *material) {
+    static const float SHEEN_ALBEDO = 0.15F;
+    const render_scene *scene = reader->gltf->job->scene;
+    load_warn(reader->gltf->job, "KHR_materials_sheen is replaced by a tint of the base colour");
+    vec3 tint = gltf_vector(reader->gltf, sheen, "sheenColorFactor", 3, all3(0)) * SHEEN_ALBEDO;
+    uint32_t texture = read_texture(reader, sheen, "sheenColorTexture", GAMMA_SRGB, X, &tint);
+    tint *= scene->texture_means.items[texture];
+    vec3 base = vec_max(scene->texture_means.items[material->colour_texture], all3(0.1F));
+    material->colour = with_w(material->colour * (1 - largest(tint)) + tint / base, material->colour[W]);
+}
+
 static void read_alpha(gltf_file *gltf, const json_t *source, scene_material *material) {
     const char *mode = json_text_at(source, "alphaMode", "OPAQUE");
     if (strcmp(mode, "MASK") == 0) material->opacity_cutoff = gltf_number(gltf, source, "alphaCutoff", 0.5F);
@@ -164,6 +173,8 @@ static scene_material read_material(gltf_file *gltf, const json_t *source, bool 
         read_metallic_roughness(&reader, gltf_object(gltf, source, "pbrMetallicRoughness"), &material);
     read_transmission(&reader, source, &material);
     read_layers(&reader, source, &material);
+    const json_t *sheen = gltf_extension(gltf, source, "KHR_materials_sheen");
+    if (sheen) add_sheen(&reader, sheen, &material);
     read_alpha(gltf, source, &material);
     if (json_is_true(json_object_get(source, "doubleSided")))
         material.flags |= EMITS_BOTH_SIDES;
