@@ -9,13 +9,9 @@
 #include <signal.h>
 #include <stdlib.h>
 
-/* A counter's single steps are too uneven to show, and one that stops says nothing about the present. */
-static const double COUNTER_SMOOTHING_S = 0.5, COUNTER_STALE_AFTER_S = 2.5;
-
 typedef struct {
     gpu *card;
     gpu_meter meter;
-    double counter_w;
     bool lost;
 } metered_card;
 
@@ -35,29 +31,16 @@ struct wattmeter {
     meter_totals totals;
 };
 
-/* Some cards give only an energy counter, whose slope is then the power. */
-static double sample_power_w(metered_card *metered, double now_s) {
-    meter_reading reading;
-    if (!metered->lost) metered->lost = !meter_sample(&metered->meter, metered->card, now_s, &reading, NULL);
-    if (metered->lost) return UNKNOWN;
-    if (is_known(reading.power_w)) {
-        double before_w = known_or(metered->counter_w, reading.power_w);
-        double weight = fmin((reading.to_s - reading.from_s) / COUNTER_SMOOTHING_S, 1);
-        metered->counter_w = before_w + (reading.power_w - before_w) * weight;
-    }
-    if (now_s - metered->meter.counter_moved_s > COUNTER_STALE_AFTER_S) metered->counter_w = UNKNOWN;
-    return known_or(metered->meter.latest.power_w, metered->counter_w);
-}
-
 static meter_totals sample_cards(wattmeter *meter, double now_s) {
     meter_totals totals = {.time_s = now_s};
-    for (int i = 0; i < meter->card_count; i++) {
-        metered_card *metered = &meter->cards[i];
-        double power_w = sample_power_w(metered, now_s);
+    for (metered_card *each = meter->cards; each < meter->cards + meter->card_count; each++) {
+        meter_reading reading;
+        each->lost = each->lost || !meter_sample(&each->meter, each->card, now_s, &reading, NULL);
+        if (each->lost) return (meter_totals){now_s, UNKNOWN, UNKNOWN};
+        double power_w = each->meter.latest.power_w;
         totals.power_w += power_w;
-        totals.energy_j +=
-            metered->lost ? UNKNOWN
-                          : known_or(meter_energy_j(&metered->meter), power_w * (now_s - meter->started_s));
+        /* A meter has no energy to give until its second sample. */
+        totals.energy_j += known_or(meter_energy_j(&each->meter), power_w * (now_s - meter->started_s));
     }
     return totals;
 }
@@ -93,7 +76,7 @@ static void open_cards(wattmeter *meter, const char *const *ids, int count) {
         gpu *card = gpu_open_by_id(ids[i], NULL);
         if (!card) continue;
         metered_card *metered = &meter->cards[meter->card_count++];
-        *metered = (metered_card){.card = card, .counter_w = UNKNOWN};
+        *metered = (metered_card){.card = card};
         meter_init(&metered->meter);
     }
 }

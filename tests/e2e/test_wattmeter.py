@@ -29,12 +29,19 @@ class WattmeterTest(MachineTest):
         self.assert_reads(120, 0.03, self.add(idle_w=120).id)
 
     def test_a_card_with_only_a_counter_has_a_power(self):
-        self.assert_reads(80, 1.05, self.add(I915, idle_w=80).id)
+        power_w, mean_w = self.read(1.05, self.add(I915, idle_w=80).id)
+        self.assertAlmostEqual(power_w, 80, delta=25)  # the counter moves five times between samples
+        self.assertAlmostEqual(mean_w, 80, delta=12)
 
     def test_software_devices_cost_no_driver_call(self):
         cards = self.add(), self.add(RDNA3)
         self.assert_unknown(0.01, "cpu", "cpu-vulkan")
         self.assertEqual([card.calls for card in cards], [0, 0])
+        for name, loads_nvml in ("cpu-vulkan", False), (cards[0].id, True):
+            result = self.part(
+                0, name, executable=BUILD / "tests/watts", env=self.env | {"LD_DEBUG": "files"}
+            )
+            self.assertEqual("libstandin-nvml" in result.stderr, loads_nvml)
 
     def test_a_card_without_readings_makes_the_sum_unknown(self):
         good = self.add()

@@ -10,7 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from machine import main
+import machine
+from lavapipe import NVIDIA_DRIVER, environment, needs_lavapipe
 from rendering import RENDERER, Picture, RenderingTest
 
 SCREEN_WIDTH_PX, SCREEN_HEIGHT_PX = 800, 600
@@ -101,7 +102,7 @@ class WindowTest(RenderingTest):
         ).stdout.strip()
 
     def wait_for(self, look, what):
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 300  # lavapipe may first have to compile the shaders
         while not (found := look()):
             self.assertIsNone(self.process.poll(), f"it ended before {what}")
             self.assertLess(time.monotonic(), deadline, f"waited in vain for {what}")
@@ -220,6 +221,24 @@ class WindowTest(RenderingTest):
         self.xdotool("key", "h")
         self.wait_for(lambda: any(self.screen_is_lit(range(100), range(60, 120))), "the help")
 
+    @needs_lavapipe
+    def test_the_title_follows_a_simulated_cards_power(self):
+        standin = machine.MachineTest()
+        standin.setUp()
+        self.addCleanup(standin.doCleanups)
+        card = standin.add(idle_w=123)
+        self.env |= {name: standin.env[name] for name in ("STANDIN_DIR", "PART_NVML_LIBRARY")}
+        settings = {"driver": NVIDIA_DRIVER, "bus": 1, "serial": int(card.serial)}
+        self.env = environment(self.env, self.folder / "vulkan", [settings])
+        self.open("square.scn", "--device", "vulkan")
+        self.wait_for_title(r"fps \| 123 W")
+        card.idle_w = 45
+        self.wait_for_title(r"fps \| 45 W")
+        card.read_error = machine.GPU_IS_LOST
+        self.wait_for_title(r"fps \| power unknown")
+        self.close()
+        self.assertEqual(card.writes, 0)
+
     def test_signals_end_it(self):
         for number in (signal.SIGINT, signal.SIGTERM):
             self.open("square.scn")
@@ -240,4 +259,4 @@ class WindowTest(RenderingTest):
 
 
 if __name__ == "__main__":
-    main()
+    machine.main()
