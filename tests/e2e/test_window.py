@@ -133,7 +133,7 @@ class WindowTest(RenderingTest):
     def close(self, key="q"):
         self.xdotool("key", key)
         _, said = self.process.communicate(timeout=60)
-        self.assertEqual((self.process.returncode, said), (0, ""))
+        self.assertEqual((self.process.returncode, said), (0, ""), said)
         return Picture(self.folder / "view.pfm")
 
     def fly(self, *actions):
@@ -230,6 +230,7 @@ class WindowTest(RenderingTest):
         self.env |= {name: standin.env[name] for name in ("STANDIN_DIR", "PART_NVML_LIBRARY")}
         settings = {"driver": NVIDIA_DRIVER, "bus": 1, "serial": int(card.serial)}
         self.env = environment(self.env, self.folder / "vulkan", [settings])
+        self.env["ASAN_OPTIONS"] = "detect_leaks=0"  # lavapipe loses track of what LLVM allocates
         self.open("square.scn", "--device", "vulkan")
         self.wait_for_title(r"fps \| 123 W")
         card.idle_w = 45
