@@ -363,6 +363,7 @@ class BadInput(GltfTest):
             (changed(["accessors", 1, "count"], 3), "TEXCOORD_0 has 3 elements"),
             (changed(["bufferViews", 0, "byteOffset"], 10**6), "buffer view is out of range"),
             (changed(["extensionsRequired"], ["KHR_draco_mesh_compression"]), "needs KHR_draco"),
+            (changed(["cameras", 0, "type"], "fisheye"), "unknown type 'fisheye'"),
             (changed(["asset", "version"], "1.0"), "not glTF 2"),
             (changed(["nodes"], []), "nothing to render"),
         ):

@@ -219,6 +219,7 @@ class Materials(LuxTest):
     def test_stand_ins_keep_their_colour_and_warn_once(self):
         for material in (
             {"type": "metal2", "fresnel": "tint"},
+            {"type": "metal", "kr": "tint", "exp": 5000},
             {"type": "disney", "basecolor": "tint"},
             {"type": "cloth", "warp_kd": "tint", "weft_kd": "tint"},
             {"type": "mattetranslucent", "kr": "tint", "kt": 0},
@@ -426,6 +427,10 @@ class BadInput(LuxTest):
                     self.assert_refused(
                         self.glowing(file=self.write(name, data[:size])), f"{name}: ", "truncated"
                     )
+
+    def test_a_truncated_gif_does_not_hang(self):
+        data = b"GIF89a" + struct.pack("<2H3B", 1, 1, 128, 0, 0) + bytes(6) + b"!\xf9"
+        self.assert_refused(self.glowing(file=self.write("a.gif", data)), "a.gif: ", "truncated")
 
     def test_an_image_that_is_too_large(self):
         self.write("a.hdr", hdr().replace(b"+X 8", b"+X 16385"))

@@ -122,6 +122,11 @@ class Obj(MeshTest):
         scene = self.write("a.obj", f"usemtl None\n{VERTICES}{FACE}")
         self.assert_colour(self.show(scene, ["no MTL file defines"]).mean(), 0.8, 0.01)
 
+    def test_an_empty_library(self):
+        scene = self.obj("")
+        self.write("a.mtl", "")
+        self.assert_refused(scene, "a.mtl: the file is empty")
+
     def test_faults(self):
         for material, geometry, file, cause in (
             ("", "mtllib gone.mtl\n", "a.obj", "gone.mtl, which cannot be found"),

@@ -2,64 +2,28 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "render/load/exr.h"
 #include "render/scene/steps.h"
 
 #include <stb_image.h>
 #include <stdlib.h>
-#include <tinyexr.h>
 
 typedef struct {
     const char *name;
     const uint8_t *bytes;
     size_t size, position;
-    bool ran_out;
+    bool is_hdr, ran_out;
 } image_source;
 
-static bool size_is_allowed(load_job *job, const char *name, long long width_px, long long height_px) {
+bool image_check_size(load_job *job, const char *name, long long width_px, long long height_px) {
     return (width_px > 0 && width_px <= SCENE_MAX_IMAGE_SIDE_PX && height_px > 0 &&
             height_px <= SCENE_MAX_IMAGE_SIDE_PX) ||
            LOAD_FAIL(job, name, "the image is %lld by %lld pixels; a side must have 1 to %d", width_px,
                      height_px, SCENE_MAX_IMAGE_SIDE_PX);
 }
 
-static void fail_exr(load_job *job, const char *name, const char *cause) {
-    load_fail(job, name, "the EXR image is truncated, damaged or of an unsupported kind (%.*s)",
-              cause ? (int)strcspn(cause, "\n") : 0, cause ? cause : "");
-    if (cause) FreeEXRErrorMessage(cause);
-}
-
-static bool exr_header_is_allowed(load_job *job, const image_source *source) {
-    EXRVersion version;
-    EXRHeader header;
-    InitEXRHeader(&header);
-    const char *cause = NULL;
-    if (ParseEXRVersionFromMemory(&version, source->bytes, source->size) != TINYEXR_SUCCESS ||
-        ParseEXRHeaderFromMemory(&header, &version, source->bytes, source->size, &cause) != TINYEXR_SUCCESS)
-        fail_exr(job, source->name, cause);
-    else
-        size_is_allowed(job, source->name, 1LL + header.data_window.max_x - header.data_window.min_x,
-                        1LL + header.data_window.max_y - header.data_window.min_y);
-    FreeEXRHeader(&header);
-    return load_ok(job);
-}
-
-static scene_texture decode_exr(load_job *job, const image_source *source, float gamma) {
-    scene_texture image = {0};
-    float *rgba = NULL;
-    int width_px, height_px;
-    const char *cause = NULL;
-    if (!exr_header_is_allowed(job, source)) return image;
-    if (LoadEXRFromMemory(&rgba, &width_px, &height_px, source->bytes, source->size, &cause) !=
-        TINYEXR_SUCCESS)
-        fail_exr(job, source->name, cause);
-    else
-        image = scene_add_float_image(job->scene, rgba, width_px, height_px, gamma);
-    free(rgba);
-    return image;
-}
-
 /* stb pads a file that ends early with zeros, and on those its HDR decoder never ends. So it reads through
- * here, which notes the shortage and pads with ones. */
+ * here, which notes the shortage and pads an HDR file with ones. */
 static int source_read(void *context, char *out, int wanted) {
     enum { STB_BUFFER_BYTES = 128 }; /* what it asks for when it needs just one more byte */
     image_source *source = context;
@@ -69,7 +33,7 @@ static int source_read(void *context, char *out, int wanted) {
     out[0] = 1;
     memcpy(out, source->bytes + source->position, count);
     source->position += count;
-    return count ? (int)count : 1;
+    return count ? (int)count : source->is_hdr;
 }
 
 static void source_skip(void *context, int count) {
@@ -104,10 +68,11 @@ static scene_texture decode_with_stb(load_job *job, image_source *source, float 
         load_fail(job, source->name, "the image is truncated, or is no PNG, JPEG, EXR, HDR, TGA, BMP or GIF");
         return image;
     }
-    if (!size_is_allowed(job, source->name, width_px, height_px)) return image;
+    if (!image_check_size(job, source->name, width_px, height_px)) return image;
     float *floats = NULL;
     uint8_t *bytes = NULL;
-    if (stbi_is_hdr_from_memory(source->bytes, size))
+    source->is_hdr = stbi_is_hdr_from_memory(source->bytes, size);
+    if (source->is_hdr)
         floats = stbi_loadf_from_callbacks(&READER, source, &width_px, &height_px, NULL, 4);
     else if (stbi_is_16_bit_from_memory(source->bytes, size))
         floats = decode_16_bits(&READER, source, &width_px, &height_px, gamma);
@@ -147,13 +112,11 @@ bool image_find(load_job *job, const char *name, float gamma, scene_texture *ima
 
 scene_texture image_from_bytes(load_job *job, const char *name, const uint8_t *bytes, size_t size,
                                float gamma) {
-    static const uint8_t EXR_MAGIC[] = {0x76, 0x2f, 0x31, 0x01};
     if (!load_check(job, job->path)) return (scene_texture){0};
     image_source source = {.name = name, .bytes = bytes, .size = size};
     float float_gamma = gamma == GAMMA_SRGB ? 1 : gamma;
-    scene_texture image = size >= sizeof EXR_MAGIC && memcmp(bytes, EXR_MAGIC, sizeof EXR_MAGIC) == 0
-                              ? decode_exr(job, &source, float_gamma)
-                              : decode_with_stb(job, &source, gamma, float_gamma);
+    scene_texture image = exr_is_image(bytes, size) ? exr_decode(job, name, bytes, size, float_gamma)
+                                                    : decode_with_stb(job, &source, gamma, float_gamma);
     if (load_check(job, name) && load_has_memory(job, ARRAY_PUSH(job->images, image)))
         index_set(job, job->image_indices, key_of(name, image.format, gamma).text, job->images.count - 1);
     return image;

@@ -12,6 +12,9 @@ scene_texture image_from_bytes(load_job *job, const char *name, const uint8_t *b
 /* False if the image of this name has yet to be decoded. */
 bool image_find(load_job *job, const char *name, float gamma, scene_texture *image);
 
+/* For decoders, before they allocate. */
+bool image_check_size(load_job *job, const char *name, long long width_px, long long height_px);
+
 /* The linear value of the texel that holds (u, v), which both lie in 0..1. */
 vec4 image_texel(const render_scene *scene, const scene_texture *image, float u, float v);
 vec4 image_mean(render_scene *scene, const scene_texture *image);

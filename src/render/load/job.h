@@ -38,6 +38,9 @@ static inline bool is_index(double value, double count) {
     return value >= 0 && value < count && value == floor(value);
 }
 
+/* The roughness whose highlight is as wide as that of Phong's model. */
+static inline float roughness_of_phong(float exponent) { return powf(2 / (larger(exponent, 0) + 2), 0.25F); }
+
 /* Indices by name, in a JSON object. NO_INDEX stands for an unknown name. */
 uint32_t index_of(const json_t *indices, const char *name);
 void index_set(load_job *job, json_t *indices, const char *name, size_t index);

@@ -107,7 +107,8 @@ static void read_specular_glossiness(const material_reader *reader, const json_t
                                 gltf_number(reader->gltf, model, "glossinessFactor", 1));
     material->specular_texture =
         read_texture(reader, model, "specularGlossinessTexture", GAMMA_SRGB, X, &material->specular);
-    material->roughness = 1 - material->specular[W] * scene->texture_means.items[material->specular_texture][W];
+    material->roughness =
+        1 - material->specular[W] * scene->texture_means.items[material->specular_texture][W];
 }
 
 static void read_transmission(const material_reader *reader, const json_t *source, scene_material *material) {

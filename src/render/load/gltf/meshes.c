@@ -42,7 +42,10 @@ static vertex_arrays read_vertices(gltf_file *gltf, const json_t *primitive, con
         arrays.joint_weights = gltf_read_array(gltf, attributes, "WEIGHTS_0", 4, 4, count);
     }
     for (size_t i = 0; i < json_array_size(targets); i++) {
-        double weight = json_number_value(json_array_get(pose->weights, i));
+        const json_t *given = json_array_get(pose->weights, i);
+        if (given && !json_is_number(given))
+            gltf_fail(gltf, "'weights' holds something that is not a number");
+        double weight = json_number_value(given);
         morph(gltf, json_array_get(targets, i), "POSITION", weight, &arrays.positions);
         morph(gltf, json_array_get(targets, i), "NORMAL", weight, &arrays.normals);
     }

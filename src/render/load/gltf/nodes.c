@@ -98,8 +98,11 @@ static void add_object(gltf_file *gltf, const json_t *node, affine to_world) {
 }
 
 static void add_camera(gltf_file *gltf, const json_t *camera, affine to_world) {
-    bool is_orthographic = strcmp(json_text_at(camera, "type", ""), "orthographic") == 0;
-    const json_t *lens = gltf_object(gltf, camera, is_orthographic ? "orthographic" : "perspective");
+    const char *type = json_text_at(camera, "type", "");
+    bool is_orthographic = strcmp(type, "orthographic") == 0;
+    if (!is_orthographic && strcmp(type, "perspective") != 0)
+        gltf_fail(gltf, "a camera has the unknown type '%s'", type);
+    const json_t *lens = gltf_object(gltf, camera, type);
     /* A target as far off as the origin keeps the direction from being rounded away. */
     vec3 ahead = normalize(affine_direction(to_world, FORWARD)) * larger(length(to_world.origin), 1e-3F);
     camera_pose pose = {

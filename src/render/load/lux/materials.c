@@ -19,13 +19,13 @@ static void read_emission(lux_loader *lux, const lux_node *node, lux_material *b
     lux_node emission = lux_child(node, "emission");
     lux_value value = lux_slot(lux, node, "emission", 0);
     float luminance = colour_luminance(value_mean(lux->job, &value)), power = lux_power(&emission);
-    if (!(luminance > 0)) return;
+    if (largest(value.colour) <= 0) return;
     built->spreads_power = power > 0;
     built->depends_on_area |= built->spreads_power;
     bool normalised = power > 0 ? lux_flag(&emission, "normalizebycolor", true)
                                 : lux_flag(&emission, "gain.normalizebycolor", false);
-    value.colour *=
-        lux_gain(&emission) * (power > 0 ? power / (float)M_PI : 1) / (normalised ? luminance : 1);
+    value.colour *= lux_gain(&emission) * (power > 0 ? power / (float)M_PI : 1) /
+                    (normalised && luminance > 0 ? luminance : 1);
     value_to_colour(lux->job, value, &built->material.emission, &built->material.emission_texture);
     if (lux_number(&emission, "theta", 90) < 90 || lux_has(&emission, "mapfile") ||
         lux_has(&emission, "iesfile") || lux_has(&emission, "iesblob"))

@@ -125,6 +125,12 @@ static void read_metal(lux_loader *lux, const lux_node *node, scene_material *ma
     read_roughness(lux, node, material);
 }
 
+static void read_older_metal(lux_loader *lux, const lux_node *node, scene_material *material) {
+    set_colour(lux, lux_slot(lux, node, "kr", 1), material);
+    material->metallic = 1;
+    material->roughness = roughness_of_phong(colour_luminance(lux_mean(lux, node, "exp", 10)));
+}
+
 static void read_car_paint(lux_loader *lux, const lux_node *node, scene_material *material) {
     /* Roughly the diffuse and broad glossy parts together. */
     static const struct {
@@ -177,6 +183,7 @@ static const struct {
     {"glossy2", MATERIAL_COATED, read_glossy, NULL},
     {"null", MATERIAL_NULL, NULL, NULL},
     {"metal2", MATERIAL_PBR, read_metal, "glTF's metal"},
+    {"metal", MATERIAL_PBR, read_older_metal, "glTF's metal"},
     {"disney", MATERIAL_PBR, read_disney, "glTF's metallic-roughness"},
     {"carpaint", MATERIAL_PBR, read_car_paint, "a colour under a clear coat"},
     {"roughmatte", MATERIAL_MATTE, read_matte, "matte"},

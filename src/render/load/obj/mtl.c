@@ -19,6 +19,7 @@ typedef struct {
 void mtl_read(load_job *job, const char *path, json_t *library) {
     char *text = load_text(job, path), *rest = text;
     json_t *statements = NULL;
+    if (text && !*text) load_fail(job, path, "the file is empty");
     for (int number = 0; rest && load_ok(job);) {
         char *line = obj_next_line(&rest, &number), *keyword = obj_next_word(&line);
         for (char *letter = keyword; *letter; letter++) *letter = (char)tolower((unsigned char)*letter);
@@ -102,9 +103,7 @@ static void read_finish(const mtl_reader *mtl, scene_material *material) {
     vec3 specular = read_colour(mtl, "ks", 0);
     float model = read_number(mtl, "illum", 2), index = read_number(mtl, "ni", 1);
     bool is_mirror = model == 3 || model == 5, is_glass = model == 6 || model == 7;
-    /* The GGX lobe that is as wide as Phong's. */
-    float roughness =
-        powf(2 / (larger(read_number(mtl, "ns", is_mirror || is_glass ? 1e9F : 30), 0) + 2), 0.25F);
+    float roughness = roughness_of_phong(read_number(mtl, "ns", is_mirror || is_glass ? 1e9F : 30));
     material->roughness_texture = add_map(mtl, read_map(mtl, "map_pr", 1));
     material->metallic_texture = add_map(mtl, read_map(mtl, "map_pm", 1));
     material->roughness = material->roughness_texture != NO_TEXTURE ? 1 : read_number(mtl, "pr", roughness);
