@@ -73,10 +73,11 @@ static vec3 at_zenith(float sun_rad, float turbidity) {
 }
 
 vec3 sky_radiance_nit(vec3 direction, vec3 to_sun, float turbidity) {
+    static const float LOWEST = 0.12F;          /* nearer the horizon, the model turns pink */
     turbidity = (float)clamp(turbidity, 2, 10); /* where the fit holds */
     float sun_rad = angle_of(larger(to_sun[Z], 0));
     vec3 sky = at_zenith(sun_rad, turbidity) *
-               perez(larger(direction[Z], 0.01F), angle_of(dot(direction, to_sun)), turbidity) /
+               perez(larger(direction[Z], LOWEST), angle_of(dot(direction, to_sun)), turbidity) /
                perez(1, sun_rad, turbidity);
     vec3 cie = vec3(sky[X], sky[Y], 1 - sky[X] - sky[Y]) * (sky[Z] / sky[Y]);
     return vec_max(vec3(dot(cie, vec3(3.2406F, -1.5372F, -0.4986F)),
