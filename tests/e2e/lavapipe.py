@@ -19,6 +19,8 @@ LAYER = {
     "implementation_version": "1",
     "description": "Simulated cards",
 }
+# They leak by themselves. The validation layer reports any Vulkan object that part-render leaves behind.
+LEAKY_LIBRARIES = ("libLLVM", "libvulkan_lvp", "libVkLayer_khronos_validation")
 needs_lavapipe = unittest.skipUnless(shutil.which("micromamba"), "micromamba is not on the PATH")
 
 
@@ -34,6 +36,7 @@ def environment(base, folder, cards):
     software driver as it is. No other driver, and no other layer, can be found."""
     (folder / "layers").mkdir(parents=True, exist_ok=True)
     (folder / "layers/standin.json").write_text(json.dumps({"file_format_version": "1.1.0", "layer": LAYER}))
+    (folder / "leaks").write_text("".join(f"leak:{name}\n" for name in LEAKY_LIBRARIES))
     drivers = [shutil.copy(driver_manifest(), folder / f"driver{i}.json") for i in range(len(cards))]
     env = {name: value for name, value in base.items() if not name.startswith(("VK_", "STANDIN_VULKAN_"))}
     for i, settings in enumerate(cards):
@@ -46,6 +49,7 @@ def environment(base, folder, cards):
         "VK_INSTANCE_LAYERS": f"{LAYER['name']}:VK_LAYER_KHRONOS_validation",
         "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
         "STANDIN_VULKAN_LOG": str(folder / "launches"),
+        "LSAN_OPTIONS": f"suppressions='{folder / 'leaks'}':print_suppressions=0",
         "XDG_CACHE_HOME": str(BUILD / "tests"),
         "MESA_SHADER_CACHE_DIR": str(BUILD / "tests"),
     }

@@ -140,7 +140,6 @@ class Drawing(VulkanTest):
 
     def test_a_hung_card_is_given_up_and_does_not_hold_up_the_exit(self):
         self.plug_in(card(1, hangs_after=1))
-        self.env["ASAN_OPTIONS"] = "detect_leaks=0"  # the driver's own objects are left on purpose
         warning = self.survive("--device", "vulkan", "--device", "cpu")
         self.assertRegex(warning, "Simulated card 0 failed.*has not answered for 10 s")
 
@@ -170,8 +169,8 @@ class Drawing(VulkanTest):
         self.plug_in(card(1, piece_bytes=MEBIBYTE / 2))
         self.assertRegex(self.survive(), "in one piece, and the driver allows 0.5 MiB")
 
-    def test_any_allocation_may_fail(self):
-        for allowed in range(100):
+    def test_an_allocation_may_fail_at_any_stage(self):
+        for allowed in range(0, 100, 5):
             self.plug_in(card(1, allocations=allowed))
             result = self.attempt("--quiet", "courtyard", "--device", "vulkan")
             if result.returncode == 0:

@@ -97,13 +97,14 @@ def placed(mesh, copy, glows, axes, origin):
     return "".join(f"scene.objects.o{mesh}_{copy}.{key} = {value}\n" for key, value in values.items())
 
 
-def tiles_png(side=8):
+def png(rows):
+    """Of rows of RGBA bytes."""
+
     def chunk(kind, data):
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
-    rows = [[(30 * x, 30 * y, 230, 255 * ((x + y) % 2)) for x in range(side)] for y in range(side)]
-    data = zlib.compress(b"".join(b"\0" + b"".join(map(bytes, row)) for row in rows))
-    header = struct.pack(">IIBBBBB", side, side, 8, 6, 0, 0, 0)
+    data = zlib.compress(b"".join(b"\0" + row for row in rows))
+    header = struct.pack(">IIBBBBB", len(rows[0]) // 4, len(rows), 8, 6, 0, 0, 0)
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", data) + chunk(b"IEND", b"")
 
 
@@ -159,7 +160,8 @@ class Pictures(VulkanTest):
         corners = [(-4, -4, 0), (4, -4, 0), (4, 4, 0), (-4, 4, 0)]
         (self.folder / "floor.ply").write_text(ply("x y z", corners, [(0, 1, 2), (0, 2, 3)]))
         (self.folder / "ball.ply").write_text(ball_ply(12))
-        (self.folder / "tiles.png").write_bytes(tiles_png())
+        tiles = [[bytes((30 * x, 30 * y, 230, 255 * ((x + y) % 2))) for x in range(8)] for y in range(8)]
+        (self.folder / "tiles.png").write_bytes(png([b"".join(row) for row in tiles]))
         (self.folder / "scene.cfg").write_text("scene.file = scene.scn\n")
 
     def compare(self, *arguments, levels=0.25):
@@ -195,6 +197,11 @@ class Pictures(VulkanTest):
         for name, text in {"plain": "", **LUX_CASES}.items():
             with self.subTest(name):
                 self.compare_lux(STAGE + text)
+
+    def test_a_texture_too_large_for_one_upload(self):
+        rows = [bytes((y // 12, 255 - y // 12, 90, 255)) * 3000 for y in range(3000)]
+        (self.folder / "large.png").write_bytes(png(rows))
+        self.compare_lux(f"{STAGE}{IMAGE}large.png\nit.kd = image")
 
     def test_gltf_materials(self):
         for name, material in {"plain": None, **GLTF_MATERIALS}.items():

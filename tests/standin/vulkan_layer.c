@@ -1,6 +1,7 @@
 /* The layer's place in the loader's chain, and what it says about each card. */
 #include "vulkan_layer.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -148,6 +149,12 @@ static void *find_link(const void *info, VkStructureType type) {
     return (void *)part;
 }
 
+/* LeakSanitizer can only tell these libraries' leaks from the program's while they are loaded. */
+static void keep_libraries_loaded(void) {
+    dlopen("libvulkan_lvp.so", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    dlopen("libVkLayer_khronos_validation.so", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 static VkResult standin_vkCreateInstance(const VkInstanceCreateInfo *info,
                                          const VkAllocationCallbacks *allocator, VkInstance *instance) {
     VkLayerInstanceCreateInfo *link = find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
@@ -157,6 +164,7 @@ static VkResult standin_vkCreateInstance(const VkInstanceCreateInfo *info,
         ((PFN_vkCreateInstance)next.function(NULL, "vkCreateInstance"))(info, allocator, instance);
     if (result != VK_SUCCESS) return result;
     the_instance = *instance;
+    keep_libraries_loaded();
 #define LOAD(name) next.name = (PFN_##name)next.function(*instance, #name);
     NEXT_INSTANCE_FUNCTIONS(LOAD)
     return result;
