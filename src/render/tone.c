@@ -7,15 +7,11 @@ static const double FILMIC_MIDPOINT = 0.55, FILMIC_CONTRAST = 1.45;
  * as near white. The last octave is infinity's. */
 enum { STEP_BITS = 8, STEPS = 1 << STEP_BITS, OCTAVES = 256, DROPPED_BITS = 23 - STEP_BITS };
 
-static double to_srgb(double linear) {
-    return linear <= 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055;
-}
-
 static double to_display(const tone_curve *curve, double value) {
     switch (curve->kind) {
-    case TONE_FILMIC: return to_srgb(1 / (1 + pow(FILMIC_MIDPOINT / value, FILMIC_CONTRAST)));
+    case TONE_FILMIC: return srgb_from_linear(1 / (1 + pow(FILMIC_MIDPOINT / value, FILMIC_CONTRAST)));
     case TONE_GAMMA: return pow(value, 1 / (double)curve->gamma);
-    default: return to_srgb(value);
+    default: return srgb_from_linear(value);
     }
 }
 

@@ -19,6 +19,14 @@ typedef struct {
     bool automatic; /* LuxCore's rule: also multiply by 1.25 * (118 / 255)^2.2 / mean luminance */
 } tone_curve;
 
+static inline float srgb_to_linear(float encoded) {
+    return encoded <= 0.04045F ? encoded / 12.92F : powf((encoded + 0.055F) / 1.055F, 2.4F);
+}
+
+static inline float srgb_from_linear(float linear) {
+    return linear <= 0.0031308F ? 12.92F * linear : 1.055F * powf(linear, 1 / 2.4F) - 0.055F;
+}
+
 /* Writes three bytes for each pixel. */
 void tone_apply(const tone_curve *curve, const vec3 *pixels, size_t count, uint8_t *rgb);
 

@@ -37,6 +37,18 @@ static inline vec4 with_w(vec3 a, float w) {
 /* For values below 2^31. */
 static inline vec4 to_vec4(uvec4 a) { return __builtin_convertvector((ivec4)a, vec4); }
 
+static inline vec4 bits_to_floats(uvec4 bits) { return (vec4)bits; }
+
+/* The low and high halves of two words. */
+static inline uvec4 spread_halves(uint first, uint second) {
+#ifdef __SSE2__
+    return (uvec4)_mm_unpacklo_epi16(_mm_set_epi64x(0, (int64_t)((uint64_t)second << 32 | first)),
+                                     _mm_setzero_si128());
+#else
+    return uvec4(first & 0xffffU, first >> 16, second & 0xffffU, second >> 16);
+#endif
+}
+
 /* Unlike fmaxf and fminf, these compile to one instruction. */
 static inline float larger(float a, float b) { return a > b ? a : b; }
 static inline float smaller(float a, float b) { return a < b ? a : b; }

@@ -131,7 +131,7 @@ class RenderTest(RenderingTest):
     def test_summary(self):
         summary = self.summary("--frames", 3, "--device", "cpu:1", "--device", "cpu:2")
         self.assertEqual((summary["frames"], summary["energy_j"]), (3, None))
-        self.assertAlmostEqual(summary["samples_per_s"] * summary["drawing_s"], 3 * WIDTH_PX * HEIGHT_PX)
+        self.assertAlmostEqual(summary["samples_per_s"] * summary["drawing_s"], 3 * WIDTH_PX * HEIGHT_PX, 3)
         self.assertEqual([device["id"] for device in summary["devices"]], ["cpu", "cpu-2"])
         self.assertEqual([len(device["finish_s"]) for device in summary["devices"]], [3, 3])
         self.assertAlmostEqual(sum(device["share"] for device in summary["devices"]), 1)

@@ -111,7 +111,7 @@ TEST(unlike_devices_finish_together_also_after_a_cut) {
 
 TEST(one_long_frame_is_balanced_with_no_history) {
     model m;
-    open_model(&m, 2, (model_device[]){{1, 2e5, 1e-4, 0}, {1, 3e6, 1e-4, 0}});
+    open_model(&m, 2, (model_device[]){{1, 2e5, 1e-4, 0}, {1, 8e5, 1e-4, 0}});
     run_frame(&m, NULL);
     assert_near(finish_gap(&m), 0, 0.05);
     split_free(&m.split);

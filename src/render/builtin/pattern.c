@@ -40,13 +40,9 @@ vec3 pattern_hue(float turns) {
 
 static uint32_t to_byte(float value) { return (uint32_t)(255 * saturate(value) + 0.5F); }
 
-static float to_srgb(float value) {
-    return value <= 0.0031308F ? 12.92F * value : 1.055F * powf(value, 1 / 2.4F) - 0.055F;
-}
-
 uint32_t pattern_bytes(vec3 colour) {
-    return to_byte(to_srgb(colour[X])) | to_byte(to_srgb(colour[Y])) << 8 |
-           to_byte(to_srgb(colour[Z])) << 16 | 0xff000000U;
+    return to_byte(srgb_from_linear(colour[X])) | to_byte(srgb_from_linear(colour[Y])) << 8 |
+           to_byte(srgb_from_linear(colour[Z])) << 16 | 0xff000000U;
 }
 
 static float texel_centre(int index, int count) { return ((float)index + 0.5F) / (float)count; }
@@ -65,8 +61,8 @@ static uint32_t add_bytes(render_scene *scene, int side_px, float period, float 
         vec4 texel =
             texel_at(context, texel_centre(i % side_px, side_px), texel_centre(i / side_px, side_px));
         for (int lane = X; lane <= W; lane++)
-            bytes[4 * i + lane] =
-                (uint8_t)to_byte(gamma == GAMMA_SRGB && lane != W ? to_srgb(texel[lane]) : texel[lane]);
+            bytes[4 * i + lane] = (uint8_t)to_byte(
+                gamma == GAMMA_SRGB && lane != W ? srgb_from_linear(texel[lane]) : texel[lane]);
     }
     scene_texture image = scene_add_byte_image(scene, bytes, side_px, side_px, gamma);
     free(bytes);

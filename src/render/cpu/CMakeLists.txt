@@ -9,6 +9,8 @@ if(NOT EMBREE_LIBRARY OR NOT EMBREE_INCLUDE)
 endif()
 include_directories(SYSTEM ${EMBREE_INCLUDE})
 add_compile_definitions(EMBREE_MAJOR=${embree_major})
+# GCC would otherwise pass the shared code's larger structures through memory.
+add_compile_options(-fno-trapping-math $<$<C_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=1024>)
 part_module(cpu part_scene ${EMBREE_LIBRARY})
 
 # The kernel is built once more for processors with AVX2, and chosen at run time.

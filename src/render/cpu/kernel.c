@@ -1,5 +1,6 @@
-/* The steps of path_trace, each taken for a whole tile's paths before the next. Short loops keep their code
- * and their branches' history in the processor, and camera rays can go to Embree in packets. */
+/* The steps of path_trace, each taken for a whole tile's paths before the next. Camera rays go to
+ * Embree in packets, and matte hits, the commonest by far, get loops of their own with nothing else in them.
+ */
 #include "render/cpu/kernel.h"
 
 #include "render/cpu/tracer.h"
@@ -13,15 +14,26 @@
 /* Inlining everything lets the compiler keep the shared code's structures in registers. */
 #define STAGE __attribute__((flatten, noinline)) static
 
-enum { PACKET_RAYS = 8 };
+typedef struct {
+    uint16_t pixels[TILE_PIXELS + 1]; /* append_if writes one beyond the count */
+    uint32_t count;
+} pixel_list;
 
+/* The list may be thinned in place meanwhile. */
+#define FOR_EACH(pixel, list)                                                                                \
+    for (size_t place = 0, end = (list).count, pixel; place < end && (pixel = (list).pixels[place], true);   \
+         place++)
+
+/* One sample of each pixel of a tile. */
 typedef struct {
     path_state paths[TILE_PIXELS];
     ray_hit hits[TILE_PIXELS];
+    sample_set drawn[TILE_PIXELS];
+    path_vertex vertices[TILE_PIXELS];
+    light_sample lights[TILE_PIXELS];
     shadow_ray shadows[TILE_PIXELS];
-    vec4 sums[TILE_PIXELS]; /* by pixel; W counts shadow rays */
-    uint8_t path_pixels[TILE_PIXELS], shadow_pixels[TILE_PIXELS];
-    uint32_t path_count, shadow_count;
+    vec4 sums[TILE_PIXELS]; /* over the samples; W counts shadow rays */
+    pixel_list alive, escaping, matte, other, lit;
 } wavefront;
 
 /* Eight pixels in a row of this order make a block of four by two. */
@@ -34,70 +46,159 @@ STAGE void begin_paths(world_ref world, wavefront *wave, uint32_t left_px, uint3
     for (uint32_t pixel = 0; pixel < TILE_PIXELS; pixel++) {
         uint32_t x_px = left_px + column_of(pixel), y_px = top_px + row_of(pixel);
         if (x_px >= FRAME(width_px) || y_px >= FRAME(height_px)) continue;
-        wave->paths[count] = path_begin(world, x_px, y_px, sample_index);
-        wave->path_pixels[count++] = pixel;
+        wave->paths[pixel] = path_begin(world, x_px, y_px, sample_index);
+        wave->alive.pixels[count++] = pixel;
     }
-    wave->path_count = count;
+    wave->alive.count = count;
 }
 
 STAGE void trace_packets(world_ref world, wavefront *wave) {
-    for (uint32_t first = 0; first < wave->path_count; first += PACKET_RAYS) {
-        _Alignas(32) int valid[PACKET_RAYS];
-        struct RTCRayHit8 query;
-        for (uint32_t i = 0; i < PACKET_RAYS; i++) {
-            valid[i] = first + i < wave->path_count ? -1 : 0;
-            const path_state *path = &wave->paths[valid[i] ? first + i : first];
-            query.ray.org_x[i] = path->origin[X];
-            query.ray.org_y[i] = path->origin[Y];
-            query.ray.org_z[i] = path->origin[Z];
-            query.ray.dir_x[i] = path->direction[X];
-            query.ray.dir_y[i] = path->direction[Y];
-            query.ray.dir_z[i] = path->direction[Z];
-            query.ray.tfar[i] = path->reach;
+    for (uint32_t first = 0; first < wave->alive.count; first += PACKET_RAYS) {
+        const uint16_t *pixels = &wave->alive.pixels[first];
+        uint32_t count = wave->alive.count - first < PACKET_RAYS ? wave->alive.count - first : PACKET_RAYS;
+        ray_packet packet;
+        packet_clear(&packet);
+        for (uint32_t i = 0; i < count; i++) {
+            const path_state *path = &wave->paths[pixels[i]];
+            packet_set(&packet, i, path->origin, path->direction, path->reach);
         }
-        for (uint32_t i = 0; i < PACKET_RAYS; i++) {
-            query.ray.tnear[i] = query.ray.time[i] = 0;
-            query.ray.flags[i] = 0;
-            query.ray.mask[i] = query.hit.geomID[i] = query.hit.instID[0][i] = RTC_INVALID_GEOMETRY_ID;
-        }
-        EMBREE_QUERY_8(rtcIntersect8, valid, world->tracer->scene, &query);
-        for (uint32_t i = 0; i < PACKET_RAYS; i++)
-            wave->hits[first + i] =
-                (ray_hit){query.ray.tfar[i], query.hit.u[i], query.hit.v[i],
-                          tracer_instance(query.hit.geomID[i], query.hit.instID[0][i]), query.hit.primID[i]};
+        packet_trace(world, &packet);
+        for (uint32_t i = 0; i < count; i++) wave->hits[pixels[i]] = packet_hit(&packet, i);
     }
 }
 
 STAGE void trace_singly(world_ref world, wavefront *wave) {
-    for (uint32_t i = 0; i < wave->path_count; i++)
-        wave->hits[i] =
-            trace_nearest(world, wave->paths[i].origin, wave->paths[i].direction, wave->paths[i].reach);
+    FOR_EACH(pixel, wave->alive) {
+        const path_state *path = &wave->paths[pixel];
+        wave->hits[pixel] = trace_nearest(world, path->origin, path->direction, path->reach);
+    }
 }
 
-STAGE void shade(world_ref world, wavefront *wave) {
-    uint32_t path_count = 0, shadow_count = 0;
-    for (uint32_t i = 0, count = wave->path_count; i < count; i++) {
-        uint8_t pixel = wave->path_pixels[i];
-        if (wave->hits[i].instance == NO_INDEX) {
-            wave->sums[pixel] += with_w(path_escape(world, wave->paths[i]), 0);
-            continue;
-        }
-        path_step taken = path_advance(world, wave->paths[i], wave->hits[i]);
-        wave->sums[pixel] += with_w(taken.emitted, 0);
-        wave->shadows[shadow_count] = taken.shadow;
-        wave->shadow_pixels[shadow_count] = pixel;
-        shadow_count += taken.shadow.reach > 0;
-        wave->paths[path_count] = taken.next;
-        wave->path_pixels[path_count] = pixel;
-        path_count += taken.next.reach > 0;
-    }
-    wave->path_count = path_count;
-    wave->shadow_count = shadow_count;
+static void append_if(pixel_list *list, uint32_t *count, size_t pixel, bool wanted) {
+    list->pixels[*count] = pixel;
+    *count += wanted;
 }
+
+/* Without branches, which would be hard to predict here; each list's own loop then has few. */
+STAGE void sort_hits(world_ref world, wavefront *wave) {
+    uint32_t escaping = 0, plain = 0, other = 0;
+    FOR_EACH(pixel, wave->alive) {
+        const ray_hit *hit = &wave->hits[pixel];
+        bool escapes = hit->instance == NO_INDEX, is_merged = hit->instance == 0;
+        const scene_triangle *triangle = &ITEM(triangles, is_merged ? hit->triangle : 0);
+        bool is_plain = is_merged & (ITEM(materials, is_merged ? triangle->material : 0).is_plain != 0);
+        for (int corner = 0; corner < 3; corner++)
+            __builtin_prefetch(&ITEM(vertices, triangle->vertices[corner]));
+        append_if(&wave->escaping, &escaping, pixel, escapes);
+        append_if(&wave->matte, &plain, pixel, is_plain & !wave->paths[pixel].is_ending);
+        append_if(&wave->other, &other, pixel, !escapes & !is_plain);
+    }
+    wave->escaping.count = escaping;
+    wave->matte.count = plain;
+    wave->other.count = other;
+    wave->alive.count = wave->lit.count = 0;
+}
+
+STAGE void escape(world_ref world, wavefront *wave) {
+    FOR_EACH(pixel, wave->escaping) wave->sums[pixel] += with_w(path_escape(world, wave->paths[pixel]), 0);
+}
+
+STAGE void draw_numbers(wavefront *wave, const pixel_list *list) {
+    FOR_EACH(pixel, *list) wave->drawn[pixel] = path_draw(wave->paths[pixel]);
+}
+
+STAGE void meet_plain(world_ref world, wavefront *wave) {
+    FOR_EACH(pixel, wave->matte) {
+        ray_hit hit = wave->hits[pixel];
+        hit.instance = 0;
+        wave->vertices[pixel] = path_meet_plain(world, wave->paths[pixel], hit);
+    }
+}
+
+/* What turns out to be matte moves to that list. */
+STAGE void meet_other(world_ref world, wavefront *wave) {
+    uint32_t matte = wave->matte.count, other = 0;
+    FOR_EACH(pixel, wave->other) {
+        path_vertex at = wave->vertices[pixel] =
+            path_meet(world, wave->paths[pixel], wave->hits[pixel], wave->drawn[pixel]);
+        wave->sums[pixel] += with_w(at.emitted, 0);
+        bool is_matte = at.bsdf.kind == MATERIAL_MATTE;
+        append_if(&wave->matte, &matte, pixel, is_matte & !wave->paths[pixel].is_ending);
+        append_if(&wave->other, &other, pixel, !is_matte);
+    }
+    wave->matte.count = matte;
+    wave->other.count = other;
+}
+
+/* Saying again what the list implies lets the compiler drop the code for every other case. */
+static void load(const wavefront *wave, size_t pixel, bool is_matte, path_state *path, path_vertex *at) {
+    *path = wave->paths[pixel];
+    *at = wave->vertices[pixel];
+    if (!is_matte) return;
+    at->bsdf.kind = MATERIAL_MATTE;
+    path->is_ending = false;
+}
+
+STAGE void choose_lights(world_ref world, wavefront *wave) {
+    FOR_EACH(pixel, wave->matte) {
+        path_state path;
+        path_vertex at;
+        load(wave, pixel, true, &path, &at);
+        wave->lights[pixel] = path_choose_light(world, at, wave->drawn[pixel]);
+    }
+}
+
+static void connect(world_ref world, wavefront *wave, bool is_matte) {
+    uint32_t count = wave->lit.count;
+    FOR_EACH(pixel, *(is_matte ? &wave->matte : &wave->other)) {
+        path_state path;
+        path_vertex at;
+        load(wave, pixel, is_matte, &path, &at);
+        if (!path_wants_light(path, at)) continue;
+        light_sample light =
+            is_matte ? wave->lights[pixel] : path_choose_light(world, at, wave->drawn[pixel]);
+        shadow_ray shadow = wave->shadows[pixel] = path_connect(world, path, at, light);
+        append_if(&wave->lit, &count, pixel, shadow.reach > 0);
+    }
+    wave->lit.count = count;
+}
+
+static void continue_paths(world_ref world, wavefront *wave, bool is_matte) {
+    uint32_t count = wave->alive.count;
+    FOR_EACH(pixel, *(is_matte ? &wave->matte : &wave->other)) {
+        path_state path;
+        path_vertex at;
+        load(wave, pixel, is_matte, &path, &at);
+        path = wave->paths[pixel] = path_continue(world, path, at, wave->drawn[pixel]);
+        append_if(&wave->alive, &count, pixel, path.reach > 0);
+    }
+    wave->alive.count = count;
+}
+
+STAGE void connect_matte(world_ref world, wavefront *wave) { connect(world, wave, true); }
+STAGE void connect_other(world_ref world, wavefront *wave) { connect(world, wave, false); }
+STAGE void continue_matte(world_ref world, wavefront *wave) { continue_paths(world, wave, true); }
+STAGE void continue_other(world_ref world, wavefront *wave) { continue_paths(world, wave, false); }
 
 STAGE void trace_shadows(world_ref world, wavefront *wave) {
-    for (uint32_t i = 0; i < wave->shadow_count; i++)
-        wave->sums[wave->shadow_pixels[i]] += shadow_trace(world, wave->shadows[i]);
+    FOR_EACH(pixel, wave->lit) wave->sums[pixel] += shadow_trace(world, wave->shadows[pixel]);
+}
+
+/* Takes every living path on by one ray. */
+static void advance(world_ref world, wavefront *wave, bool from_camera) {
+    (from_camera ? trace_packets : trace_singly)(world, wave);
+    sort_hits(world, wave);
+    escape(world, wave);
+    draw_numbers(wave, &wave->matte);
+    draw_numbers(wave, &wave->other);
+    meet_plain(world, wave);
+    meet_other(world, wave);
+    choose_lights(world, wave);
+    connect_matte(world, wave);
+    connect_other(world, wave);
+    trace_shadows(world, wave);
+    continue_matte(world, wave);
+    continue_other(world, wave);
 }
 
 uint64_t KERNEL_NAME(world_ref world, uint32_t tile, render_image *image) {
@@ -108,11 +209,9 @@ uint64_t KERNEL_NAME(world_ref world, uint32_t tile, render_image *image) {
     memset(wave.sums, 0, sizeof wave.sums);
     for (uint32_t sample_index = 0; sample_index < FRAME(samples_per_pixel); sample_index++) {
         begin_paths(world, &wave, left_px, top_px, sample_index);
-        for (bool is_first = true; wave.path_count > 0; is_first = false) {
-            rays += wave.path_count;
-            (is_first ? trace_packets : trace_singly)(world, &wave);
-            shade(world, &wave);
-            trace_shadows(world, &wave);
+        for (bool from_camera = true; wave.alive.count > 0; from_camera = false) {
+            rays += wave.alive.count;
+            advance(world, &wave, from_camera);
         }
     }
     for (uint32_t pixel = 0; pixel < TILE_PIXELS; pixel++) {

@@ -3,7 +3,6 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "render/load/exr.h"
-#include "render/scene/steps.h"
 
 #include <stb_image.h>
 #include <stdlib.h>
@@ -136,7 +135,7 @@ vec4 image_texel(const render_scene *scene, const scene_texture *image, float u,
     if (image->width == 0) return all4(0);
     size_t column = (size_t)clamp(u * image->width, 0, image->width - 1);
     size_t row = (size_t)clamp(v * image->height, 0, image->height - 1);
-    return images_texel(scene, image, row * image->width + column);
+    return scene_texel(scene, image, row * image->width + column);
 }
 
 vec4 image_mean(render_scene *scene, const scene_texture *image) {
@@ -144,15 +143,10 @@ vec4 image_mean(render_scene *scene, const scene_texture *image) {
     return scene->texture_means.items[texture];
 }
 
-float srgb_to_linear(float encoded) {
-    return encoded <= 0.04045F ? encoded / 12.92F : powf((encoded + 0.055F) / 1.055F, 2.4F);
-}
-
 uint32_t colour_to_srgb_bytes(vec3 colour) {
     uint32_t bytes = 0xffU << 24;
     for (int channel = X; channel <= Z; channel++) {
-        float linear = smaller(larger(colour[channel], 0), 1);
-        float encoded = linear <= 0.0031308F ? 12.92F * linear : 1.055F * powf(linear, 1 / 2.4F) - 0.055F;
+        float encoded = srgb_from_linear(saturate(colour[channel]));
         bytes |= (uint32_t)lrintf(255 * encoded) << 8 * channel;
     }
     return bytes;

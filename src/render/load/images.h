@@ -19,7 +19,6 @@ bool image_check_size(load_job *job, const char *name, long long width_px, long 
 vec4 image_texel(const render_scene *scene, const scene_texture *image, float u, float v);
 vec4 image_mean(render_scene *scene, const scene_texture *image);
 
-float srgb_to_linear(float encoded);
 /* A linear colour as scene_colour_vertex takes it. */
 uint32_t colour_to_srgb_bytes(vec3 colour);
 

@@ -2,6 +2,7 @@
  * and each lamp. */
 #include "render/scene/light_tree.h"
 #include "render/scene/steps.h"
+#include "render/shading/surface.h"
 
 #include <stdlib.h>
 
@@ -64,6 +65,24 @@ static void add_light(render_scene *scene, outline_list *outlines, scene_light l
     (void)(SCENE_PUSH(scene, lights, light) && SCENE_ALLOCATED(scene, ARRAY_PUSH(*outlines, outline)));
 }
 
+static scene_light triangle_light(const render_scene *scene, uint32_t triangle) {
+    const scene_material *material = &scene->materials.items[scene->triangles.items[triangle].material];
+    if (material->emission_texture != NO_TEXTURE || material->flags & (HAS_ALPHA | EMITS_BOTH_SIDES))
+        return (scene_light){.kind = LIGHT_TRIANGLE, .index = triangle};
+    vec3 corner = scene_corner(scene, triangle, 0), across = scene_triangle_cross(scene, triangle);
+    vec3 to_second = scene_corner(scene, triangle, 1) - corner,
+         to_third = scene_corner(scene, triangle, 2) - corner;
+    float gap =
+        GAP_PER_LENGTH * largest(vec_abs(corner) + 2 * vec_max(vec_abs(to_second), vec_abs(to_third)));
+    return (scene_light){corner,
+                         to_second,
+                         to_third,
+                         across / 2,
+                         across * (gap / larger(length(across), 1e-30F)),
+                         material->emission,
+                         .kind = LIGHT_PLAIN};
+}
+
 /* They move to the front, so that a triangle's number is its light's. */
 static void add_triangles(render_scene *scene, outline_list *outlines) {
     scene_triangle *triangles = scene->triangles.items;
@@ -81,7 +100,7 @@ static void add_triangles(render_scene *scene, outline_list *outlines) {
             outline.intensity /= 2;
         else if (outline.intensity > 0)
             outline.axis = normalize(scene_triangle_cross(scene, front));
-        add_light(scene, outlines, (scene_light){LIGHT_TRIANGLE, front, 0}, outline);
+        add_light(scene, outlines, triangle_light(scene, front), outline);
     }
 }
 
@@ -94,7 +113,7 @@ static void add_instances(render_scene *scene, const mesh_totals *totals, outlin
         if (!(emission > 0)) continue;
         instance->light = scene->lights.count;
         /* On average, a convex body shows a quarter of its area. */
-        add_light(scene, outlines, (scene_light){LIGHT_INSTANCE, i, 0},
+        add_light(scene, outlines, (scene_light){.kind = LIGHT_INSTANCE, .index = i},
                   (light_outline){bounds_moved(scene->meshes.items[instance->mesh].box, instance->to_world),
                                   .intensity = (float)fmin(emission / 4, 1e30)});
     }
@@ -116,7 +135,7 @@ static void add_lamps(render_scene *scene, outline_list *outlines) {
             outline.axis = lamp->axis;
             outline.cos_limit = smaller(lamp->cos_outer, 1);
         }
-        add_light(scene, outlines, (scene_light){LIGHT_LAMP, i, 0}, outline);
+        add_light(scene, outlines, (scene_light){.kind = LIGHT_LAMP, .index = i}, outline);
     }
 }
 

@@ -8,6 +8,7 @@ static const float FRAMING_VIEW_DEG = 35, FRAMING_FILL = 0.9F, FRAMING_TURN_RAD 
 
 bool scene_is_lit(const render_scene *scene) {
     if (largest(scene->sky_gain) > 0 || scene->suns.count > 0 || scene->lamps.count > 0) return true;
+    if (scene->any_emitter_lights) return emitters_total(scene) > 0;
     bounds box = BOUNDS_EMPTY;
     for (size_t i = 0; i < scene->objects.count; i++) {
         const scene_mesh *mesh = &scene->meshes.items[scene->objects.items[i].mesh];

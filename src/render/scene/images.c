@@ -1,11 +1,12 @@
 #include "render/scene/steps.h"
 
+#include "render/shading/texture.h"
+
 enum { CURVE_POINTS = 256, MEAN_TEXELS = 1 << 12 };
-static const float MAX_TEXEL = 1e12F;
+static const float MIN_TEXEL = 0x1p-30F, MAX_TEXEL = 0x1p32F;
 
 static float decode(float value, float gamma) {
-    if (gamma != GAMMA_SRGB) return powf(value, gamma);
-    return value <= 0.04045F ? value / 12.92F : powf((value + 0.055F) / 1.055F, 2.4F);
+    return gamma == GAMMA_SRGB ? srgb_to_linear(value) : powf(value, gamma);
 }
 
 static bool check_gamma(render_scene *scene, float gamma) {
@@ -56,17 +57,23 @@ scene_texture scene_add_byte_image(render_scene *scene, const uint8_t *rgba, int
     return scene_with_gamma(scene, whole_image(TEXELS_BYTES, first, width_px, height_px), gamma);
 }
 
+static float_texel encode_floats(vec4 texel) {
+    uvec4 bits =
+        ((uvec4)(choose_below(texel, all4(MIN_TEXEL), all4(0), texel) / FLOAT_TEXEL_SCALE) + 0x1000) >> 13;
+    return (float_texel){bits[X] | bits[Y] << 16, bits[Z] | bits[W] << 16};
+}
+
 scene_texture scene_add_float_image(render_scene *scene, const float *rgba, int width_px, int height_px,
                                     float gamma) {
     size_t first = scene->float_texels.count,
-           count = check_size(scene, width_px, height_px, first, SCENE_MAX_TEXELS / 4);
+           count = check_size(scene, width_px, height_px, first, SCENE_MAX_TEXELS / 2);
     if (!check_gamma(scene, gamma) || !SCENE_ALLOCATED(scene, ARRAY_RESERVE(scene->float_texels, count)))
         return (scene_texture){0};
     for (const float *end = rgba + 4 * count; rgba < end; rgba += 4) {
         /* Captured skies do hold a few negative, infinite and undefined values. */
         vec4 texel = vec_min(vec_max(vec4(rgba[0], rgba[1], rgba[2], rgba[3]), all4(0)), all4(MAX_TEXEL));
         for (int i = X; i <= Z && gamma != 1; i++) texel[i] = smaller(decode(texel[i], gamma), MAX_TEXEL);
-        scene->float_texels.items[scene->float_texels.count++] = texel;
+        scene->float_texels.items[scene->float_texels.count++] = encode_floats(texel);
     }
     return whole_image(TEXELS_FLOATS, first, width_px, height_px);
 }
@@ -76,9 +83,9 @@ scene_texture scene_with_gamma(render_scene *scene, scene_texture of_bytes, floa
     return of_bytes;
 }
 
-vec4 images_texel(const render_scene *scene, const scene_texture *texture, size_t index) {
+vec4 scene_texel(const render_scene *scene, const scene_texture *texture, size_t index) {
     index += texture->first_texel;
-    if (texture->format == TEXELS_FLOATS) return scene->float_texels.items[index];
+    if (texture->format == TEXELS_FLOATS) return decode_floats(scene->float_texels.items[index]);
     uint32_t bytes = scene->byte_texels.items[index];
     const float *curve = &scene->curve_points.items[texture->first_curve_point];
     return vec4(curve[bytes & 255], curve[bytes >> 8 & 255], curve[bytes >> 16 & 255],
@@ -88,7 +95,7 @@ vec4 images_texel(const render_scene *scene, const scene_texture *texture, size_
 static vec4 measure_mean(const render_scene *scene, const scene_texture *texture) {
     size_t count = (size_t)texture->width * texture->height, stride = count / MEAN_TEXELS | 1, taken = 0;
     vec4 sum = {0};
-    for (size_t i = 0; i < count; i += stride, taken++) sum += images_texel(scene, texture, i);
+    for (size_t i = 0; i < count; i += stride, taken++) sum += scene_texel(scene, texture, i);
     return sum / (float)taken;
 }
 

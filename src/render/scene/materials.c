@@ -33,6 +33,7 @@ static void bring_into_range(scene_material *m) {
     m->emission = vec_min(vec_max(m->emission, all4(0)), all4(MAX_EMISSION));
     m->absorption = vec_max(m->absorption, all4(0));
     m->shadow_pass = vec_min(vec_max(m->shadow_pass, all4(0)), all4(1));
+    m->shadow_pass[W] = largest(m->shadow_pass);
     m->roughness = fraction(m->roughness, m->roughness_texture);
     m->metallic = fraction(m->metallic, m->metallic_texture);
     m->transmission = fraction(m->transmission, m->transmission_texture);
@@ -77,6 +78,9 @@ static void derive(const render_scene *scene, scene_material *m) {
         is_pane || m->kind == MATERIAL_NULL || m->flags & HAS_ALPHA || largest(m->shadow_pass) > 0;
     m->mix_depth = 0;
     if (m->kind == MATERIAL_MIX) derive_mix(scene, m);
+    m->emits = largest(m->emission) > 0;
+    m->is_plain = m->kind == MATERIAL_MATTE && !m->emits && !m->lets_shadows_through && m->flags == 0 &&
+                  m->normal_texture == NO_TEXTURE;
 }
 
 uint32_t scene_add_material(render_scene *scene, scene_material material) {

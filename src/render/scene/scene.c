@@ -99,6 +99,11 @@ void scene_add_triangle(render_scene *scene, scene_triangle triangle) {
     for (int i = 0; i < 3; i++) mesh->box = bounds_with(mesh->box, corners[i]->position);
 }
 
+vec3 scene_triangle_cross(const render_scene *scene, uint32_t triangle) {
+    vec3 first = scene_corner(scene, triangle, 0);
+    return cross(scene_corner(scene, triangle, 1) - first, scene_corner(scene, triangle, 2) - first);
+}
+
 void scene_add_object(render_scene *scene, scene_object object) {
     affine map = object.to_world;
     if (SCENE_REQUIRE(scene, object.mesh < scene->meshes.count, "an object's mesh does not exist") &&

@@ -20,7 +20,7 @@ enum {
     SCENE_MAX_LAMPS = 1 << 20,
     SCENE_MAX_SUNS = 16,
     SCENE_MAX_IMAGE_SIDE_PX = 16384,
-    SCENE_MAX_TEXELS = 1 << 29, /* of bytes; a quarter as many of floats */
+    SCENE_MAX_TEXELS = 1 << 29, /* of bytes; half as many of floats */
     SCENE_MAX_MIX_DEPTH = 16,
     SCENE_MAX_BOUNCES = 255,
 };
@@ -43,7 +43,7 @@ typedef struct {
     int total, diffuse, glossy, specular;
 } bounce_limits;
 
-#define SCENE_ARRAY_MEMBER(type, name) ARRAY(type) name;
+#define SCENE_ARRAY_MEMBER(type, name) ARRAY(type) name; // NOLINT(bugprone-macro-parentheses): a declaration
 
 typedef struct {
     /* Set directly by whoever fills the scene; scene_begin gives each a default. */
@@ -56,6 +56,8 @@ typedef struct {
     float max_radiance;      /* FAR_AWAY: no clamp */
     int width_px, height_px; /* the size that the scene asks for, or 0 */
     tone_curve tone;
+    bool any_emitter_lights; /* the format has no light of its own, so the author meant even a faint emitter
+                                to be all */
 
     part_error fault;
     ARRAY(scene_mesh) meshes; /* once finished, mesh 0 is that of instance 0 */
@@ -105,6 +107,11 @@ uint32_t scene_add_texture(render_scene *scene, scene_texture texture);
 void scene_add_lamp(render_scene *scene, scene_lamp lamp);
 void scene_add_sun(render_scene *scene, scene_sun sun);
 void scene_add_camera(render_scene *scene, camera_pose pose);
+
+/* One texel of a texture's image, counted row by row. */
+vec4 scene_texel(const render_scene *scene, const scene_texture *texture, size_t index);
+/* Points out of the front of one of `triangles`, and is twice as long as its area is large. */
+vec3 scene_triangle_cross(const render_scene *scene, uint32_t triangle);
 
 /* Whether it has a sky, a sun or a lamp, or else surfaces that emit enough to see the rest by. */
 bool scene_is_lit(const render_scene *scene);

@@ -17,8 +17,8 @@ static float cell_radiance(const render_scene *scene, const scene_texture *map, 
     vec4 sum = {0};
     for (int y = row * height / rows - 1; y <= (row + 1) * height / rows; y++) {
         for (int x = column * width / columns - 1; x <= (column + 1) * width / columns; x++, count++)
-            sum += images_texel(scene, map,
-                                (size_t)((y + height) % height) * map->width + (size_t)((x + width) % width));
+            sum += scene_texel(scene, map,
+                               (size_t)((y + height) % height) * map->width + (size_t)((x + width) % width));
     }
     return average(sum * scene->sky_gain) / (float)count;
 }

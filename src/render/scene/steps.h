@@ -16,15 +16,8 @@ static inline vec3 scene_corner(const render_scene *scene, uint32_t triangle, in
     return scene->vertices.items[scene->triangles.items[triangle].vertices[corner]].position;
 }
 
-/* Points out of the front, and is twice as long as the triangle's area. */
-static inline vec3 scene_triangle_cross(const render_scene *scene, uint32_t triangle) {
-    vec3 first = scene_corner(scene, triangle, 0);
-    return cross(scene_corner(scene, triangle, 1) - first, scene_corner(scene, triangle, 2) - first);
-}
-
 /* Adds the curve that scene_texture's first_curve_point refers to. */
 uint32_t images_add_curve(render_scene *scene, float gamma);
-vec4 images_texel(const render_scene *scene, const scene_texture *texture, size_t index);
 
 /* The steps of scene_finish, in order. */
 void merge_objects(render_scene *scene);

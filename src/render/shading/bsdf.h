@@ -33,6 +33,10 @@ static inline scattering bsdf_sample(world_ref world, surface_bsdf bsdf, vec3 to
         scattering reflected = {to_viewer * vec3(-1.0F, -1.0F, 1.0F), bsdf.specular, 0.0F, BOUNCE_SPECULAR};
         return reflected;
     }
+    if (bsdf.kind == MATERIAL_NULL) {
+        scattering unchanged = {-to_viewer, all3(1.0F), 0.0F, BOUNCE_STRAIGHT_ON};
+        return unchanged;
+    }
     if (bsdf_transmits(bsdf)) return dielectric_sample(bsdf, to_viewer, choice, u, v);
     return layers_sample(world, bsdf, layers_view(world, bsdf, to_viewer[Z]), to_viewer, choice, u, v);
 }

@@ -32,12 +32,14 @@ STRUCT(scene_instance) {
     uint light;    /* NO_INDEX if it emits nothing. In instance 0, triangle i is light i, if it emits */
 };
 
-#define TEXELS_BYTES 0U /* RGBA, red in the lowest byte; colour goes through a curve */
-#define TEXELS_FLOATS 1U
+#define TEXELS_BYTES 0U  /* RGBA, red in the lowest byte; colour goes through a curve */
+#define TEXELS_FLOATS 1U /* RGBA, each a float of 6 + 10 bits with no sign */
 #define WRAP_REPEAT 0U
 #define WRAP_CLAMP 1U
 #define WRAP_MIRROR 2U
 #define NO_TEXTURE 0U
+
+STRUCT(float_texel) { uint red_green, blue_alpha; };
 
 /* One way of reading an image: bilinear, with texel centres at half-integers and v = 0 at the top row. */
 STRUCT(scene_texture) {
@@ -70,7 +72,8 @@ STRUCT(scene_material) {
     vec4 colour, specular;
     vec4 emission;    /* radiance */
     vec4 absorption;  /* inside a solid, for each unit of length */
-    vec4 shadow_pass; /* the fraction of a shadow ray let through: a biased shortcut for glass */
+    vec4 shadow_pass; /* the fraction of a shadow ray let through: a biased shortcut. W is set to its largest
+                       */
     uint kind, flags;
     float roughness; /* its square is GGX's alpha; 0 is smooth */
     float metallic, transmission, refractive_index;
@@ -84,7 +87,8 @@ STRUCT(scene_material) {
 
     /* Set by scene_add_material. */
     float brightness; /* a rough albedo, by which a mix chooses between its parts */
-    uint lets_shadows_through, mix_depth;
+    uint is_plain;    /* matte and nothing more, but for a colour texture */
+    uint emits, lets_shadows_through, mix_depth;
 };
 
 /* A point or spot light. */
@@ -102,11 +106,18 @@ STRUCT(scene_sun) {
     float chance; /* of being sampled; set by scene_finish */
 };
 
-#define LIGHT_TRIANGLE 0U /* of instance 0 */
-#define LIGHT_INSTANCE 1U
-#define LIGHT_LAMP 2U
+#define LIGHT_PLAIN 0U    /* a triangle of instance 0 that glows evenly, from its front only */
+#define LIGHT_TRIANGLE 1U /* any other of instance 0 */
+#define LIGHT_INSTANCE 2U
+#define LIGHT_LAMP 3U
 
 STRUCT(scene_light) {
+    /* A plain light needs nothing but these. */
+    vec4 corner, to_second, to_third;
+    vec4 across; /* out of the front, and as long as the area is large */
+    vec4 lift;   /* from the triangle to just in front of it */
+    vec4 radiance;
+
     uint kind, index;
     uint trail; /* the way to it from the root of the light tree, two bits a level, lowest first */
 };
@@ -133,7 +144,7 @@ STRUCT(light_node) {
     each(scene_material, materials) \
     each(scene_texture, textures) \
     each(uint, byte_texels) \
-    each(vec4, float_texels) \
+    each(float_texel, float_texels) \
     each(float, curve_points) /* 256 for each curve; the first is sRGB's */ \
     each(scene_lamp, lamps) \
     each(scene_sun, suns) \

@@ -12,8 +12,9 @@
 STRUCT(light_sample) {
     vec3 direction;
     vec3 radiance;
-    vec3 end;      /* of the shadow ray, unless the light is distant */
-    float density; /* for each steradian, the choice of the light included; 0 if there is no sample */
+    vec3 end; /* of the shadow ray, unless the light is distant */
+    float
+        density; /* for each steradian, the choice of the light included; not above 0 if there is no sample */
     bool is_distant, can_be_hit;
 };
 

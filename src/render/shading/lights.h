@@ -107,11 +107,26 @@ static inline light_sample lamp_sample(scene_lamp lamp, vec3 from, float chance)
     return light;
 }
 
+/* Folds the square onto a triangle without tearing it (Heitz, 2019): take this from both numbers. */
+static inline float triangle_fold(float u, float v) { return 0.5F * smaller(u, v); }
+
+static inline light_sample plain_sample(scene_light source, float chance, vec3 from, float u, float v) {
+    vec3 spot = xyz(source.corner + source.to_second * (u - triangle_fold(u, v)) +
+                    source.to_third * (v - triangle_fold(u, v)));
+    vec3 way = spot - from;
+    float span = length(way), facing = -dot(way, xyz(source.across));
+    light_sample light = {way / span,
+                          xyz(source.radiance),
+                          spot + xyz(source.lift),
+                          chance * span * span * span / facing,
+                          false,
+                          true};
+    return light;
+}
+
 static inline light_sample emitter_sample(world_ref world, scene_light source, light_choice chosen, vec3 from,
                                           float u, float v) {
-    /* Folds the square onto a triangle without tearing it (Heitz, 2019). */
-    float fold = 0.5F * smaller(u, v);
-    ray_hit spot = {0.0F, u - fold, v - fold, 0U, source.index};
+    ray_hit spot = {0.0F, u - triangle_fold(u, v), v - triangle_fold(u, v), 0U, source.index};
     if (source.kind == LIGHT_INSTANCE) {
         spot.instance = source.index;
         spot.triangle = instance_triangle_choose(world, source.index, chosen.spare);
@@ -143,6 +158,7 @@ static inline light_sample light_choose(world_ref world, light_receiver receiver
             return lamp_sample(ITEM(lamps, source.index), receiver.position, chosen.chance);
         u = chosen.chance > MIN_CHANCE_TO_REUSE ? chosen.spare
                                                 : hash_fraction(to_uint(to_int(spare * 16777216.0F)));
+        if (source.kind == LIGHT_PLAIN) return plain_sample(source, chosen.chance, receiver.position, u, v);
         chosen.spare = spare;
         return emitter_sample(world, source, chosen, receiver.position, u, v);
     }

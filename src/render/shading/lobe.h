@@ -9,7 +9,7 @@
 /* A material at one point, with its textures read and its mixes decided. */
 STRUCT(surface_bsdf) {
     vec3 colour, specular;
-    uint kind; /* never a mix or null */
+    uint kind; /* never a mix */
     float roughness, metallic, clearcoat, clearcoat_roughness;
     float eta; /* the far side's refractive index over the viewer's */
 };
@@ -17,7 +17,7 @@ STRUCT(surface_bsdf) {
 #define BOUNCE_DIFFUSE 0U
 #define BOUNCE_GLOSSY 1U
 #define BOUNCE_SPECULAR 2U
-#define BOUNCE_STRAIGHT_ON 3U /* through a smooth pane, which shadow rays cross too */
+#define BOUNCE_STRAIGHT_ON 3U /* through nothing or a smooth pane, as shadow rays go too */
 
 STRUCT(scattering) {
     vec3 direction;

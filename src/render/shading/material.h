@@ -46,16 +46,21 @@ static inline material_choice material_choose(world_ref world, surface_point poi
     return chosen;
 }
 
+static inline vec3 material_colour(world_ref world, surface_point point, uint material) {
+    return vec_min(textured_colour(world, ITEM(materials, material).colour,
+                                   ITEM(materials, material).colour_texture, point.u, point.v),
+                   all3(1.0F));
+}
+
 static inline surface_bsdf material_bsdf(world_ref world, surface_point point, material_choice chosen,
                                          bool from_front) {
     uint material = chosen.material, flags = ITEM(materials, material).flags;
     float u = point.u, v = point.v;
     surface_bsdf bsdf = {all3(0.0F), all3(0.0F), ITEM(materials, material).kind, 0.0F, 0.0F, 0.0F,
                          0.0F,       1.0F};
-    bsdf.colour = textured_colour(world, ITEM(materials, material).colour,
-                                  ITEM(materials, material).colour_texture, u, v);
+    bsdf.colour = material_colour(world, point, material);
     if ((flags & USES_VERTEX_COLOURS) != 0U) bsdf.colour *= xyz(surface_vertex_colour(world, point));
-    bsdf.colour = vec_min(bsdf.colour, all3(1.0F));
+
     if (bsdf.kind == MATERIAL_COATED && !from_front) bsdf.kind = MATERIAL_MATTE;
     if (bsdf.kind == MATERIAL_MATTE) return bsdf;
 
@@ -89,14 +94,14 @@ static inline surface_bsdf material_bsdf(world_ref world, surface_point point, m
 
 /* The unit normal that shading uses, on the viewer's side. */
 static inline vec3 material_normal(world_ref world, surface_point point, uint material, vec3 to_viewer) {
-    float side = sign_of(dot(to_viewer, point.front)), size = dot(point.smooth_normal, point.smooth_normal);
-    vec3 normal = size > 1e-30F ? point.smooth_normal / sqrtf(size) : point.front;
+    vec3 normal = surface_normal(point);
     if (ITEM(materials, material).normal_texture != NO_TEXTURE)
         normal = surface_mapped_normal(world, point, material, normal);
-    normal *= side;
-    /* Near a silhouette it can face away from the viewer. */
+    normal *= sign_of(dot(to_viewer, point.front));
+    /* Near a silhouette it can face away from the viewer, which only a matte surface can bear. */
     float facing = dot(normal, to_viewer);
-    return facing > 1e-3F ? normal : normalize(normal + to_viewer * (2e-3F - facing));
+    if (facing > 1e-3F || ITEM(materials, material).kind == MATERIAL_MATTE) return normal;
+    return normalize(normal + to_viewer * (2e-3F - facing));
 }
 
 /* An estimate of the fraction of a shadow ray that gets through. */

@@ -20,7 +20,7 @@ STRUCT(path_state) {
     float
         last_density; /* of the direction taken there; 0 if no light sample could have found what it finds */
     float reach;      /* 0 once the path has ended */
-    uint key, sample_index;
+    uint key, sample_digits;
     uint bounces, crossings;
     uint bounces_by_kind; /* a byte for each */
     bool is_ending;       /* it may still find a light, but not scatter */
@@ -33,15 +33,11 @@ STRUCT(shadow_ray) {
     uint key;
 };
 
-STRUCT(path_step) {
-    path_state next;
-    shadow_ray shadow;
-    vec3 emitted;
-};
+static inline uint next_key(uint key) { return (key ^ key >> 15U) * 0x735a2d97U + 0x9e3779b1U; }
 
 static inline path_state path_begin(world_ref world, uint x_px, uint y_px, uint sample_index) {
     uint key = hash(hash(y_px << 16U | x_px) + FRAME(key));
-    sample_set drawn = sampler_draw(key, sample_index);
+    sample_set drawn = sampler_draw(key, sampler_digits(sample_index));
     vec3 on_film = xyz(FRAME(top_left) + FRAME(pixel_right) * (to_float(x_px) + drawn.u[X]) +
                        FRAME(pixel_down) * (to_float(y_px) + drawn.v[X]));
     vec3 origin = xyz(FRAME(eye)), ahead = on_film;
@@ -62,8 +58,8 @@ static inline path_state path_begin(world_ref world, uint x_px, uint y_px, uint 
                        {origin, all3(0.0F)},
                        0.0F,
                        smaller((FRAME(far_distance) - FRAME(near_distance)) * stretch, FAR_AWAY),
-                       key,
-                       sample_index,
+                       next_key(key),
+                       sampler_digits(sample_index),
                        0U,
                        0U,
                        0U,
@@ -96,29 +92,89 @@ static inline vec3 path_escape(world_ref world, path_state path) {
 }
 
 static inline vec3 path_emission(world_ref world, path_state path, ray_hit hit, surface_point point) {
-    if (largest(xyz(ITEM(materials, point.material).emission)) == 0.0F) return all3(0.0F);
     vec3 light =
         surface_emission(world, point, -path.direction) * material_opacity(world, point, point.material);
-    if (path.last_density > 0.0F)
-        light *=
-            sampling_weight(path.last_density, emitter_density(world, path.last, hit, point, path.direction));
-    return limited(world, path.throughput * light);
+    if (path.last_density == 0.0F) return light;
+    return light *
+           sampling_weight(path.last_density, emitter_density(world, path.last, hit, point, path.direction));
 }
 
-static inline path_state path_cross(path_state path, surface_point point, float travelled) {
-    path.origin = surface_exit(point, path.direction);
-    path.reach = ++path.crossings <= MAX_CROSSINGS ? larger(path.reach - travelled, 0.0F) : 0.0F;
-    return path;
-}
-
-/* Where a path scatters. Local directions are in `axes`; `outwards` is the triangle's normal on the viewer's
- * side. */
+/* Where a path has met a surface. Local directions are in `axes`. */
 STRUCT(path_vertex) {
-    surface_point point;
-    surface_bsdf bsdf;
+    vec3 position;
+    vec3 outwards; /* the triangle's unit normal, on the viewer's side */
     basis axes;
-    vec3 outwards, to_viewer;
+    vec3 to_viewer;
+    vec3 throughput; /* up to here; black if the path ends */
+    vec3 emitted;    /* what the surface adds to the sample */
+    surface_bsdf bsdf;
+    float gap, travelled;
+    bool passes_shadows;
 };
+
+/* The random numbers for a path's next vertex. Of the four pairs, X places the light sample and Y the bounce;
+ * Z is the light's spare and chooses the lobe, and W the material and the roulette. */
+static inline sample_set path_draw(path_state path) { return sampler_draw(path.key, path.sample_digits); }
+
+/* What path_meet gives for a plain material, in far fewer steps. */
+static inline path_vertex path_meet_plain(world_ref world, path_state path, ray_hit hit) {
+    surface_point point = surface_at(world, hit);
+    float side = sign_of(-dot(path.direction, point.front));
+    surface_bsdf matte = {material_colour(world, point, point.material),
+                          all3(0.0F),
+                          MATERIAL_MATTE,
+                          0.0F,
+                          0.0F,
+                          0.0F,
+                          0.0F,
+                          0.0F};
+    path_vertex at = {point.position, point.front * side, basis_around(surface_normal(point) * side),
+                      all3(0.0F),     path.throughput,    all3(0.0F),
+                      matte,          point.gap,          hit.distance,
+                      false};
+    return at;
+}
+
+static inline path_vertex path_meet(world_ref world, path_state path, ray_hit hit, sample_set drawn) {
+    surface_point point = surface_at(world, hit);
+    uint flags = ITEM(materials, point.material).flags;
+    float facing = -dot(path.direction, point.front);
+    basis axes = {vec3(1.0F, 0.0F, 0.0F), vec3(0.0F, 1.0F, 0.0F), vec3(0.0F, 0.0F, 1.0F)};
+    surface_bsdf nothing = {all3(0.0F), all3(0.0F), MATERIAL_NULL, 0.0F, 0.0F, 0.0F, 0.0F, 1.0F};
+    path_vertex at = {point.position,
+                      point.front * sign_of(facing),
+                      axes,
+                      -path.direction,
+                      path.throughput,
+                      all3(0.0F),
+                      nothing,
+                      point.gap,
+                      hit.distance,
+                      false};
+    if ((flags & (HIDES_BACK | IS_SOLID)) != 0U && facing < 0.0F) {
+        if ((flags & HIDES_BACK) != 0U && path.bounces == 0U) return at;
+        if ((flags & IS_SOLID) != 0U)
+            at.throughput *= vec_exp(xyz(ITEM(materials, point.material).absorption) * -hit.distance);
+    }
+    if (ITEM(materials, point.material).emits != 0U)
+        at.emitted = limited(world, at.throughput * path_emission(world, path, hit, point));
+    if (path.is_ending && ITEM(materials, point.material).lets_shadows_through == 0U) {
+        at.throughput = all3(0.0F);
+        return at;
+    }
+    material_choice chosen = material_choose(world, point, drawn.u[W]);
+    at.throughput *= chosen.weight;
+    if (chosen.material == NO_INDEX) return at;
+    at.axes = basis_around(material_normal(world, point, chosen.material, -path.direction));
+    at.to_viewer = basis_to_local(at.axes, -path.direction);
+    at.bsdf = material_bsdf(world, point, chosen, facing > 0.0F);
+    at.passes_shadows = ITEM(materials, chosen.material).shadow_pass[W] > 0.0F;
+    return at;
+}
+
+static inline vec3 vertex_exit(path_vertex at, vec3 direction) {
+    return at.position + at.outwards * (at.gap * sign_of(dot(direction, at.outwards)));
+}
 
 /* A smoothed normal must not let light through a wall, nor turn a refraction into a reflection. */
 static inline bool sides_agree(path_vertex at, vec3 direction, vec3 local) {
@@ -126,28 +182,32 @@ static inline bool sides_agree(path_vertex at, vec3 direction, vec3 local) {
 }
 
 static inline light_receiver receiver_at(path_vertex at) {
-    light_receiver receiver = {at.point.position, bsdf_transmits(at.bsdf) ? all3(0.0F) : at.axes.z};
+    light_receiver receiver = {at.position, bsdf_transmits(at.bsdf) ? all3(0.0F) : at.axes.z};
     return receiver;
 }
 
-static inline shadow_ray path_connect(world_ref world, path_state path, path_vertex at, sample_set drawn) {
-    shadow_ray shadow = {all3(0.0F), all3(0.0F), all3(0.0F), 0.0F,
-                         path.key + path.sample_index * 0x9e3779b1U};
-    light_sample light = light_choose(world, receiver_at(at), drawn.u[X], drawn.v[X], drawn.u[Z]);
+static inline bool path_wants_light(path_state path, path_vertex at) {
+    return !path.is_ending && at.bsdf.kind != MATERIAL_NULL && !bsdf_is_specular(at.bsdf);
+}
+
+static inline light_sample path_choose_light(world_ref world, path_vertex at, sample_set drawn) {
+    return light_choose(world, receiver_at(at), drawn.u[X], drawn.v[X], drawn.u[Z]);
+}
+
+static inline shadow_ray path_connect(world_ref world, path_state path, path_vertex at, light_sample light) {
     vec3 to_light = basis_to_local(at.axes, light.direction);
-    if (!(light.density > 0.0F && sides_agree(at, light.direction, to_light))) return shadow;
     vec4 scattered = bsdf_evaluate(world, at.bsdf, at.to_viewer, to_light);
-    float weight = (light.can_be_hit ? sampling_weight(light.density, scattered[W]) : 1.0F) / light.density;
-    shadow.light = limited(world, path.throughput * xyz(scattered) * light.radiance * weight);
-    if (!(largest(shadow.light) > 0.0F)) return shadow;
-    shadow.origin = surface_exit(at.point, light.direction);
-    shadow.direction = light.direction;
-    shadow.reach = FAR_AWAY;
-    if (!light.is_distant) {
-        float span = length(light.end - shadow.origin);
-        shadow.direction = (light.end - shadow.origin) / span;
-        shadow.reach = span * (1.0F - 1e-5F);
-    }
+    float weight =
+        1.0F / (light.density + (light.can_be_hit ? scattered[W] * (scattered[W] / light.density) : 0.0F));
+    vec3 arriving = at.throughput * xyz(scattered) * light.radiance * weight;
+    vec3 origin = vertex_exit(at, light.direction),
+         way = light.is_distant ? light.direction : light.end - origin;
+    float span = length(way), reach = light.is_distant ? FAR_AWAY : span * (1.0F - 1e-5F);
+    /* One comparison, since a branch for each reason would be hard to predict. */
+    float worth =
+        smaller(smaller(light.density, dot(light.direction, at.outwards) * to_light[Z]), average(arriving));
+    shadow_ray shadow = {origin, way / span, arriving, worth > 0.0F ? reach : 0.0F,
+                         path.key ^ path.sample_digits};
     return shadow;
 }
 
@@ -159,69 +219,47 @@ static inline bool path_may_bounce(world_ref world, path_state path, uint bounce
 }
 
 static inline path_state path_bounce(world_ref world, path_state path, path_vertex at, scattering next,
-                                     bool passes_shadows, float roulette) {
+                                     float roulette) {
     path.direction = basis_to_world(at.axes, next.direction);
-    path.throughput *= next.weight;
     if (!sides_agree(at, path.direction, next.direction)) {
         if (next.density > 0.0F) path.throughput = all3(0.0F);
         path.direction -= at.outwards * (2.0F * dot(path.direction, at.outwards));
     }
     /* What a light sample brought through this glass must not be found again by refraction. */
-    if (!(passes_shadows && next.density == 0.0F && next.direction[Z] < 0.0F)) {
+    if (!(at.bsdf.kind == MATERIAL_GLASS && at.passes_shadows && next.density == 0.0F &&
+          next.direction[Z] < 0.0F)) {
         path.last = receiver_at(at);
         path.last_density = next.density;
     }
-    path.origin = surface_exit(at.point, path.direction);
     path.is_ending = !path_may_bounce(world, path, next.bounce);
     path.bounces++;
     path.bounces_by_kind += 1U << 8U * next.bounce;
     float survival = smaller(largest(path.throughput) * (1.0F / ROULETTE_THROUGHPUT), 1.0F);
-    path.reach = roulette < survival && dot(path.direction, path.direction) < 2.0F ? FAR_AWAY : 0.0F;
+    /* A direction that is not a number ends the path too. */
+    path.reach = smaller(survival - roulette, dot(path.direction, path.direction)) > 0.0F ? FAR_AWAY : 0.0F;
     path.throughput /= larger(survival, 1e-30F);
     return path;
 }
 
-/* Of the four random pairs, X places the light sample and Y the bounce; Z is the light's spare and chooses
- * the lobe, and W the material and the roulette. */
-static inline path_step path_advance(world_ref world, path_state path, ray_hit hit) {
-    surface_point point = surface_at(world, hit);
-    float facing = -dot(path.direction, point.front);
-    path_step result = {path, {all3(0.0F), all3(0.0F), all3(0.0F), 0.0F, 0U}, all3(0.0F)};
-    if (path.bounces == 0U && (ITEM(materials, point.material).flags & HIDES_BACK) != 0U && facing < 0.0F) {
-        result.next = path_cross(path, point, hit.distance);
-        return result;
-    }
-    if ((ITEM(materials, point.material).flags & IS_SOLID) != 0U && facing < 0.0F)
-        path.throughput *= vec_exp(xyz(ITEM(materials, point.material).absorption) * -hit.distance);
-    result.emitted = path_emission(world, path, hit, point);
-    result.next.reach = 0.0F;
-    if (path.is_ending && ITEM(materials, point.material).lets_shadows_through == 0U) return result;
-
-    path.key = hash(path.key + 0x9e3779b1U);
-    sample_set drawn = sampler_draw(path.key, path.sample_index);
-    material_choice chosen = material_choose(world, point, drawn.u[W]);
-    path.throughput *= chosen.weight;
-    if (chosen.material == NO_INDEX) {
-        result.next = path_cross(path, point, hit.distance);
-        return result;
-    }
-    basis axes = basis_around(material_normal(world, point, chosen.material, -path.direction));
-    path_vertex at = {point, material_bsdf(world, point, chosen, facing > 0.0F), axes,
-                      point.front * sign_of(facing), basis_to_local(axes, -path.direction)};
-    if (!path.is_ending && !bsdf_is_specular(at.bsdf)) result.shadow = path_connect(world, path, at, drawn);
+static inline path_state path_continue(world_ref world, path_state path, path_vertex at, sample_set drawn) {
     scattering next = bsdf_sample(world, at.bsdf, at.to_viewer, drawn.v[Z], drawn.u[Y], drawn.v[Y]);
-    if (next.bounce == BOUNCE_STRAIGHT_ON) {
-        path.throughput *= next.weight;
-        result.next = path_cross(path, point, hit.distance);
-    } else if (!path.is_ending) {
-        bool passes_shadows = largest(xyz(ITEM(materials, chosen.material).shadow_pass)) > 0.0F;
-        result.next = path_bounce(world, path, at, next, passes_shadows, drawn.v[W]);
-    }
-    return result;
+    path.throughput = at.throughput * next.weight;
+    if (next.bounce == BOUNCE_STRAIGHT_ON)
+        path.reach = ++path.crossings <= MAX_CROSSINGS && largest(path.throughput) > 0.0F
+                         ? path.reach - at.travelled
+                         : 0.0F;
+    else if (path.is_ending)
+        path.reach = 0.0F;
+    else
+        path = path_bounce(world, path, at, next, drawn.v[W]);
+    path.origin = vertex_exit(at, path.direction);
+    path.key = next_key(path.key);
+    return path;
 }
 
 /* What a shadow ray adds to its sample, and in W how many rays that took. */
 static inline vec4 shadow_trace(world_ref world, shadow_ray shadow) {
+    shadow.light = limited(world, shadow.light);
     if (SCENE(shadows_can_pass) == 0U)
         return with_w(trace_blocked(world, shadow.origin, shadow.direction, shadow.reach) ? all3(0.0F)
                                                                                           : shadow.light,
@@ -250,10 +288,14 @@ static inline vec4 path_trace(world_ref world, uint x_px, uint y_px, uint sample
     for (path_state path = path_begin(world, x_px, y_px, sample_index); path.reach > 0.0F;) {
         ray_hit hit = trace_nearest(world, path.origin, path.direction, path.reach);
         if (hit.instance == NO_INDEX) return sum + with_w(path_escape(world, path), 1.0F);
-        path_step taken = path_advance(world, path, hit);
-        sum += with_w(taken.emitted, 1.0F);
-        if (taken.shadow.reach > 0.0F) sum += shadow_trace(world, taken.shadow);
-        path = taken.next;
+        sample_set drawn = path_draw(path);
+        path_vertex at = path_meet(world, path, hit, drawn);
+        sum += with_w(at.emitted, 1.0F);
+        if (path_wants_light(path, at)) {
+            shadow_ray shadow = path_connect(world, path, at, path_choose_light(world, at, drawn));
+            if (shadow.reach > 0.0F) sum += shadow_trace(world, shadow);
+        }
+        path = path_continue(world, path, at, drawn);
     }
     return sum;
 }

@@ -40,16 +40,23 @@ static inline vec4 to_fractions(uvec4 digits) {
     return to_vec4(reverse_bits(digits) >> 8U) * (1.0F / 16777216.0F);
 }
 
-static inline uvec4 next_keys(uvec4 keys) { return (keys ^ keys >> 15U) * 0x735a2d97U; }
+static inline uvec4 derive_keys(uint key, uvec4 odd_factors) {
+    return odd_factors * key ^ odd_factors * key >> 16U;
+}
+
+/* A sample's index as sampler_draw takes it. */
+static inline uint sampler_digits(uint sample_index) {
+    return reverse_bits(uvec4(sample_index, 0U, 0U, 0U))[X];
+}
 
 /* `key` is a hash that differs for each pixel and each stage of its paths. */
-static inline sample_set sampler_draw(uint key, uint sample_index) {
-    uvec4 shuffle_keys = next_keys(uvec4(0x9e3779b1U, 0x85ebca6bU, 0xc2b2ae35U, 0x27d4eb2fU) * key);
-    uvec4 u_keys = next_keys(shuffle_keys), v_keys = next_keys(u_keys);
-    uvec4 index = reverse_bits(uvec4(sample_index, sample_index, sample_index, sample_index));
-    index = reverse_bits(scramble(index, shuffle_keys ^ shuffle_keys >> 16U));
-    sample_set drawn = {to_fractions(scramble(index, u_keys ^ u_keys >> 16U)),
-                        to_fractions(scramble(second_dimension(index), v_keys ^ v_keys >> 16U))};
+static inline sample_set sampler_draw(uint key, uint digits) {
+    uvec4 shuffle_keys = derive_keys(key, uvec4(0x9e3779b1U, 0x85ebca6bU, 0xc2b2ae35U, 0x27d4eb2fU));
+    uvec4 u_keys = derive_keys(key, uvec4(0x165667b1U, 0xd3a2646dU, 0xfd7046c5U, 0xb55a4f09U));
+    uvec4 v_keys = derive_keys(key, uvec4(0x7feb352dU, 0x846ca68bU, 0x2c1b3c6dU, 0x297a2d39U));
+    uvec4 index = reverse_bits(scramble(uvec4(digits, digits, digits, digits), shuffle_keys));
+    sample_set drawn = {to_fractions(scramble(index, u_keys)),
+                        to_fractions(scramble(second_dimension(index), v_keys))};
     return drawn;
 }
 

@@ -53,6 +53,12 @@ static inline surface_point surface_at(world_ref world, ray_hit hit) {
     return point;
 }
 
+/* Of the front, and of unit length. */
+static inline vec3 surface_normal(surface_point point) {
+    float size = dot(point.smooth_normal, point.smooth_normal);
+    return size > 1e-30F ? point.smooth_normal / sqrtf(size) : point.front;
+}
+
 /* Just off the surface, on the side that `direction` leaves by. */
 static inline vec3 surface_exit(surface_point point, vec3 direction) {
     return point.position + point.front * (point.gap * sign_of(dot(direction, point.front)));

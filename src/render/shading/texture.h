@@ -9,6 +9,13 @@ static inline vec4 decode_bytes(world_ref world, uint bytes, uint curve) {
                 ITEM(curve_points, curve + (bytes >> 16U & 255U)), to_float(bytes >> 24U) * (1.0F / 255.0F));
 }
 
+/* Shifted into a float's place, the bits lack only the bias of its exponent. */
+#define FLOAT_TEXEL_SCALE 79228162514264337593543950336.0F
+
+static inline vec4 decode_floats(float_texel texel) {
+    return bits_to_floats(spread_halves(texel.red_green, texel.blue_alpha) << 13U) * FLOAT_TEXEL_SCALE;
+}
+
 /* The two texels on either side of a position, and the weight of the second. */
 STRUCT(texel_pair) {
     uint first, second;
@@ -34,10 +41,10 @@ static inline vec4 texture_read(world_ref world, uint index, float u, float v) {
     uint upper = map.first_texel + rows.first * map.width, lower = map.first_texel + rows.second * map.width;
     vec4 a, b, c, d;
     if (map.format == TEXELS_FLOATS) {
-        a = ITEM(float_texels, upper + columns.first);
-        b = ITEM(float_texels, upper + columns.second);
-        c = ITEM(float_texels, lower + columns.first);
-        d = ITEM(float_texels, lower + columns.second);
+        a = decode_floats(ITEM(float_texels, upper + columns.first));
+        b = decode_floats(ITEM(float_texels, upper + columns.second));
+        c = decode_floats(ITEM(float_texels, lower + columns.first));
+        d = decode_floats(ITEM(float_texels, lower + columns.second));
     } else {
         a = decode_bytes(world, ITEM(byte_texels, upper + columns.first), map.first_curve_point);
         b = decode_bytes(world, ITEM(byte_texels, upper + columns.second), map.first_curve_point);

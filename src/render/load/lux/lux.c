@@ -46,6 +46,7 @@ static void read_contents(const lux_file *file) {
     lux_node scene = lux_node_at(file, "scene");
     lux_node camera = lux_child(&scene, "camera"), objects = lux_child(&scene, "objects");
     lux.scene->up = vec3(0, 0, 1);
+    lux.scene->any_emitter_lights = true;
     lux_read_camera(&camera);
     lux_read_lights(&scene);
     lux_read_objects(&lux, &objects);

@@ -1,7 +1,6 @@
 /* LuxCore's objects, and the shapes that they place. */
 #include "render/load/lux/lux.h"
 #include "render/load/ply.h"
-#include "render/scene/steps.h"
 
 #include <stdlib.h>
 
