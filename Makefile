@@ -10,7 +10,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel 4
 configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2)
 build = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all setup demo test sanitize lint format bench bench-render clean
+.PHONY: all setup demo test test-embree4 sanitize lint format bench bench-render clean
 
 all:
 	@command -v cmake >/dev/null || { echo "cmake is missing: run \`make setup\` first." >&2; exit 1; }
@@ -28,6 +28,13 @@ test:
 	@$(call build,$(BUILD),-DPART_TESTS=ON)
 	@cd $(BUILD) && $(CTEST)
 	@sed -n 's/^SKIPPED /Skipped: /p' $(BUILD)/Testing/Temporary/LastTest.log
+
+test-embree4:
+	@scripts/setup build test
+	@prefix=$$(scripts/conda-env embree4 embree=4.4.1) && \
+	  $(call configure,$(BUILD)/embree4,-DPART_TESTS=ON -DEMBREE_ROOT=$$prefix)
+	@cmake --build $(BUILD)/embree4 --parallel $(JOBS) --target part-render test_materials test_light_transport
+	@cd $(BUILD)/embree4 && $(CTEST) -R 'test_(materials|light_transport|render|builtin_scenes)$$'
 
 sanitize:
 	@scripts/setup build test

@@ -3,6 +3,8 @@
 import base64
 import json
 import re
+import subprocess
+
 
 from machine import BUILD, MachineTest, main
 
@@ -41,6 +43,22 @@ class Demo(MachineTest):
         )
         self.assertEqual(summary["frames"], 20)
         self.assertLess(summary["fps"], 20.5)
+
+    def test_a_governed_split_gives_the_same_picture_as_one_device_alone(self):
+        work = (BUILD / "part-render", "box", "--size", "64x48", "--spp", 1, "--frames", 30)
+        self.run_game(
+            "--", *work, "--device", "cpu:1,cpu:2", "--output", "split.pfm", "--summary", "split.json", fps=20
+        )
+        subprocess.run(
+            [*map(str, work), "--quiet", "--device", "cpu", "--output", "alone.pfm"],
+            cwd=self.folder,
+            check=True,
+        )
+        self.assertEqual((self.folder / "split.pfm").read_bytes(), (self.folder / "alone.pfm").read_bytes())
+        first, second = json.loads((self.folder / "split.json").read_text())["devices"]
+        # The first device named gets everything until the governor has heard of both, and nothing is stolen.
+        self.assertEqual(second["finish_s"][0], 0)
+        self.assertGreater(min(first["share"], second["share"]), 0.05)
 
 
 if __name__ == "__main__":

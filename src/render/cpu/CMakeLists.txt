@@ -1,8 +1,8 @@
-# Embree 4 is preferred; -DCMAKE_PREFIX_PATH finds one outside the system's folders.
-find_library(EMBREE_LIBRARY NAMES embree4 embree3)
+# Embree 4 is preferred; -DEMBREE_ROOT=PREFIX names one outside the system's folders.
+find_library(EMBREE_LIBRARY NAMES embree4 embree3 HINTS ${EMBREE_ROOT}/lib)
 string(REGEX MATCH "embree([34])[^/]*$" embree_name "${EMBREE_LIBRARY}")
 set(embree_major ${CMAKE_MATCH_1})
-find_path(EMBREE_INCLUDE embree${embree_major}/rtcore.h)
+find_path(EMBREE_INCLUDE embree${embree_major}/rtcore.h HINTS ${EMBREE_ROOT}/include)
 if(NOT EMBREE_LIBRARY OR NOT EMBREE_INCLUDE)
   message(FATAL_ERROR "Embree 3 or 4 is missing: run `make setup`, install libembree-dev, "
                       "or configure with -DPART_RENDERER=OFF.")
