@@ -32,6 +32,7 @@ typedef struct {
     path_vertex vertices[TILE_PIXELS];
     light_sample lights[TILE_PIXELS];
     shadow_ray shadows[TILE_PIXELS];
+    vec3 sky_places[TILE_PIXELS];
     vec4 sums[TILE_PIXELS]; /* over the samples; W counts shadow rays */
     pixel_list alive, escaping, matte, other, lit;
 } wavefront;
@@ -99,8 +100,22 @@ STAGE void sort_hits(world_ref world, wavefront *wave) {
     wave->alive.count = wave->lit.count = 0;
 }
 
+/* A sky's map is far larger than the caches, and is read at random. */
+static void prefetch_sky(world_ref world, vec3 place) {
+    const scene_texture *map = &ITEM(textures, SCENE(sky_texture));
+    if (map->format != TEXELS_FLOATS) return;
+    size_t row = (size_t)(int)larger(place[Y] * (float)map->height - 0.5F, 0), column = (size_t)(int)(place[X] * (float)(map->width - 1));
+    const float_texel *texel = &ITEM(float_texels, map->first_texel + row * map->width + column);
+    __builtin_prefetch(texel);
+    __builtin_prefetch(texel + map->width);
+}
+
+STAGE void place_on_sky(world_ref world, wavefront *wave) {
+    FOR_EACH(pixel, wave->escaping) prefetch_sky(world, wave->sky_places[pixel] = sky_place(world, wave->paths[pixel].direction));
+}
+
 STAGE void escape(world_ref world, wavefront *wave) {
-    FOR_EACH(pixel, wave->escaping) wave->sums[pixel] += with_w(path_escape(world, wave->paths[pixel]), 0);
+    FOR_EACH(pixel, wave->escaping) wave->sums[pixel] += with_w(path_escape(world, wave->paths[pixel], wave->sky_places[pixel]), 0);
 }
 
 STAGE void draw_numbers(wavefront *wave, const pixel_list *list) {
@@ -144,7 +159,8 @@ STAGE void choose_lights(world_ref world, wavefront *wave) {
         path_state path;
         path_vertex at;
         load(wave, pixel, true, &path, &at);
-        wave->lights[pixel] = path_choose_light(world, at, wave->drawn[pixel]);
+        light_sample light = wave->lights[pixel] = path_choose_light(world, at, wave->drawn[pixel]);
+        if (light.source == FROM_SKY) prefetch_sky(world, light.end);
     }
 }
 
@@ -188,6 +204,7 @@ STAGE void trace_shadows(world_ref world, wavefront *wave) {
 static void advance(world_ref world, wavefront *wave, bool from_camera) {
     (from_camera ? trace_packets : trace_singly)(world, wave);
     sort_hits(world, wave);
+    place_on_sky(world, wave);
     escape(world, wave);
     draw_numbers(wave, &wave->matte);
     draw_numbers(wave, &wave->other);

@@ -9,13 +9,18 @@
 #include "render/shading/sampler.h"
 #include "render/shading/texture.h"
 
+#define FROM_SKY 0U
+#define FROM_SUN 1U
+#define FROM_SURFACE 2U
+#define FROM_LAMP 3U /* which no bounce can hit */
+
 STRUCT(light_sample) {
     vec3 direction;
-    vec3 radiance;
-    vec3 end; /* of the shadow ray, unless the light is distant */
+    vec3 radiance; /* but see light_radiance */
+    vec3 end;      /* of the shadow ray; for the sky, the place on its map */
     float
         density; /* for each steradian, the choice of the light included; not above 0 if there is no sample */
-    bool is_distant, can_be_hit;
+    uint source;
 };
 
 /* atan2 of two pairs at once, in turns from 0 to 1; X and Y hold the results. Good to 1e-6 of a turn. */
@@ -49,18 +54,24 @@ static inline float sky_density(world_ref world, uint column, uint row, float si
            (2.0F * PI_F * PI_F * larger(sine, 1e-6F));
 }
 
-/* The radiance from a direction, and in W the density with which sky_sample picks it. */
-static inline vec4 sky_evaluate(world_ref world, vec3 direction) {
-    if (SCENE(sky_texture) == NO_TEXTURE) return with_w(xyz(SCENE(sky_gain)), 0.0F);
+/* Where a direction is on the map: u, v, and the sine of its angle from the pole. Finding a place is apart from
+ * reading it so that the CPU can fetch the texels meanwhile. */
+static inline vec3 sky_place(world_ref world, vec3 direction) {
+    if (SCENE(sky_texture) == NO_TEXTURE) return all3(0.0F);
     vec3 local = basis_to_local(sky_basis(world), direction);
     float sine = sqrtf(squared(local[X]) + squared(local[Y]));
     vec4 turns = turns_of(vec4(local[Y], sine, 0.0F, 0.0F), vec4(local[X], local[Z], 1.0F, 1.0F));
-    float u = smaller(turns[X], BELOW_ONE), v = smaller(2.0F * turns[Y], BELOW_ONE);
-    vec3 radiance = textured_colour(world, SCENE(sky_gain), SCENE(sky_texture), u, v);
-    if (SCENE(sky_chance) == 0.0F) return with_w(radiance, 0.0F);
-    uint column = to_uint(to_int(u * to_float(SCENE(sky_columns)))),
-         row = to_uint(to_int(v * to_float(SCENE(sky_rows))));
-    return with_w(radiance, sky_density(world, column, row, sine));
+    return vec3(smaller(turns[X], BELOW_ONE), smaller(2.0F * turns[Y], BELOW_ONE), sine);
+}
+
+static inline vec3 sky_radiance(world_ref world, vec3 place) {
+    return textured_colour(world, SCENE(sky_gain), SCENE(sky_texture), place[X], place[Y]);
+}
+
+/* With which sky_sample picks that place. */
+static inline float sky_density_at(world_ref world, vec3 place) {
+    if (SCENE(sky_chance) == 0.0F) return 0.0F;
+    return sky_density(world, to_uint(to_int(place[X] * to_float(SCENE(sky_columns)))), to_uint(to_int(place[Y] * to_float(SCENE(sky_rows)))), place[Z]);
 }
 
 static inline uint sky_search(world_ref world, uint first, uint count, float fraction) {
@@ -78,12 +89,12 @@ static inline light_sample sky_sample(world_ref world, float u, float v) {
     v = (to_float(row) + reuse(v, ITEM(sky_sums, row), ITEM(sky_sums, row + 1U))) / to_float(SCENE(sky_rows));
     vec3 down = on_circle(0.5F * v), local = on_circle(u) * down[Y] + vec3(0.0F, 0.0F, down[X]);
     light_sample light = {basis_to_world(sky_basis(world), local),
-                          textured_colour(world, SCENE(sky_gain), SCENE(sky_texture), u, v),
-                          all3(0.0F),
-                          sky_density(world, at - start, row, down[Y]),
-                          true,
-                          true};
+                          all3(0.0F), vec3(u, v, 0.0F), sky_density(world, at - start, row, down[Y]), FROM_SKY};
     return light;
+}
+
+static inline vec3 light_radiance(world_ref world, light_sample light) {
+    return light.source == FROM_SKY ? sky_radiance(world, light.end) : light.radiance;
 }
 
 /* Close to one minus the cosine of its radius, without the cancellation. */
@@ -110,9 +121,7 @@ static inline light_sample sun_sample(scene_sun sun, float u, float v) {
     light_sample light = {basis_to_world(basis_around(xyz(sun.direction)), local),
                           sun_radiance(sun),
                           all3(0.0F),
-                          sun.chance / sun_steradians(sun),
-                          true,
-                          true};
+                          sun.chance / sun_steradians(sun), FROM_SUN};
     return light;
 }
 

@@ -67,6 +67,16 @@ static inline float light_tree_chance(world_ref world, light_receiver receiver, 
     return chance;
 }
 
+/* False only if the ray can find no light at all: there is no sky, and it passes the tree's first bounds by. */
+static inline bool light_may_lie_along(world_ref world, vec3 origin, vec3 direction) {
+    if (largest(xyz(SCENE(sky_gain))) > 0.0F || SCENE(sun_count) > 0U || SCENE(tree_chance) == 0.0F) return true;
+    light_node root = ITEM(light_nodes, 0U);
+    vec4 x = root.x - origin[X], y = root.y - origin[Y], z = root.z - origin[Z];
+    vec4 ahead = vec_max(x * direction[X] + y * direction[Y] + z * direction[Z], all4(0.0F));
+    vec4 clearance = (x * x + y * y + z * z) * 0.9999F - ahead * ahead - root.radius * root.radius;
+    return smaller(smaller(clearance[X], clearance[Y]), smaller(clearance[Z], clearance[W])) < 0.0F;
+}
+
 static inline uint area_sums_start(world_ref world, uint instance) {
     return ITEM(instances, instance).first_triangle - SCENE(first_instanced_triangle);
 }
@@ -102,8 +112,7 @@ static inline light_sample lamp_sample(scene_lamp lamp, vec3 from, float chance)
                        ? 1.0F
                        : saturate((cosine - lamp.cos_outer) / larger(lamp.cos_inner - lamp.cos_outer, 1e-6F));
     light_sample light = {
-        direction, xyz(lamp.intensity) * (inside * inside), xyz(lamp.position), chance * dot(way, way), false,
-        false};
+        direction, xyz(lamp.intensity) * (inside * inside), xyz(lamp.position), chance * dot(way, way), FROM_LAMP};
     return light;
 }
 
@@ -118,9 +127,7 @@ static inline light_sample plain_sample(scene_light source, float chance, vec3 f
     light_sample light = {way / span,
                           xyz(source.radiance),
                           spot + xyz(source.lift),
-                          chance * span * span * span / facing,
-                          false,
-                          true};
+                          chance * span * span * span / facing, FROM_SURFACE};
     return light;
 }
 
@@ -139,9 +146,7 @@ static inline light_sample emitter_sample(world_ref world, scene_light source, l
                           surface_emission(world, point, -direction) *
                               material_opacity(world, point, point.material),
                           surface_exit(point, -direction),
-                          seen_area > 0.0F ? chosen.chance * dot(way, way) / seen_area : 0.0F,
-                          false,
-                          true};
+                          seen_area > 0.0F ? chosen.chance * dot(way, way) / seen_area : 0.0F, FROM_SURFACE};
     return light;
 }
 
@@ -149,7 +154,7 @@ static inline light_sample emitter_sample(world_ref world, scene_light source, l
  * Where a deep tree leaves too few of its bits, `spare` takes over; it also picks an instance's triangle. */
 static inline light_sample light_choose(world_ref world, light_receiver receiver, float u, float v,
                                         float spare) {
-    light_sample none = {all3(0.0F), all3(0.0F), all3(0.0F), 0.0F, false, false};
+    light_sample none = {all3(0.0F), all3(0.0F), all3(0.0F), 0.0F, FROM_SURFACE};
     if (u < SCENE(tree_chance)) {
         light_choice chosen = light_tree_choose(world, receiver, reuse(u, 0.0F, SCENE(tree_chance)));
         if (chosen.chance == 0.0F) return none;

@@ -80,9 +80,8 @@ static inline vec3 limited(world_ref world, vec3 light) {
 }
 
 /* What a path that has hit nothing adds to its sample. */
-static inline vec3 path_escape(world_ref world, path_state path) {
-    vec4 sky = sky_evaluate(world, path.direction);
-    vec3 light = xyz(sky) * sampling_weight(path.last_density, sky[W]);
+static inline vec3 path_escape(world_ref world, path_state path, vec3 place_on_sky) {
+    vec3 light = sky_radiance(world, place_on_sky) * sampling_weight(path.last_density, sky_density_at(world, place_on_sky));
     for (uint index = 0U; index < SCENE(sun_count); index++) {
         scene_sun sun = ITEM(suns, index);
         if (sun_covers(sun, path.direction))
@@ -198,11 +197,12 @@ static inline shadow_ray path_connect(world_ref world, path_state path, path_ver
     vec3 to_light = basis_to_local(at.axes, light.direction);
     vec4 scattered = bsdf_evaluate(world, at.bsdf, at.to_viewer, to_light);
     float weight =
-        1.0F / (light.density + (light.can_be_hit ? scattered[W] * (scattered[W] / light.density) : 0.0F));
-    vec3 arriving = at.throughput * xyz(scattered) * light.radiance * weight;
+        1.0F / (light.density + (light.source != FROM_LAMP ? scattered[W] * (scattered[W] / light.density) : 0.0F));
+    vec3 arriving = at.throughput * xyz(scattered) * light_radiance(world, light) * weight;
+    bool is_distant = light.source <= FROM_SUN;
     vec3 origin = vertex_exit(at, light.direction),
-         way = light.is_distant ? light.direction : light.end - origin;
-    float span = length(way), reach = light.is_distant ? FAR_AWAY : span * (1.0F - 1e-5F);
+         way = is_distant ? light.direction : light.end - origin;
+    float span = length(way), reach = is_distant ? FAR_AWAY : span * (1.0F - 1e-5F);
     /* One comparison, since a branch for each reason would be hard to predict. */
     float worth =
         smaller(smaller(light.density, dot(light.direction, at.outwards) * to_light[Z]), average(arriving));
@@ -253,6 +253,7 @@ static inline path_state path_continue(world_ref world, path_state path, path_ve
     else
         path = path_bounce(world, path, at, next, drawn.v[W]);
     path.origin = vertex_exit(at, path.direction);
+    if (path.is_ending && !light_may_lie_along(world, path.origin, path.direction)) path.reach = 0.0F;
     path.key = next_key(path.key);
     return path;
 }
@@ -287,7 +288,7 @@ static inline vec4 path_trace(world_ref world, uint x_px, uint y_px, uint sample
     vec4 sum = all4(0.0F);
     for (path_state path = path_begin(world, x_px, y_px, sample_index); path.reach > 0.0F;) {
         ray_hit hit = trace_nearest(world, path.origin, path.direction, path.reach);
-        if (hit.instance == NO_INDEX) return sum + with_w(path_escape(world, path), 1.0F);
+        if (hit.instance == NO_INDEX) return sum + with_w(path_escape(world, path, sky_place(world, path.direction)), 1.0F);
         sample_set drawn = path_draw(path);
         path_vertex at = path_meet(world, path, hit, drawn);
         sum += with_w(at.emitted, 1.0F);
