@@ -12,6 +12,10 @@ add_compile_definitions(EMBREE_MAJOR=${embree_major})
 # GCC would otherwise pass the shared code's larger structures through memory.
 add_compile_options(-fno-trapping-math $<$<C_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=1024>)
 part_module(cpu part_scene ${EMBREE_LIBRARY})
+if(EMBREE_ROOT)
+  # It may bring a newer C++ library than the system's, which the other libraries must then share.
+  target_link_options(part_cpu INTERFACE LINKER:-rpath-link,${EMBREE_ROOT}/lib LINKER:--disable-new-dtags)
+endif()
 
 # The kernel is built once more for processors with AVX2, and chosen at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
