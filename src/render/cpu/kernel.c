@@ -104,18 +104,21 @@ STAGE void sort_hits(world_ref world, wavefront *wave) {
 static void prefetch_sky(world_ref world, vec3 place) {
     const scene_texture *map = &ITEM(textures, SCENE(sky_texture));
     if (map->format != TEXELS_FLOATS) return;
-    size_t row = (size_t)(int)larger(place[Y] * (float)map->height - 0.5F, 0), column = (size_t)(int)(place[X] * (float)(map->width - 1));
+    size_t row = (size_t)(int)larger(place[Y] * (float)map->height - 0.5F, 0),
+           column = (size_t)(int)(place[X] * (float)(map->width - 1));
     const float_texel *texel = &ITEM(float_texels, map->first_texel + row * map->width + column);
     __builtin_prefetch(texel);
     __builtin_prefetch(texel + map->width);
 }
 
 STAGE void place_on_sky(world_ref world, wavefront *wave) {
-    FOR_EACH(pixel, wave->escaping) prefetch_sky(world, wave->sky_places[pixel] = sky_place(world, wave->paths[pixel].direction));
+    FOR_EACH(pixel, wave->escaping)
+    prefetch_sky(world, wave->sky_places[pixel] = sky_place(world, wave->paths[pixel].direction));
 }
 
 STAGE void escape(world_ref world, wavefront *wave) {
-    FOR_EACH(pixel, wave->escaping) wave->sums[pixel] += with_w(path_escape(world, wave->paths[pixel], wave->sky_places[pixel]), 0);
+    FOR_EACH(pixel, wave->escaping)
+    wave->sums[pixel] += with_w(path_escape(world, wave->paths[pixel], wave->sky_places[pixel]), 0);
 }
 
 STAGE void draw_numbers(wavefront *wave, const pixel_list *list) {

@@ -56,8 +56,7 @@ typedef struct {
     float max_radiance;      /* FAR_AWAY: no clamp */
     int width_px, height_px; /* the size that the scene asks for, or 0 */
     tone_curve tone;
-    bool any_emitter_lights; /* the format has no light of its own, so the author meant even a faint emitter
-                                to be all */
+    bool any_emitter_lights; /* for formats whose authors place every light, however faint */
 
     part_error fault;
     ARRAY(scene_mesh) meshes; /* once finished, mesh 0 is that of instance 0 */
@@ -87,7 +86,7 @@ uint32_t scene_add_vertex(render_scene *scene, scene_vertex vertex);
 void scene_colour_vertex(render_scene *scene, uint32_t colour);
 /* Its vertices exist already. Where they have normals, those decide which side is the front. */
 void scene_add_triangle(render_scene *scene, scene_triangle triangle);
-/* An object that is scaled to nothing is left out. */
+
 void scene_add_object(render_scene *scene, scene_object object);
 
 /* Values out of range are brought into it; ones that are not finite are a failure. */

@@ -54,8 +54,8 @@ static inline float sky_density(world_ref world, uint column, uint row, float si
            (2.0F * PI_F * PI_F * larger(sine, 1e-6F));
 }
 
-/* Where a direction is on the map: u, v, and the sine of its angle from the pole. Finding a place is apart from
- * reading it so that the CPU can fetch the texels meanwhile. */
+/* Where a direction is on the map: u, v, and the sine of its angle from the pole. Finding a place is apart
+ * from reading it so that the CPU can fetch the texels meanwhile. */
 static inline vec3 sky_place(world_ref world, vec3 direction) {
     if (SCENE(sky_texture) == NO_TEXTURE) return all3(0.0F);
     vec3 local = basis_to_local(sky_basis(world), direction);
@@ -71,7 +71,8 @@ static inline vec3 sky_radiance(world_ref world, vec3 place) {
 /* With which sky_sample picks that place. */
 static inline float sky_density_at(world_ref world, vec3 place) {
     if (SCENE(sky_chance) == 0.0F) return 0.0F;
-    return sky_density(world, to_uint(to_int(place[X] * to_float(SCENE(sky_columns)))), to_uint(to_int(place[Y] * to_float(SCENE(sky_rows)))), place[Z]);
+    return sky_density(world, to_uint(to_int(place[X] * to_float(SCENE(sky_columns)))),
+                       to_uint(to_int(place[Y] * to_float(SCENE(sky_rows)))), place[Z]);
 }
 
 static inline uint sky_search(world_ref world, uint first, uint count, float fraction) {
@@ -88,8 +89,8 @@ static inline light_sample sky_sample(world_ref world, float u, float v) {
         to_float(SCENE(sky_columns));
     v = (to_float(row) + reuse(v, ITEM(sky_sums, row), ITEM(sky_sums, row + 1U))) / to_float(SCENE(sky_rows));
     vec3 down = on_circle(0.5F * v), local = on_circle(u) * down[Y] + vec3(0.0F, 0.0F, down[X]);
-    light_sample light = {basis_to_world(sky_basis(world), local),
-                          all3(0.0F), vec3(u, v, 0.0F), sky_density(world, at - start, row, down[Y]), FROM_SKY};
+    light_sample light = {basis_to_world(sky_basis(world), local), all3(0.0F), vec3(u, v, 0.0F),
+                          sky_density(world, at - start, row, down[Y]), FROM_SKY};
     return light;
 }
 
@@ -118,10 +119,8 @@ static inline bool sun_covers(scene_sun sun, vec3 direction) {
 static inline light_sample sun_sample(scene_sun sun, float u, float v) {
     float drop = u * sun_cap_height(sun);
     vec3 local = on_circle(v) * sqrtf(drop * (2.0F - drop)) + vec3(0.0F, 0.0F, 1.0F - drop);
-    light_sample light = {basis_to_world(basis_around(xyz(sun.direction)), local),
-                          sun_radiance(sun),
-                          all3(0.0F),
-                          sun.chance / sun_steradians(sun), FROM_SUN};
+    light_sample light = {basis_to_world(basis_around(xyz(sun.direction)), local), sun_radiance(sun),
+                          all3(0.0F), sun.chance / sun_steradians(sun), FROM_SUN};
     return light;
 }
 

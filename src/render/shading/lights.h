@@ -67,9 +67,11 @@ static inline float light_tree_chance(world_ref world, light_receiver receiver, 
     return chance;
 }
 
-/* False only if the ray can find no light at all: there is no sky, and it passes the tree's first bounds by. */
+/* False only if the ray can find no light at all: there is no sky, and it passes the tree's first bounds by.
+ */
 static inline bool light_may_lie_along(world_ref world, vec3 origin, vec3 direction) {
-    if (largest(xyz(SCENE(sky_gain))) > 0.0F || SCENE(sun_count) > 0U || SCENE(tree_chance) == 0.0F) return true;
+    if (largest(xyz(SCENE(sky_gain))) > 0.0F || SCENE(sun_count) > 0U || SCENE(tree_chance) == 0.0F)
+        return true;
     light_node root = ITEM(light_nodes, 0U);
     vec4 x = root.x - origin[X], y = root.y - origin[Y], z = root.z - origin[Z];
     vec4 ahead = vec_max(x * direction[X] + y * direction[Y] + z * direction[Z], all4(0.0F));
@@ -111,8 +113,8 @@ static inline light_sample lamp_sample(scene_lamp lamp, vec3 from, float chance)
     float inside = lamp.cos_inner <= -1.0F
                        ? 1.0F
                        : saturate((cosine - lamp.cos_outer) / larger(lamp.cos_inner - lamp.cos_outer, 1e-6F));
-    light_sample light = {
-        direction, xyz(lamp.intensity) * (inside * inside), xyz(lamp.position), chance * dot(way, way), FROM_LAMP};
+    light_sample light = {direction, xyz(lamp.intensity) * (inside * inside), xyz(lamp.position),
+                          chance * dot(way, way), FROM_LAMP};
     return light;
 }
 
@@ -124,9 +126,7 @@ static inline light_sample plain_sample(scene_light source, float chance, vec3 f
                     source.to_third * (v - triangle_fold(u, v)));
     vec3 way = spot - from;
     float span = length(way), facing = -dot(way, xyz(source.across));
-    light_sample light = {way / span,
-                          xyz(source.radiance),
-                          spot + xyz(source.lift),
+    light_sample light = {way / span, xyz(source.radiance), spot + xyz(source.lift),
                           chance * span * span * span / facing, FROM_SURFACE};
     return light;
 }

@@ -12,7 +12,7 @@
 /* See-through surfaces that one path, or one shadow ray, may cross. They count as no bounce. */
 #define MAX_CROSSINGS 64U
 /* Paths dimmer than this are ended by chance, and the survivors brightened to make up for it. */
-#define ROULETTE_THROUGHPUT 0.5F
+#define ROULETTE_THROUGHPUT 0.75F
 
 STRUCT(path_state) {
     vec3 origin, direction, throughput;
@@ -81,7 +81,8 @@ static inline vec3 limited(world_ref world, vec3 light) {
 
 /* What a path that has hit nothing adds to its sample. */
 static inline vec3 path_escape(world_ref world, path_state path, vec3 place_on_sky) {
-    vec3 light = sky_radiance(world, place_on_sky) * sampling_weight(path.last_density, sky_density_at(world, place_on_sky));
+    vec3 light = sky_radiance(world, place_on_sky) *
+                 sampling_weight(path.last_density, sky_density_at(world, place_on_sky));
     for (uint index = 0U; index < SCENE(sun_count); index++) {
         scene_sun sun = ITEM(suns, index);
         if (sun_covers(sun, path.direction))
@@ -197,11 +198,11 @@ static inline shadow_ray path_connect(world_ref world, path_state path, path_ver
     vec3 to_light = basis_to_local(at.axes, light.direction);
     vec4 scattered = bsdf_evaluate(world, at.bsdf, at.to_viewer, to_light);
     float weight =
-        1.0F / (light.density + (light.source != FROM_LAMP ? scattered[W] * (scattered[W] / light.density) : 0.0F));
+        1.0F /
+        (light.density + (light.source != FROM_LAMP ? scattered[W] * (scattered[W] / light.density) : 0.0F));
     vec3 arriving = at.throughput * xyz(scattered) * light_radiance(world, light) * weight;
     bool is_distant = light.source <= FROM_SUN;
-    vec3 origin = vertex_exit(at, light.direction),
-         way = is_distant ? light.direction : light.end - origin;
+    vec3 origin = vertex_exit(at, light.direction), way = is_distant ? light.direction : light.end - origin;
     float span = length(way), reach = is_distant ? FAR_AWAY : span * (1.0F - 1e-5F);
     /* One comparison, since a branch for each reason would be hard to predict. */
     float worth =
@@ -234,7 +235,8 @@ static inline path_state path_bounce(world_ref world, path_state path, path_vert
     path.is_ending = !path_may_bounce(world, path, next.bounce);
     path.bounces++;
     path.bounces_by_kind += 1U << 8U * next.bounce;
-    float survival = smaller(largest(path.throughput) * (1.0F / ROULETTE_THROUGHPUT), 1.0F);
+
+    float survival = sqrtf(smaller(largest(path.throughput) * (1.0F / ROULETTE_THROUGHPUT), 1.0F));
     /* A direction that is not a number ends the path too. */
     path.reach = smaller(survival - roulette, dot(path.direction, path.direction)) > 0.0F ? FAR_AWAY : 0.0F;
     path.throughput /= larger(survival, 1e-30F);
@@ -288,7 +290,8 @@ static inline vec4 path_trace(world_ref world, uint x_px, uint y_px, uint sample
     vec4 sum = all4(0.0F);
     for (path_state path = path_begin(world, x_px, y_px, sample_index); path.reach > 0.0F;) {
         ray_hit hit = trace_nearest(world, path.origin, path.direction, path.reach);
-        if (hit.instance == NO_INDEX) return sum + with_w(path_escape(world, path, sky_place(world, path.direction)), 1.0F);
+        if (hit.instance == NO_INDEX)
+            return sum + with_w(path_escape(world, path, sky_place(world, path.direction)), 1.0F);
         sample_set drawn = path_draw(path);
         path_vertex at = path_meet(world, path, hit, drawn);
         sum += with_w(at.emitted, 1.0F);
