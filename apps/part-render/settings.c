@@ -58,8 +58,9 @@ static bool parse_device(const char *text, int default_threads, device_choice *c
         !(text_to_integer(text + strlen("cpu:"), &threads) && threads >= 1 && threads <= MAX_THREADS))
         return FAIL(error, ERROR_INVALID, "--device cpu:THREADS takes 1 to %d threads, not '%.200s'",
                     MAX_THREADS, text);
-    const char *card = text_starts_with(text, "vulkan:") ? text + strlen("vulkan:") : NULL;
-    *choice = (device_choice){(card && *card) || strcmp(text, "vulkan") == 0, (int)threads, card};
+    bool names_card = text_starts_with(text, "vulkan:") && text[strlen("vulkan:")];
+    *choice = (device_choice){names_card || strcmp(text, "vulkan") == 0, (int)threads,
+                              names_card ? text + strlen("vulkan:") : NULL};
     return choice->is_vulkan || text_starts_with(text, "cpu:") || strcmp(text, "cpu") == 0 ||
            FAIL(
                error, ERROR_INVALID,

@@ -89,7 +89,7 @@ bool stage_prepare(render_stage *stage, const render_settings *settings, const n
     if (is_known(settings->max_radiance))
         scene->max_radiance = settings->max_radiance > 0 ? (float)settings->max_radiance : FAR_AWAY;
     scene->tone.scale *= exp2f((float)settings->exposure_stops);
-    if (scene_finish(scene, error) && choose_size(scene, settings, error) && choose_camera(stage, error))
+    if (choose_size(scene, settings, error) && scene_finish(scene, error) && choose_camera(stage, error))
         return true;
     error_prefix(error, "%s: ", settings->scene);
     return false;

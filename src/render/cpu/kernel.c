@@ -20,9 +20,11 @@ typedef struct {
 } pixel_list;
 
 /* The list may be thinned in place meanwhile. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `pixel`
 #define FOR_EACH(pixel, list)                                                                                \
     for (size_t place = 0, end = (list).count, pixel; place < end && (pixel = (list).pixels[place], true);   \
          place++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* One sample of each pixel of a tile. */
 typedef struct {

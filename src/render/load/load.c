@@ -44,6 +44,8 @@ static void load_by_extension(load_job *job) {
 
 bool load_scene(const char *path, render_scene *scene, const notifier *warnings, part_error *error) {
     load_job job = job_begin(path, scene);
+    /* Light takes many bounces to leave a glass, and which models have one is not known. */
+    scene->bounces.total = scene->bounces.specular = 32;
     load_by_extension(&job);
     if (scene->objects.count == 0 || scene->triangles.count == 0)
         load_fail(&job, path, "there is nothing to render: it has no triangles");

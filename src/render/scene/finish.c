@@ -27,10 +27,12 @@ static camera_pose frame_everything(const render_scene *scene) {
                           up * FRAMING_RISE);
     vec3 right = normalize(cross(up, back)), above = cross(back, right);
     float slope = FRAMING_FILL * tanf(FRAMING_VIEW_DEG * PI_F / 360), distance = 0;
+    float aspect = scene->height_px > 0 ? (float)scene->width_px / (float)scene->height_px : 1;
     for (int corner = 0; corner < 8; corner++) {
         vec3 way = bounds_corner(scene->box, corner) - centre;
-        distance =
-            larger(distance, dot(way, back) + larger(fabsf(dot(way, right)), fabsf(dot(way, above))) / slope);
+        distance = larger(distance, dot(way, back) + larger(fabsf(dot(way, right)) / larger(aspect, 1),
+                                                            fabsf(dot(way, above)) * smaller(aspect, 1)) /
+                                                         slope);
     }
     return (camera_pose){.eye = centre + back * distance,
                          .target = centre,

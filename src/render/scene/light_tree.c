@@ -87,10 +87,8 @@ static uint32_t add_node(render_scene *scene, light_range range, uint32_t trail,
     halve(range, TRAIL_BITS - trail_bits, halves);
     halve(halves[0], TRAIL_BITS - trail_bits - 1, &quarters[0]);
     halve(halves[1], TRAIL_BITS - trail_bits - 1, &quarters[2]);
-    for (int child = 0; child < 4; child++) {
-        light_range part = range.count <= 4
-                               ? (light_range){range.first + child % range.count, (size_t)child < range.count}
-                               : quarters[child];
+    for (int child = 0; child < 4 && (size_t)child < range.count; child++) {
+        light_range part = range.count <= 4 ? (light_range){range.first + child, 1} : quarters[child];
         if (part.count == 0) continue;
         uint32_t way = trail | (uint32_t)child << trail_bits;
         bound_child(&node, child, part);
