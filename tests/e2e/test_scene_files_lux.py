@@ -276,7 +276,8 @@ class Textures(LuxTest):
         ):
             with self.subTest(name):
                 mean = self.picture(self.glowing(file=self.write(name, data), gain=3)).mean()
-                self.assert_colour(mean, [3 * value**2.2 for value in colour], 1e-3)
+                expected = [3 * value**2.2 for value in colour]
+                self.assert_colour(mean, expected, max(expected) / 2**11)  # a float texel's precision
 
     def test_alpha_chooses_between_the_parts_of_a_mix(self):
         self.write("holes.png", png([(1, 1, 1, alpha) for alpha in (1, 0, 0, 1)]))
