@@ -16,6 +16,7 @@ typedef struct {
     render_team *team;
     render_image image;
     part_client *governor;
+    int failed_devices;
     live_window *window;
     wattmeter *meter;
     progress_meter progress;
@@ -44,21 +45,38 @@ static bool next_camera(render_run *run, int frame_index, camera_pose *pose) {
     return !input.closed;
 }
 
+/* A governor plans for every device that it has heard of, so after a failure it is met anew. */
+static void report_frame(render_run *run, const frame_split *split) {
+    int failed = 0;
+    for (int i = 0; i < run->set->count; i++) {
+        const split_worker *worker = &split->workers[i];
+        failed += worker->has_failed;
+        if (!worker->has_failed)
+            part_gpu_done(run->governor, run->set->devices[i]->id, worker->share, summary_busy_s(worker));
+    }
+    part_frame_end(run->governor);
+    if (failed == run->failed_devices) return;
+    run->failed_devices = failed;
+    part_disconnect(run->governor);
+    run->governor = part_connect();
+}
+
 static bool draw_frame(render_run *run, const camera_pose *pose, int frame_index, part_error *error) {
     frame_data frame = stage_frame(run->stage, pose, frame_index);
     const frame_split *split = team_split(run->team);
     double shares[SPLIT_MAX_WORKERS], began_s = clock_now_s();
     for (int i = 0; i < run->set->count; i++)
-        shares[i] = part_frame_share(run->governor, run->set->devices[i]->id);
+        shares[i] =
+            split->workers[i].has_failed ? 0 : part_frame_share(run->governor, run->set->devices[i]->id);
+    /* Before the first frame the governor has not heard of the devices, and that frame may be the only one.
+     */
+    bool is_governed = run->governor && frame_index > 0;
     run->progress.frame = frame_index;
-    if (!team_draw(run->team, &frame, run->governor ? shares : NULL, &run->image,
+    if (!team_draw(run->team, &frame, is_governed ? shares : NULL, &run->image,
                    (frame_observer){report_progress, run}, error))
         return false;
     double drawing_s = clock_now_s() - began_s;
-    for (int i = 0; i < run->set->count; i++)
-        part_gpu_done(run->governor, run->set->devices[i]->id, split->workers[i].share,
-                      summary_busy_s(&split->workers[i]));
-    part_frame_end(run->governor);
+    report_frame(run, split);
     record_add(&run->frame_record, frame_index, &frame, split);
     record_add(&run->tile_record, frame_index, &frame, split);
     return summary_add_frame(&run->summary, &frame, split, drawing_s, error);

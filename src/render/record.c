@@ -20,16 +20,10 @@ void record_free(cost_record *record) {
     free(record->text);
 }
 
-/* By the first device that has ever done a tile. */
-static double ms_per_cost(const frame_split *split) {
-    const split_worker *worker = split->workers;
-    while (worker->device_s_per_cost == 0) worker++;
-    return 1e3 * worker->device_s_per_cost;
-}
-
 void record_add(cost_record *record, int frame_index, const frame_data *frame, const frame_split *split) {
     if (!record->stream) return;
-    double scale = ms_per_cost(split);
+    while (split->workers[record->timed_by].device_s_per_cost == 0) record->timed_by++;
+    double scale = 1e3 * split->workers[record->timed_by].device_s_per_cost;
     int across = (int)tiles_along(frame->width_px);
     uint64_t rays = 0;
     for (int tile = 0; tile < split->tile_count; tile++) {

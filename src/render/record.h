@@ -12,6 +12,7 @@ typedef enum { RECORD_FRAMES, RECORD_TILES } record_kind;
 /* Kept in memory until it is written. One that is all zeros records nothing. */
 typedef struct {
     record_kind kind;
+    int timed_by; /* the first worker that did a tile of the first frame */
     FILE *stream;
     char *text;
     size_t size;

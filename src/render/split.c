@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 static const double GUESSED_RAYS_PER_SAMPLE = 4, GUESSED_RAYS_PER_S = 4e6;
+enum { FIRST_RETRY_FRAMES = 4 };
+static const double MIN_USEFUL_SHARE = 0.05;
 static const double HISTORY_KEPT = 0.5; /* of the past, at each frame */
 /* A batch is short enough for a progress bar and a GPU's watchdog. While balancing it takes only part of the
  * time that is left, so that the last ones are small; below the minimum, its overhead would dominate. */
@@ -180,6 +182,12 @@ void split_fail(frame_split *split, int worker_index, tile_range tiles) {
     worker->has_failed = true;
 }
 
+/* One stall can make a device look too slow to use, so its speed is forgotten at ever longer intervals. */
+static void rest(split_worker *worker) {
+    uint32_t frames = ++worker->idle_frames;
+    if (frames >= FIRST_RETRY_FRAMES && (frames & (frames - 1)) == 0) worker->past_cost = worker->past_s = 0;
+}
+
 void split_end(frame_split *split) {
     double rays[SPLIT_MAX_WORKERS] = {0}, seconds[SPLIT_MAX_WORKERS] = {0}, total = 0;
     for (int tile = 0; tile < split->tile_count; tile++) {
@@ -193,7 +201,11 @@ void split_end(frame_split *split) {
         split_worker *worker = &split->workers[i];
         worker->share = rays[i] / total;
         worker->device_s = seconds[i];
-        if (rays[i] == 0) continue;
+        if (rays[i] == 0) {
+            if (split->is_balancing) rest(worker);
+            continue;
+        }
+        if (worker->share > MIN_USEFUL_SHARE) worker->idle_frames = 0;
         worker->device_s_per_cost = seconds[i] / rays[i];
         worker->past_cost = HISTORY_KEPT * (worker->past_cost + rays[i]);
         worker->past_s = HISTORY_KEPT * (worker->past_s + worker->finish_s);

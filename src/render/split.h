@@ -28,6 +28,7 @@ typedef struct {
     double cost_in_hand, cost_done, due_s;
     double past_cost, past_s; /* earlier frames, fading */
     double device_s_per_cost;
+    uint32_t idle_frames; /* while balancing, since it was last of real use */
 } split_worker;
 
 typedef struct {

@@ -56,9 +56,13 @@ class Demo(MachineTest):
         )
         self.assertEqual((self.folder / "split.pfm").read_bytes(), (self.folder / "alone.pfm").read_bytes())
         first, second = json.loads((self.folder / "split.json").read_text())["devices"]
-        # The first device named gets everything until the governor has heard of both, and nothing is stolen.
-        self.assertEqual(second["finish_s"][0], 0)
         self.assertGreater(min(first["share"], second["share"]), 0.05)
+
+    def test_a_governed_still_uses_every_device(self):
+        still = ("box", "--size", "128x96", "--spp", 16, "--device", "cpu:1,cpu:1", "--summary", "still.json")
+        self.run_game("--", BUILD / "part-render", *still, fps=20)
+        devices = json.loads((self.folder / "still.json").read_text())["devices"]
+        self.assertGreater(min(device["share"] for device in devices), 0)
 
 
 if __name__ == "__main__":

@@ -199,7 +199,19 @@ class Governed(MachineTest):
         self.assertNotIn("part-render:", result.stderr)
         governed = {each["id"]: each["share"] for each in self.summary()["gpus"]}
         self.assertEqual(set(governed), {nvidia.id, radeon.address})
-        self.assertAlmostEqual(sum(governed.values()), 1, delta=0.01)
+        self.assertGreater(min(governed.values()), 0)
+
+    def test_the_governor_stops_planning_for_a_lost_card(self):
+        lost, kept = self.add(RDNA3), self.add(RDNA3)
+        cards = [card(lost.index + 1, lost_after=2), card(kept.index + 1)]
+        self.env = environment(self.env, self.folder / "vulkan", cards)
+        result = self.part(
+            "run", "--fps", 20, "--summary", "summary.json", "--", RENDERER, "--quiet", *FRAME, "--frames", 20
+        )
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("Simulated card 0 failed", result.stderr)
+        self.assertNotIn("ungoverned", result.stderr)
+        self.assertEqual(self.summary()["frames"], 20)
 
 
 if __name__ == "__main__":

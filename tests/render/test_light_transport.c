@@ -195,6 +195,71 @@ TEST(surfaces_do_not_shadow_themselves_at_any_scale) {
     }
 }
 
+TEST(a_vast_floor_takes_the_shadow_of_what_lies_just_above_it) {
+    render_scene scene;
+    scene_begin(&scene);
+    add_sheet(&scene, matte(1), all3(0), 1e4F, 1);
+    add_sheet(&scene, matte(0), vec3(0, 0, 0.01F), 1, 1);
+    scene_add_sun(&scene, (scene_sun){{0, 0, 1}, all3(PI_F), .radius_rad = 0});
+    assert_colour(measure(&scene, looking(vec3(0, 0, 0.005F), all3(0), 0.1F), 4), all3(0), 0);
+}
+
+TEST(rough_glass_that_passes_shadows_adds_no_second_sun) {
+    render_scene scene;
+    begin_floor(&scene);
+    scene.bounces = (bounce_limits){1, 1, 1, 1};
+    add_sheet(&scene,
+              (scene_material){
+                  .colour = {1, 1, 1}, .shadow_pass = {1, 1, 1}, .kind = MATERIAL_GLASS, .roughness = 0.5F},
+              vec3(0, 0, 1), 100, 1);
+    scene_add_sun(&scene, (scene_sun){{0, 0, 1}, all3(PI_F), .radius_rad = 0});
+    assert_colour(measure(&scene, at_the_origin(), 16), all3(1), 0.01);
+}
+
+TEST(a_solid_absorbs_on_the_way_to_what_is_inside_it) {
+    for (int variant = 0; variant < 3; variant++) {
+        render_scene scene;
+        scene_begin(&scene);
+        scene.sky_gain = all3(1);
+        scene_material tinted = {
+            .colour = {1, 1, 1}, .absorption = {0, 1, 2}, .kind = MATERIAL_GLASS, .refractive_index = 1};
+        scene_add_material(&scene, tinted);
+        add_cube(&scene, variant == 1 ? (scene_material){.kind = MATERIAL_MIX, .amount = 0.5F} : tinted, 1);
+        add_sheet(&scene, variant == 2 ? matte(1) : glowing(1), vec3(0, 0, 0.5F), 0.5F, 1);
+        vec3 seen = measure(&scene, looking(vec3(0, 0, 5), all3(0), 0.1F), 64),
+             one_way = vec3(1, expf(-0.5F), expf(-1));
+        if (variant < 2) assert_colour(seen, one_way, 0.002);
+        if (variant == 2) assert_true(seen[X] > 0.99F && seen[Z] < squared(one_way[Z]) && seen[Z] > 0.05F);
+    }
+}
+
+TEST(a_mix_emits_what_its_parts_do) {
+    render_scene scene;
+    scene_begin(&scene);
+    scene_add_material(
+        &scene,
+        (scene_material){.emission = all3(8), .flags = HAS_ALPHA | EMITS_BOTH_SIDES, .opacity = 0.25F});
+    scene_add_material(&scene, matte(0));
+    add_sheet(&scene, (scene_material){.kind = MATERIAL_MIX, .first = 0, .second = 1, .amount = 0.25F},
+              all3(0), 1, -1);
+    assert_colour(measure(&scene, at_the_origin(), 4), all3(1.5F), 1e-4);
+}
+
+TEST(copies_of_tiny_meshes_stay_within_a_budget) {
+    render_scene scene;
+    scene_begin(&scene);
+    uint32_t material = scene_add_material(&scene, matte(1));
+    for (int kind = 0; kind < 8; kind++) {
+        uint32_t mesh = add_square(&scene, material, 2, 1);
+        for (int i = 0; i < 16000; i++)
+            scene_add_object(&scene, (scene_object){placed(vec3(i, kind, 0), 0.4F), mesh, NO_INDEX});
+    }
+    finish(&scene);
+    assert_int_equal(scene.instanced_triangle_count, 8 * 8 * 16000);
+    assert_in_range(scene.triangles.count, 100000, 600000);
+    scene_free(&scene);
+}
+
 /* The columns across which the edge of a glowing half-plane is blurred. */
 static int blurred_columns(float lens_radius, float focus_distance, bool autofocus) {
     render_scene scene;
@@ -247,6 +312,11 @@ int main(void) {
         cmocka_unit_test(light_crosses_panes_and_veils_once),
         cmocka_unit_test(bounces_are_counted_and_roulette_is_fair),
         cmocka_unit_test(surfaces_do_not_shadow_themselves_at_any_scale),
+        cmocka_unit_test(a_vast_floor_takes_the_shadow_of_what_lies_just_above_it),
+        cmocka_unit_test(rough_glass_that_passes_shadows_adds_no_second_sun),
+        cmocka_unit_test(a_solid_absorbs_on_the_way_to_what_is_inside_it),
+        cmocka_unit_test(a_mix_emits_what_its_parts_do),
+        cmocka_unit_test(copies_of_tiny_meshes_stay_within_a_budget),
         cmocka_unit_test(a_lens_blurs_what_is_out_of_focus),
         cmocka_unit_test(stratified_samples_converge_faster_than_random_ones),
     };

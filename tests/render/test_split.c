@@ -130,6 +130,16 @@ TEST(a_very_slow_device_does_not_hold_the_frame_up) {
     split_free(&helped.split);
 }
 
+TEST(a_device_that_stalled_once_is_tried_again) {
+    model m;
+    open_model(&m, 2, (model_device[]){FAST_GPU, {1, 3e8, 0.2, 0}});
+    run_frame(&m, NULL);
+    m.devices[1] = FAST_GPU;
+    for (int frame = 0; frame < 20; frame++) run_frame(&m, NULL);
+    assert_near(m.split.workers[1].share, 0.5, 0.05);
+    split_free(&m.split);
+}
+
 TEST(given_shares_are_of_the_cost_whatever_the_speeds) {
     model m;
     open_model(&m, 3, (model_device[]){FAST_GPU, CPU, SLOW_GPU});
@@ -164,6 +174,7 @@ int main(void) {
         cmocka_unit_test(unlike_devices_finish_together_also_after_a_cut),
         cmocka_unit_test(one_long_frame_is_balanced_with_no_history),
         cmocka_unit_test(a_very_slow_device_does_not_hold_the_frame_up),
+        cmocka_unit_test(a_device_that_stalled_once_is_tried_again),
         cmocka_unit_test(given_shares_are_of_the_cost_whatever_the_speeds),
         cmocka_unit_test(the_others_redo_a_failed_devices_tiles),
     };

@@ -89,7 +89,8 @@ STAGE void sort_hits(world_ref world, wavefront *wave) {
         const ray_hit *hit = &wave->hits[pixel];
         bool escapes = hit->instance == NO_INDEX, is_merged = hit->instance == 0;
         const scene_triangle *triangle = &ITEM(triangles, is_merged ? hit->triangle : 0);
-        bool is_plain = is_merged & (ITEM(materials, is_merged ? triangle->material : 0).is_plain != 0);
+        bool is_plain = is_merged & (wave->paths[pixel].medium == NO_INDEX) &
+                        (ITEM(materials, is_merged ? triangle->material : 0).is_plain != 0);
         for (int corner = 0; corner < 3; corner++)
             __builtin_prefetch(&ITEM(vertices, triangle->vertices[corner]));
         append_if(&wave->escaping, &escaping, pixel, escapes);

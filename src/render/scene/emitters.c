@@ -72,15 +72,10 @@ static scene_light triangle_light(const render_scene *scene, uint32_t triangle) 
     vec3 corner = scene_corner(scene, triangle, 0), across = scene_triangle_cross(scene, triangle);
     vec3 to_second = scene_corner(scene, triangle, 1) - corner,
          to_third = scene_corner(scene, triangle, 2) - corner;
-    float gap =
-        GAP_PER_LENGTH * largest(vec_abs(corner) + 2 * vec_max(vec_abs(to_second), vec_abs(to_third)));
-    return (scene_light){corner,
-                         to_second,
-                         to_third,
-                         across / 2,
-                         across * (gap / larger(length(across), 1e-30F)),
-                         material->emission,
-                         .kind = LIGHT_PLAIN};
+    vec3 front = across / larger(length(across), 1e-30F);
+    float gap = surface_gap(front, vec_abs(corner) + 2 * vec_max(vec_abs(to_second), vec_abs(to_third)));
+    return (scene_light){corner,      to_second,          to_third,           across / 2,
+                         front * gap, material->emission, .kind = LIGHT_PLAIN};
 }
 
 /* They move to the front, so that a triangle's number is its light's. */

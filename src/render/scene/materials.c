@@ -46,16 +46,23 @@ static void bring_into_range(scene_material *m) {
     if (m->kind == MATERIAL_GLASS) m->flags |= IS_SOLID;
 }
 
+static float mean_fraction(const render_scene *scene, float factor, uint32_t texture) {
+    return saturate(factor * scene->texture_means.items[texture][scene->textures.items[texture].channel]);
+}
+
+static vec4 mean_emission(const render_scene *scene, const scene_material *m) {
+    float opacity = m->flags & HAS_ALPHA ? mean_fraction(scene, m->opacity, m->opacity_texture) : 1;
+    return m->emission * scene->texture_means.items[m->emission_texture] * opacity;
+}
+
 /* Emission is read from the outermost material alone, so a mix takes on the mean of its parts'. */
 static void derive_mix(const render_scene *scene, scene_material *m) {
     const scene_material *first = &scene->materials.items[m->first],
                          *second = &scene->materials.items[m->second];
-    const vec4 *means = scene->texture_means.items;
-    float amount =
-        saturate(m->amount * means[m->amount_texture][scene->textures.items[m->amount_texture].channel]);
+    float amount = mean_fraction(scene, m->amount, m->amount_texture);
     if (largest(m->emission) == 0) {
-        m->emission = vec_mix(first->emission * means[first->emission_texture],
-                              second->emission * means[second->emission_texture], amount);
+        m->emission = vec_mix(mean_emission(scene, first), mean_emission(scene, second), amount);
+        m->flags |= (first->flags | second->flags) & EMITS_BOTH_SIDES;
         m->emission_texture = NO_TEXTURE;
     }
     m->brightness = mix(first->brightness, second->brightness, amount);

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-/* What copying may add: for each mesh, or for each object up to a total. */
-enum { FEW_TRIANGLES = 4096, TINY_MESH_TRIANGLES = 16, TINY_TOTAL_TRIANGLES = 1 << 18 };
+/* A mesh is copied if it is tiny or its copies add few triangles, while all copies stay within a budget. */
+enum { TINY_MESH_TRIANGLES = 16, FEW_TRIANGLES = 4096, BUDGET_TRIANGLES = 1 << 19 };
 
 typedef struct {
     uint32_t objects;
@@ -71,10 +71,13 @@ static void merge(const merging *work) {
     render_scene *scene = work->scene;
     const scene_object *objects = scene->objects.items, *end = objects + scene->objects.count;
     for (const scene_object *object = objects; object < end; object++) work->uses[object->mesh].objects++;
+    uint64_t budget = BUDGET_TRIANGLES;
     for (size_t i = 0; i < work->source->meshes.count; i++) {
         uint64_t triangles = work->source->meshes.items[i].triangle_count, copies = work->uses[i].objects;
-        uint64_t allowed = triangles <= TINY_MESH_TRIANGLES ? TINY_TOTAL_TRIANGLES : FEW_TRIANGLES;
-        work->uses[i].stays_instanced = triangles * copies > triangles + allowed;
+        uint64_t added = copies > 0 ? triangles * (copies - 1) : 0;
+        work->uses[i].stays_instanced =
+            added > budget || (added > FEW_TRIANGLES && triangles > TINY_MESH_TRIANGLES);
+        if (!work->uses[i].stays_instanced) budget -= added;
     }
     scene_begin_mesh(scene);
     for (const scene_object *object = objects; object < end && scene_is_sound(scene); object++)

@@ -12,7 +12,7 @@ static inline float squared(float value) { return value * value; }
 static inline float saturate(float value) { return smaller(larger(value, 0.0F), 1.0F); }
 static inline float largest(vec3 a) { return larger(a[X], larger(a[Y], a[Z])); }
 static inline float average(vec3 a) { return (a[X] + a[Y] + a[Z]) * (1.0F / 3.0F); }
-static inline float sign_of(float value) { return copysignf(1.0F, value); }
+static inline float sign_of(float value) { return value < 0.0F ? -1.0F : 1.0F; }
 
 /* Rises from 0 to 1 as `value` does, with no slope at either end. */
 static inline float ease(float value) {

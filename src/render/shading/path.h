@@ -23,6 +23,7 @@ STRUCT(path_state) {
     uint key, sample_digits;
     uint bounces, crossings;
     uint bounces_by_kind; /* a byte for each */
+    uint medium;          /* the absorbing material that it has entered, or NO_INDEX */
     bool is_ending;       /* it may still find a light, but not scatter */
 };
 
@@ -63,6 +64,7 @@ static inline path_state path_begin(world_ref world, uint x_px, uint y_px, uint 
                        0U,
                        0U,
                        0U,
+                       NO_INDEX,
                        false};
     return path;
 }
@@ -109,14 +111,15 @@ STRUCT(path_vertex) {
     vec3 emitted;    /* what the surface adds to the sample */
     surface_bsdf bsdf;
     float gap, travelled;
-    bool passes_shadows;
+    uint material; /* the part of a mix that was chosen */
+    bool from_front;
 };
 
 /* The random numbers for a path's next vertex. Of the four pairs, X places the light sample and Y the bounce;
  * Z is the light's spare and chooses the lobe, and W the material and the roulette. */
 static inline sample_set path_draw(path_state path) { return sampler_draw(path.key, path.sample_digits); }
 
-/* What path_meet gives for a plain material, in far fewer steps. */
+/* What path_meet gives for a plain material in no medium, in far fewer steps. */
 static inline path_vertex path_meet_plain(world_ref world, path_state path, ray_hit hit) {
     surface_point point = surface_at(world, hit);
     float side = sign_of(-dot(path.direction, point.front));
@@ -131,7 +134,7 @@ static inline path_vertex path_meet_plain(world_ref world, path_state path, ray_
     path_vertex at = {point.position, point.front * side, basis_around(surface_normal(point) * side),
                       all3(0.0F),     path.throughput,    all3(0.0F),
                       matte,          point.gap,          hit.distance,
-                      false};
+                      point.material, side > 0.0F};
     return at;
 }
 
@@ -150,12 +153,13 @@ static inline path_vertex path_meet(world_ref world, path_state path, ray_hit hi
                       nothing,
                       point.gap,
                       hit.distance,
-                      false};
-    if ((flags & (HIDES_BACK | IS_SOLID)) != 0U && facing < 0.0F) {
-        if ((flags & HIDES_BACK) != 0U && path.bounces == 0U) return at;
-        if ((flags & IS_SOLID) != 0U)
-            at.throughput *= vec_exp(xyz(ITEM(materials, point.material).absorption) * -hit.distance);
-    }
+                      point.material,
+                      facing > 0.0F};
+    if ((flags & HIDES_BACK) != 0U && path.bounces == 0U && facing < 0.0F) return at;
+    /* A solid's back also shows where the path is, if it began in there or has come out of another solid. */
+    uint medium =
+        path.medium == NO_INDEX && (flags & IS_SOLID) != 0U && facing < 0.0F ? point.material : path.medium;
+    if (medium != NO_INDEX) at.throughput *= vec_exp(xyz(ITEM(materials, medium).absorption) * -hit.distance);
     if (ITEM(materials, point.material).emits != 0U)
         at.emitted = limited(world, at.throughput * path_emission(world, path, hit, point));
     if (path.is_ending && ITEM(materials, point.material).lets_shadows_through == 0U) {
@@ -167,8 +171,12 @@ static inline path_vertex path_meet(world_ref world, path_state path, ray_hit hi
     if (chosen.material == NO_INDEX) return at;
     at.axes = basis_around(material_normal(world, point, chosen.material, -path.direction));
     at.to_viewer = basis_to_local(at.axes, -path.direction);
-    at.bsdf = material_bsdf(world, point, chosen, facing > 0.0F);
-    at.passes_shadows = ITEM(materials, chosen.material).shadow_pass[W] > 0.0F;
+    at.bsdf = material_bsdf(world, point, chosen, at.from_front);
+    at.material = chosen.material;
+    /* A light sample has crossed this glass already; as rough glass, it would take another. */
+    if (at.bsdf.kind == MATERIAL_GLASS && path.last_density > 0.0F &&
+        ITEM(materials, at.material).shadow_pass[W] > 0.0F)
+        at.bsdf.roughness = 0.0F;
     return at;
 }
 
@@ -226,9 +234,15 @@ static inline path_state path_bounce(world_ref world, path_state path, path_vert
         if (next.density > 0.0F) path.throughput = all3(0.0F);
         path.direction -= at.outwards * (2.0F * dot(path.direction, at.outwards));
     }
+    bool refracts = at.bsdf.kind == MATERIAL_GLASS && next.direction[Z] < 0.0F;
+    if (refracts) {
+
+        path.medium = at.from_front && largest(xyz(ITEM(materials, at.material).absorption)) > 0.0F
+                          ? at.material
+                          : NO_INDEX;
+    }
     /* What a light sample brought through this glass must not be found again by refraction. */
-    if (!(at.bsdf.kind == MATERIAL_GLASS && at.passes_shadows && next.density == 0.0F &&
-          next.direction[Z] < 0.0F)) {
+    if (!(refracts && next.density == 0.0F && ITEM(materials, at.material).shadow_pass[W] > 0.0F)) {
         path.last = receiver_at(at);
         path.last_density = next.density;
     }

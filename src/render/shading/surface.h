@@ -4,8 +4,11 @@
 
 #include "render/shading/texture.h"
 
-/* Rounding errors in a hit grow with the triangle and with its distance from the origin. */
-#define GAP_PER_LENGTH 1.5e-6F
+/* Rounding errors in a hit grow with `extent`, the triangle's size and distance from the origin on each axis.
+ * Those along the normal count most, so that a vast level floor still takes close shadows. */
+static inline float surface_gap(vec3 front, vec3 extent) {
+    return 1.3e-6F * dot(vec_abs(front), extent) + 2e-7F * largest(extent);
+}
 
 STRUCT(surface_point) {
     vec3 position;
@@ -44,12 +47,13 @@ static inline surface_point surface_at(world_ref world, ray_hit hit) {
         across = affine_direction(placed.normal_to_world, across);
         extent = xyz(vec_abs(placed.to_world.x) * extent[X] + vec_abs(placed.to_world.y) * extent[Y] +
                      vec_abs(placed.to_world.z) * extent[Z] + vec_abs(placed.to_world.origin));
+        extent = all3(largest(extent)); /* a turn mixes the axes' errors */
         if (placed.material != NO_INDEX) point.material = placed.material;
     }
     float twice_area = larger(length(across), 1e-30F);
     point.front = across / twice_area;
     point.area = 0.5F * twice_area;
-    point.gap = GAP_PER_LENGTH * largest(extent);
+    point.gap = surface_gap(point.front, extent);
     return point;
 }
 

@@ -28,4 +28,3 @@
 #define choose_below(a, b, below, otherwise) mix(otherwise, below, lessThan(a, b))
 #define bits_to_floats uintBitsToFloat
 #define spread_halves(first, second) (uvec4(first, first >> 16, second, second >> 16) & 0xffffU)
-#define copysignf(size, value) ((value) < 0.0 ? -(size) : (size))
