@@ -55,15 +55,15 @@ if(PART_RENDERER)
 endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
+set(rendering "test_(builtin_scenes|window|image_files|render|demo|vulkan.*|scene_files.*).py")
 if(NOT PART_RENDERER)
-  list(FILTER scripts EXCLUDE REGEX "test_(builtin_scenes|window|image_files|render|demo|vulkan.*|scene_files.*).py")
+  list(FILTER scripts EXCLUDE REGEX ${rendering})
 endif()
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   part_test(e2e/${name} ${Python3_EXECUTABLE} ${script})
+  # Rendering keeps every core busy, which would disturb the tests that run in real time.
+  if(script MATCHES ${rendering})
+    set_tests_properties(e2e/${name} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()
-# These keep every core busy, which would disturb the tests that run in real time.
-if(PART_RENDERER)
-  set_tests_properties(e2e/test_window e2e/test_render e2e/test_demo e2e/test_vulkan_cards
-    e2e/test_vulkan_pictures PROPERTIES RUN_SERIAL ON)
-endif()

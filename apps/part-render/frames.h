@@ -5,7 +5,8 @@
 #include "devices.h"
 #include "stage.h"
 
-bool frames_render(const render_stage *stage, const device_set *devices, const notifier *warnings,
+/* After an interrupt it saves the frames that were whole, and succeeds. */
+bool frames_render(render_stage *stage, const device_set *devices, const notifier *warnings,
                    part_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 /* part-render: a path tracer that PART can govern. */
 #include "frames.h"
+#include "interrupt.h"
 #include "progress.h"
 
 #include "base/text.h"
@@ -51,5 +52,7 @@ int main(int argc, char **argv) {
                 frames_render(&stage, &devices, &WARNINGS, &error);
     devices_close(&devices);
     scene_free(&stage.scene);
-    return done ? EXIT_SUCCESS : complain(&error, EXIT_FAILURE);
+    int status = done ? EXIT_SUCCESS : complain(&error, EXIT_FAILURE);
+    interrupt_deliver();
+    return status;
 }

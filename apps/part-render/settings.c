@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-#define FRAME_MARK "%04d"
+enum { ENDLESS = INT_MAX - LOAD_MAX_FRAMES };
 enum {
     MAX_SAMPLES_PER_PIXEL = 65536,
     MAX_THREADS = 1024,
@@ -78,42 +78,77 @@ static bool parse_devices(const option_list *devices, render_settings *settings,
     return true;
 }
 
-bool settings_image_path(const render_settings *settings, int frame, bool is_last, char path[PATH_MAX]) {
-    const char *name = settings->output;
-    if (!name) return false;
-    const char *mark = strstr(name, FRAME_MARK);
-    if (!mark) return is_last && text_format(path, PATH_MAX, "%s", name);
-    return text_format(path, PATH_MAX, "%.*s%04d%s", (int)(mark - name), name, frame,
-                       mark + strlen(FRAME_MARK));
+static bool parse_up(const char *text, render_settings *settings, part_error *error) {
+    static const char *const AXES[] = {"x", "y", "z"};
+    if (!text) return true;
+    int axis = text_find(text + (text[0] == '-'), AXES, COUNT_OF(AXES));
+    if (axis < 0) return FAIL(error, ERROR_INVALID, "--up takes x, y, z, -x, -y or -z, not '%.200s'", text);
+    settings->up[axis] = text[0] == '-' ? -1 : 1;
+    return true;
+}
+
+static void find_number_mark(render_settings *settings) {
+    const char *mark = settings->output ? strchr(settings->output, '%') : NULL;
+    for (; mark && !settings->number_mark; mark = strchr(mark + 1, '%')) {
+        bool is_padded = mark[1] == '0' && mark[2] >= '1' && mark[2] <= '9' && mark[3] == 'd';
+        settings->number_digits = is_padded ? mark[2] - '0' : 1;
+        if (is_padded || mark[1] == 'd') settings->number_mark = mark;
+    }
+}
+
+void settings_image_path(const render_settings *settings, int frame, char path[PATH_MAX]) {
+    const char *name = settings->output, *mark = settings->number_mark;
+    if (mark)
+        text_format(path, PATH_MAX, "%.*s%0*d%s", (int)(mark - name), name, settings->number_digits, frame,
+                    strchr(mark, 'd') + 1);
+    else
+        text_format(path, PATH_MAX, "%s", name);
+}
+
+/* A window's frames have no known end, so only the first is looked at. */
+static int images_to_check(const render_settings *settings) {
+    return !settings->output                                          ? 0
+           : settings->number_mark && settings->frame_count < ENDLESS ? settings->frame_count
+                                                                      : 1;
+}
+
+bool settings_overwrites(const render_settings *settings, const char *path) {
+    const char *tables[] = {settings->record, settings->tile_record, settings->summary};
+    for (int i = 0; i < COUNT_OF(tables); i++)
+        if (tables[i] && file_is_same(tables[i], path)) return true;
+    const char *extension = strrchr(path, '.');
+    char image[PATH_MAX];
+    for (int i = 0; extension && i < images_to_check(settings) && strstr(settings->output, extension); i++) {
+        settings_image_path(settings, settings->first_frame + i, image);
+        if (file_is_same(image, path)) return true;
+    }
+    return false;
 }
 
 static bool check_images(const render_settings *settings, part_error *error) {
-    if (!settings->output) return true;
-    if (strlen(settings->output) + MAX_FRAME_DIGITS >= PATH_MAX)
+    if (settings->output && strlen(settings->output) + MAX_FRAME_DIGITS >= PATH_MAX)
         return FAIL(error, ERROR_INVALID, "the name given to --output is too long");
     char path[PATH_MAX];
-    int count = settings->window ? 1 : settings->frame_count;
-    for (int frame = 0; frame < count; frame++)
-        if (settings_image_path(settings, frame, frame == count - 1, path) &&
-            !image_check_writable(path, error))
-            return false;
+    for (int i = 0; i < images_to_check(settings); i++) {
+        settings_image_path(settings, settings->first_frame + i, path);
+        if (!image_check_writable(path, error)) return false;
+    }
     return true;
 }
 
 /* Streams such as /dev/stdout can take several outputs; a file would keep only the last. */
-static bool check_outputs(const render_settings *settings, part_error *error) {
-    const char *outputs[] = {settings->output, settings->record, settings->tile_record, settings->summary};
+static bool check_outputs(render_settings *settings, part_error *error) {
+    const char **outputs[] = {&settings->output, &settings->record, &settings->tile_record,
+                              &settings->summary};
     if (!check_images(settings, error)) return false;
-    for (int i = 0; i < COUNT_OF(outputs); i++) {
-        if (!outputs[i]) continue;
-        if (i > 0 && !file_check_writable(outputs[i], error)) return false;
-        for (int j = 0; j < i && !text_starts_with(outputs[i], "/dev/"); j++)
-            if (outputs[j] && file_is_same(outputs[i], outputs[j]))
+    for (int i = 1; i < COUNT_OF(outputs); i++) {
+        if (*outputs[i] && strcmp(*outputs[i], "-") == 0) *outputs[i] = "/dev/stdout";
+        const char *path = *outputs[i];
+        if (path && !file_check_writable(path, error)) return false;
+        for (int j = 0; path && j < i && !text_starts_with(path, "/dev/"); j++)
+            if (*outputs[j] && file_is_same(path, *outputs[j]))
                 return FAIL(error, ERROR_INVALID, "%s is named for two outputs; give each its own file",
-                            outputs[i]);
-        if ((strchr(settings->scene, '.') && file_is_same(outputs[i], settings->scene)) ||
-            (settings->sky && file_is_same(outputs[i], settings->sky)))
-            return FAIL(error, ERROR_INVALID, "%s is an input; an output would overwrite it", outputs[i]);
+                            path);
     }
     return true;
 }
@@ -129,7 +164,7 @@ bool settings_parse(int argc, char **argv, render_settings *settings, part_error
                                   .view_deg = UNKNOWN,
                                   .lens_radius = UNKNOWN,
                                   .focus_distance = UNKNOWN};
-    const char *size = NULL, *view = NULL;
+    const char *size = NULL, *view = NULL, *up = NULL;
     option_list devices = {0};
     const option_spec options[] = {
         {"size", "WxH", "the picture's size in pixels (default: the scene's, else 640x360)", .text = &size},
@@ -144,12 +179,15 @@ bool settings_parse(int argc, char **argv, render_settings *settings, part_error
          .text = &settings->sky},
         {"frames", "N", "how many frames to render (default 1; with --window, until it closes)",
          .integer = &settings->frame_count, .low = 1, .high = LOAD_MAX_FRAMES},
+        {"first", "N", "the first frame's number, to resume a sequence (default 0)",
+         .integer = &settings->first_frame, .high = LOAD_MAX_FRAMES},
         {"fps", "N", "frames per second of scene time; it does not pace (default 40)",
          .number = &settings->fps, .low = 0.001, .high = 1e6},
-        {"start", "SECONDS", "the scene time of the first frame (default 0)", .number = &settings->start_s,
+        {"start", "SECONDS", "the scene time of frame 0 (default 0)", .number = &settings->start_s,
          .high = 1e6},
         {"orbit", "SECONDS", "circle what the camera looks at, once in this much scene time",
          .number = &settings->orbit_s, .low = 0.001, .high = 1e6},
+        {"up", "AXIS", "which way is up in a model file: x, y, z, -x, -y or -z", .text = &up},
         {"camera", "N", "which of the scene's cameras to use, from 0", .integer = &settings->camera,
          .high = INT_MAX},
         {"view", "X,Y,Z,X,Y,Z", "the camera's position and its target", .text = &view},
@@ -166,7 +204,7 @@ bool settings_parse(int argc, char **argv, render_settings *settings, part_error
         {"window", NULL, "show the frames live, with fly-through controls", .flag = &settings->window},
         {"exposure", "STOPS", "brighten the window and a .png by this many doublings",
          .number = &settings->exposure_stops, .low = -40, .high = 40},
-        {"output", "FILE", "a .png, .exr or .pfm of the last frame, or of each if the name has " FRAME_MARK,
+        {"output", "FILE", "a .png, .jpg, .exr or .pfm of the last frame, or of each if the name has %04d",
          .text = &settings->output},
         {"record", "FILE", "write each frame's cost as CSV, for `part compare`", .text = &settings->record},
         {"record-tiles", "FILE", "write each tile's cost in each frame as CSV",
@@ -191,7 +229,9 @@ bool settings_parse(int argc, char **argv, render_settings *settings, part_error
     settings->scene = operand < argc ? argv[operand] : CATALOG_DEFAULT_SCENE;
     if (settings->samples_per_pixel == 0)
         settings->samples_per_pixel = settings->window ? 1 : DEFAULT_SAMPLES_PER_PIXEL;
-    if (settings->frame_count == 0) settings->frame_count = settings->window ? INT_MAX : 1;
+    if (settings->frame_count == 0) settings->frame_count = settings->window ? ENDLESS : 1;
+    find_number_mark(settings);
     return parse_size(size, settings, error) && parse_view(view, settings, error) &&
-           parse_devices(&devices, settings, error) && check_outputs(settings, error);
+           parse_up(up, settings, error) && parse_devices(&devices, settings, error) &&
+           check_outputs(settings, error);
 }

@@ -22,14 +22,37 @@ bool stage_check_name(const char *name, part_error *error) {
     return false;
 }
 
-static bool light(render_scene *scene, const char *sky, part_error *error) {
+typedef struct {
+    const render_settings *settings;
+    part_error conflict;
+} input_guard;
+
+static void check_input(void *context, const char *path) {
+    input_guard *guard = context;
+    if (settings_overwrites(guard->settings, path))
+        error_set(&guard->conflict, ERROR_INVALID, "%s is an input; an output would overwrite it", path);
+}
+
+static bool light(render_scene *scene, const char *sky, load_listeners listeners, part_error *error) {
     if (sky && strcmp(sky, "none") == 0)
         scene->sky_gain = all3(0), scene->sky_texture = NO_TEXTURE;
     else if (sky ? strcmp(sky, "studio") == 0 : !scene_is_lit(scene))
         studio_light(scene);
     else if (sky)
-        return load_sky(sky, scene, error);
+        return load_sky(sky, scene, listeners, error);
     return true;
+}
+
+static bool fill(render_scene *scene, const render_settings *settings, const notifier *warnings,
+                 part_error *error) {
+    input_guard guard = {.settings = settings};
+    load_listeners listeners = {warnings, &(notifier){check_input, &guard}};
+    const catalog_entry *builtin = find_builtin(settings->scene);
+    if (builtin) builtin->build(scene);
+    if (!builtin && !load_scene(settings->scene, scene, listeners, error)) return false;
+    if (length(settings->up) > 0) scene->up = settings->up;
+    return light(scene, settings->sky, listeners, error) &&
+           (guard.conflict.kind == ERROR_NONE || FAIL(error, ERROR_INVALID, "%s", guard.conflict.message));
 }
 
 static bool choose_size(render_scene *scene, const render_settings *settings, part_error *error) {
@@ -41,16 +64,6 @@ static bool choose_size(render_scene *scene, const render_settings *settings, pa
            FAIL(error, ERROR_INVALID,
                 "its picture of %dx%d pixels is over the limit of %d a side; choose another with --size",
                 scene->width_px, scene->height_px, IMAGE_MAX_SIDE_PX);
-}
-
-/* What the camera looks at: the first surface ahead, unless its target is known to be that. */
-static vec3 find_subject(const render_scene *scene, const camera_pose *pose) {
-    if (pose->targets_subject) return pose->target;
-    vec3 forward = normalize(pose->target - pose->eye);
-    float distance =
-        pose->near_distance + scene_distance_along(scene, pose->eye + forward * pose->near_distance, forward);
-    return pose->eye +
-           forward * (isfinite(distance) ? distance : length(bounds_centre(scene->box) - pose->eye));
 }
 
 static bool choose_camera(render_stage *stage, part_error *error) {
@@ -68,9 +81,10 @@ static bool choose_camera(render_stage *stage, part_error *error) {
         *pose = (camera_pose){
             settings->eye,           settings->target,       scene->up, pose->span, pose->view_deg,
             pose->orthographic_size, .targets_subject = true};
-    if (is_known(settings->orbit_s) || settings->lens_radius > 0) stage->pivot = find_subject(scene, pose);
+    if (is_known(settings->orbit_s))
+        stage->orbit = settings->has_view ? orbit_around(scene, pose->target) : orbit_plan(scene, pose);
     if (settings->lens_radius > 0 && pose->lens_radius == 0)
-        pose->focus_distance = length(stage->pivot - pose->eye);
+        pose->focus_distance = orbit_subject_distance(scene, pose);
     return true;
 }
 
@@ -79,11 +93,7 @@ bool stage_prepare(render_stage *stage, const render_settings *settings, const n
     *stage = (render_stage){.settings = settings};
     render_scene *scene = &stage->scene;
     scene_begin(scene);
-    const catalog_entry *builtin = find_builtin(settings->scene);
-    if (builtin) builtin->build(scene);
-    if (!(builtin || load_scene(settings->scene, scene, warnings, error)) ||
-        !light(scene, settings->sky, error))
-        return false;
+    if (!fill(scene, settings, warnings, error)) return false;
     int bounces = settings->bounces;
     if (bounces >= 0) scene->bounces = (bounce_limits){bounces, bounces, bounces, bounces};
     if (is_known(settings->max_radiance))
@@ -98,9 +108,7 @@ bool stage_prepare(render_stage *stage, const render_settings *settings, const n
 camera_pose stage_camera(const render_stage *stage, double time_s) {
     const render_settings *settings = stage->settings;
     camera_pose pose = stage->follows_path ? camera_on_path(&stage->scene.path, time_s) : stage->pose;
-    if (is_known(settings->orbit_s))
-        pose = camera_turned(pose, stage->pivot, stage->scene.up,
-                             (float)(2 * M_PI * fmod(time_s / settings->orbit_s, 1)));
+    if (is_known(settings->orbit_s)) pose = orbit_pose(&stage->orbit, pose, time_s / settings->orbit_s);
     if (is_known(settings->view_deg)) {
         pose.view_deg = (float)settings->view_deg;
         pose.span = SPAN_HEIGHT;

@@ -4,12 +4,14 @@
 
 #include "settings.h"
 
+#include "render/scene/orbit.h"
+
 typedef struct {
     render_scene scene;
     const render_settings *settings;
     bool follows_path;
     camera_pose pose; /* unless it follows the path; an orbit starts from it */
-    vec3 pivot;
+    camera_orbit orbit;
 } render_stage;
 
 /* Fails unless the name is a built-in scene's, or could be a file's. */

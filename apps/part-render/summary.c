@@ -60,9 +60,9 @@ bool summary_write(const run_summary *summary, const device_set *set, const char
 }
 
 void summary_print(const run_summary *summary, const device_set *set, bool saved_something) {
-    if (summary->frame_count == 0) return;
-    fprintf(stderr, "Rendered %d frame%s in %.1f s, at %.2f million samples a second", summary->frame_count,
-            summary->frame_count == 1 ? "" : "s", summary->drawing_s,
+
+    fprintf(stderr, "Rendered %d frame%s in %.1f s of drawing, at %.2f million samples a second",
+            summary->frame_count, summary->frame_count == 1 ? "" : "s", summary->drawing_s,
             summary->samples / summary->drawing_s / 1e6);
     if (is_known(summary->energy_j)) fprintf(stderr, ", for %.0f J", summary->energy_j);
     if (set->count == 1) fprintf(stderr, ", on %s", set->devices[0]->label);

@@ -130,14 +130,17 @@ window_input window_poll(live_window *window, const camera_pose *on_path) {
         window->flying = true;
         flight_steer(&window->flight, &controls->steering);
     }
+    controls->back_to_path = false;
+    controls->steering = (flight_steering){0};
     return (window_input){.closed = controls->closed,
                           .flying = window->flying,
                           .paused = controls->paused,
                           .pose = window->flying ? window->flight.pose : *on_path};
 }
 
-void window_stay_alive(live_window *window) {
-    if (window) SDL_PumpEvents();
+bool window_stay_alive(live_window *window) {
+    controls_read(&window->controls);
+    return !window->controls.closed;
 }
 
 static bool is_same_point(vec3 a, vec3 b) { return a[X] == b[X] && a[Y] == b[Y] && a[Z] == b[Z]; }

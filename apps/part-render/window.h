@@ -22,8 +22,9 @@ void window_close(live_window *window);
 
 /* Handles what has happened since the last call. Flying begins from `on_path`. */
 window_input window_poll(live_window *window, const camera_pose *on_path);
-/* Keeps the window answering while a long frame renders; events wait for window_poll. */
-void window_stay_alive(live_window *window);
+/* Keeps the window answering while a long frame renders; steering waits for window_poll. False once closed.
+ */
+bool window_stay_alive(live_window *window);
 
 /* Shows a frame under the live frame rate and `power_w`, which may be UNKNOWN. While the frames come from the
  * same pose, it shows their mean, and leaves that mean in `image`. */

@@ -98,8 +98,7 @@ static void handle_event(window_controls *controls, const SDL_Event *event) {
 }
 
 void controls_read(window_controls *controls) {
-    controls->back_to_path = false;
-    controls->steering = (flight_steering){0};
+
     SDL_Event event;
     while (SDL_PollEvent(&event)) {
         count_held_keys(controls, event.common.timestamp);

@@ -11,7 +11,7 @@ typedef struct {
     bool closed, paused, shows_help;
     int wheel_steps;
 
-    /* Of the last call to controls_read. */
+    /* Gathered until the reader clears them. */
     bool back_to_path;
     flight_steering steering; /* since the return to the path, if there was one */
 

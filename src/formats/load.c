@@ -12,6 +12,9 @@ static const double MIN_FRAME_MS = 1e-6, MAX_FRAME_MS = 3600e3;
 
 static bool check_title(void *context, const char *text, part_error *error) {
     (void)context;
+    if (text_starts_with(text, "# PART tile record"))
+        return FAIL(error, ERROR_UNSUPPORTED,
+                    "this is a record of tiles; `part-render --record` writes a load");
     const char *version = text_starts_with(text, "# PART render record") ? strstr(text, "version ") : NULL;
     return !version || strtol(version + strlen("version "), NULL, 10) <= RECORD_VERSION ||
            FAIL(error, ERROR_UNSUPPORTED, "this render record needs a newer PART");

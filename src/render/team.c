@@ -23,7 +23,7 @@ struct render_team {
     tile_batch frame; /* all but its tiles */
     double began_s;
     int batches_in_hand;
-    bool is_drawing, is_closing;
+    bool is_drawing, is_giving_up, is_closing;
     ARRAY(pthread_t) threads;
 };
 
@@ -35,7 +35,7 @@ static bool has_a_device(const render_team *team) {
 
 static bool is_over(const render_team *team) {
     return team->batches_in_hand == 0 &&
-           (team->split.tiles_done == team->split.tile_count || !has_a_device(team));
+           (team->split.tiles_done == team->split.tile_count || !has_a_device(team) || team->is_giving_up);
 }
 
 /* Called with the lock, which it lets go of while the device works. */
@@ -68,8 +68,9 @@ static void *work(void *argument) {
     int worker = (int)(member - team->members);
     pthread_mutex_lock(&team->lock);
     while (!team->is_closing) {
-        tile_range tiles = team->is_drawing ? split_claim(&team->split, worker, clock_now_s() - team->began_s)
-                                            : (tile_range){0, 0};
+        tile_range tiles = team->is_drawing && !team->is_giving_up
+                               ? split_claim(&team->split, worker, clock_now_s() - team->began_s)
+                               : (tile_range){0, 0};
         if (tiles.first < tiles.end)
             draw_batch(member, worker, tiles);
         else
@@ -143,13 +144,14 @@ static void tell_faults(render_team *team, part_error *error) {
     }
 }
 
-bool team_draw(render_team *team, const frame_data *frame, const double *shares, render_image *image,
-               frame_observer observer, part_error *error) {
+frame_outcome team_draw(render_team *team, const frame_data *frame, const double *shares, render_image *image,
+                        frame_observer observer, part_error *error) {
     pthread_mutex_lock(&team->lock);
     team->frame = (tile_batch){.frame = frame, .image = image, .costs = team->split.measured};
     split_begin(&team->split, shares);
     team->began_s = clock_now_s();
     team->is_drawing = true;
+    team->is_giving_up = false;
     pthread_cond_broadcast(&team->work_offered);
     while (team->is_drawing) {
         struct timespec deadline = clock_timespec(clock_now_s() + REPORT_INTERVAL_S);
@@ -162,13 +164,15 @@ bool team_draw(render_team *team, const frame_data *frame, const double *shares,
         tell_faults(team, error);
         double fraction_done = (double)team->split.tiles_done / team->split.tile_count;
         pthread_mutex_unlock(&team->lock);
-        observer.report(observer.context, fraction_done);
+        bool goes_on = observer.report(observer.context, fraction_done);
         pthread_mutex_lock(&team->lock);
+        team->is_giving_up |= !goes_on;
     }
     bool is_whole = team->split.tiles_done == team->split.tile_count;
     if (is_whole) split_end(&team->split);
+    frame_outcome outcome = is_whole ? FRAME_WHOLE : has_a_device(team) ? FRAME_GIVEN_UP : FRAME_FAILED;
     pthread_mutex_unlock(&team->lock);
-    return is_whole;
+    return outcome;
 }
 
 const frame_split *team_split(const render_team *team) { return &team->split; }

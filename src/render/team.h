@@ -5,10 +5,12 @@
 #include "render/split.h"
 
 typedef struct render_team render_team;
+typedef enum { FRAME_WHOLE, FRAME_GIVEN_UP, FRAME_FAILED } frame_outcome;
 
-/* Called on the caller's own thread: ten times a second, and when the frame is done. */
+/* Called on the caller's own thread: ten times a second, and when the frame is done. Returning false gives
+ * the frame up. */
 typedef struct {
-    void (*report)(void *context, double fraction_done);
+    bool (*report)(void *context, double fraction_done);
     void *context;
 } frame_observer;
 
@@ -19,8 +21,8 @@ void team_destroy(render_team *team);
 
 /* `shares` is as for split_begin. A device that fails is reported to `warnings`, and the others redo its
  * tiles; the frame fails only when no device is left. */
-bool team_draw(render_team *team, const frame_data *frame, const double *shares, render_image *image,
-               frame_observer observer, part_error *error);
+frame_outcome team_draw(render_team *team, const frame_data *frame, const double *shares, render_image *image,
+                        frame_observer observer, part_error *error);
 
 /* What each device and tile came to in the latest frame. Worker i is device i. */
 const frame_split *team_split(const render_team *team);

@@ -1,11 +1,16 @@
 #include "render/tone.h"
 
+#include <stdlib.h>
+
 /* The filmic curve is an S over the logarithm of radiance; its midpoint is shown as half of white. */
 static const double FILMIC_MIDPOINT = 0.55, FILMIC_CONTRAST = 1.45;
 
 /* Codes are looked up by a float's exponent and the top of its mantissa, so the steps are as fine near black
  * as near white. The last octave is infinity's. */
 enum { STEP_BITS = 8, STEPS = 1 << STEP_BITS, OCTAVES = 256, DROPPED_BITS = 23 - STEP_BITS };
+
+/* Metering puts the brightest tenth of the lit pixels at the octave below white and up. */
+enum { METERED_PART = 10, OCTAVE_BELOW_WHITE = 126, TOLERATED_STOPS = 2 };
 
 static double to_display(const tone_curve *curve, double value) {
     switch (curve->kind) {
@@ -39,6 +44,21 @@ static float automatic_scale(const vec3 *pixels, size_t count) {
         if (luminance > 0 && luminance < INFINITY) sum += luminance;
     }
     return sum > 0 ? (float)fmin(1.25 * pow(118.0 / 255, 2.2) * (double)count / sum, 1e30) : 1;
+}
+
+void tone_meter(tone_curve *curve, const vec3 *pixels, size_t count) {
+    if (!curve->needs_metering) return;
+    curve->needs_metering = false;
+    size_t in_octave[OCTAVES] = {0}, lit = 0, brighter = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t octave = ((uvec4)all4(dot(pixels[i], all3(1.0F / 3))))[X] >> 23 & 0xff;
+        in_octave[octave]++;
+        lit += octave > 0;
+    }
+    int octave = OCTAVES - 1;
+    while (octave > 0 && (brighter += in_octave[octave]) * METERED_PART <= lit) octave--;
+    int stops = octave - OCTAVE_BELOW_WHITE;
+    if (octave > 0 && abs(stops) > TOLERATED_STOPS) curve->scale = ldexpf(curve->scale, -stops);
 }
 
 void tone_apply(const tone_curve *curve, const vec3 *pixels, size_t count, uint8_t *rgb) {

@@ -16,7 +16,8 @@ typedef struct {
     tone_kind kind;
     float scale; /* applied first */
     float gamma;
-    bool automatic; /* LuxCore's rule: also multiply by 1.25 * (118 / 255)^2.2 / mean luminance */
+    bool automatic;      /* LuxCore's rule: also multiply by 1.25 * (118 / 255)^2.2 / mean luminance */
+    bool needs_metering; /* the lights' units say nothing of how bright the picture should be */
 } tone_curve;
 
 static inline float srgb_to_linear(float encoded) {
@@ -26,6 +27,9 @@ static inline float srgb_to_linear(float encoded) {
 static inline float srgb_from_linear(float linear) {
     return linear <= 0.0031308F ? 12.92F * linear : 1.055F * powf(linear, 1 / 2.4F) - 0.055F;
 }
+
+/* If the curve needs it, and the picture is far too bright or dark, changes the scale to suit; once. */
+void tone_meter(tone_curve *curve, const vec3 *pixels, size_t count);
 
 /* Writes three bytes for each pixel. */
 void tone_apply(const tone_curve *curve, const vec3 *pixels, size_t count, uint8_t *rgb);

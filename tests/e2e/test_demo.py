@@ -5,7 +5,6 @@ import json
 import re
 import subprocess
 
-
 from machine import BUILD, MachineTest, main
 
 

@@ -2,21 +2,24 @@
 
 import contextlib
 import csv
+import json
 import os
 import pty
 import resource
-import statistics
+import signal
+import subprocess
+import time
 import struct
 import unittest
 import zlib
 
-from rendering import Picture, RenderingTest
+from rendering import RENDERER, Picture, RenderingTest
 
 WIDTH_PX, HEIGHT_PX = 30, 17
 # A glowing square of side 2 that faces +z, and one with no material.
 SQUARES = {
     "squares.obj": "mtllib squares.mtl\nusemtl glow\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n",
-    "squares.mtl": "newmtl glow\nKd 0 0 0\nKs 0 0 0\nKe 4 4 4\n",
+    "squares.mtl": "newmtl dark\nKd 0 0 0\nnewmtl glow\nKd 0 0 0\nKs 0 0 0\nKe 4 4 4\n",
     "dull.obj": "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n",
 }
 
@@ -101,6 +104,93 @@ class RenderTest(RenderingTest):
         for frame, cosine in ((1, 0.5), (5, 0.5), (6, 1)):
             self.assertAlmostEqual(areas[frame] / areas[0], cosine, delta=0.01)
 
+    def write_box(self, name, low, high, material="", floor=0):
+        corners = [(x, y, z) for x in (low[0], high[0]) for y in (low[1], high[1]) for z in (low[2], high[2])]
+        text = material + "".join(f"v {x} {y} {z}\n" for x, y, z in corners)
+        text += "f 1 3 4 2\nf 5 6 8 7\nf 1 2 6 5\nf 3 7 8 4\nf 1 5 7 3\nf 2 4 8 6\n"  # outwards if low is above high
+        if floor:
+            text += "o floor\nusemtl dark\n" + "".join(
+                f"v {x * floor} -2 {z * floor}\n" for x, z in ((-1, -1), (-1, 1), (1, 1), (1, -1))
+            )
+            text += "f 9 10 11 12\n"
+        (self.folder / name).write_text(text)
+
+    def test_an_orbit_stays_inside_a_room(self):
+        scene = (
+            "scene.camera.lookat = 0 -4 0 0 0 0\nscene.materials.m.emission = 1\nscene.materials.m.kd = 0\n"
+        )
+        corners = " ".join(f"{x} {y} {z}" for x in (-2, 2) for y in (-5, 5) for z in (-2, 2))
+        quads = ((0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (2, 6, 7, 3), (0, 4, 6, 2), (1, 3, 7, 5))
+        faces = " ".join(f"{a} {b} {c} {a} {c} {d}" for a, b, c, d in quads)
+        scene += f"scene.objects.o.material = m\nscene.objects.o.vertices = {corners}\n"
+        (self.folder / "room.scn").write_text(scene + f"scene.objects.o.faces = {faces}\n")
+        self.render("room.scn", "--orbit", 8, "--fps", 1, "--frames", 8, "--output", "%d.pfm")
+        for frame in range(8):
+            self.assert_colour(Picture(self.folder / f"{frame}.pfm").mean(), 1, 0.01)
+
+    def test_the_default_camera_ignores_a_vast_floor_and_follows_up(self):
+        self.write_squares()
+        glow = "mtllib squares.mtl\nusemtl glow\n"
+        self.write_box("tower.obj", (1, 1, 4), (-1, -1, -4), glow)
+        size = ("--size", "32x32", "--spp", 4, "--sky", "none")
+        upright = self.picture("tower.obj", *size, "--up", "z")
+        self.assertEqual((upright.pixel(16, 5)[0], upright.pixel(5, 16)[0]), (4, 0))
+        self.write_box("alone.obj", (1, 1, 1), (-1, -1, -1), glow)
+        covered = [value == 4 for value in self.picture("alone.obj", *size).values]
+        self.write_box("both.obj", (1, 1, 1), (-1, -1, -1), glow, floor=500)
+        self.assertEqual([value == 4 for value in self.picture("both.obj", *size).values], covered)
+
+    def test_no_output_replaces_a_file_that_the_scene_reads(self):
+        self.write_squares()
+        self.render("dull.obj", "--output", "skin-1.png")
+        before = (self.folder / "skin-1.png").read_bytes()
+        with (self.folder / "squares.mtl").open("a") as file:
+            file.write("map_Kd skin-1.png\n")
+        for arguments in (
+            "squares.obj --output ./skin-1.png",
+            "squares.obj --frames 2 --output skin-%d.png",
+            "squares.obj --record squares.mtl",
+            "dull.obj --sky skin-1.png --output skin-1.png",
+        ):
+            result = self.attempt(*arguments.split())
+            self.assertEqual(result.returncode, 1, arguments)
+            self.assertIn("is an input; an output would overwrite it", result.stderr)
+        self.assertEqual((self.folder / "skin-1.png").read_bytes(), before)
+
+    def test_a_sequence_resumes_exactly(self):
+        self.render("--frames", 4, "--output", "a%03d.pfm")
+        self.render("--first", 2, "--frames", 2, "--output", "b%d.pfm")
+        self.assertEqual(self.files(), [f"a00{frame}.pfm" for frame in range(4)] + ["b2.pfm", "b3.pfm"])
+        self.assertTrue(Picture(self.folder / "a003.pfm") == Picture(self.folder / "b3.pfm"))
+
+    def test_an_interrupt_keeps_the_frames_that_were_whole(self):
+        work = ("box", "--size", "64x64", "--spp", "8")
+        outputs = ("--output", "last.pfm", "--record", "record.csv", "--summary", "-")
+        command = [RENDERER, *work, "--frames", "2000000", *outputs]
+        reader, writer = pty.openpty()
+        self.addCleanup(os.close, reader)
+        with subprocess.Popen(
+            command, cwd=self.folder, env=self.env, stdout=subprocess.PIPE, stderr=writer
+        ) as process:
+            os.close(writer)
+            while b"frame 1 of" in os.read(reader, 4096)[-60:]:
+                pass
+            process.send_signal(signal.SIGTERM)
+            frames = json.loads(process.communicate(timeout=60)[0])["frames"]
+        self.assertEqual(process.returncode, -signal.SIGTERM)
+        self.assertEqual(len((self.folder / "record.csv").read_text().splitlines()), 2 + frames)
+        self.assertTrue(Picture(self.folder / "last.pfm") == self.picture(*work, "--first", frames - 1))
+
+    def test_an_interrupted_still_leaves_nothing(self):
+        command = [RENDERER, "box", "--size", "2048x2048", "--spp", "256", "--output", "half.png"]
+        reader, writer = pty.openpty()
+        self.addCleanup(os.close, reader)
+        with subprocess.Popen(command, cwd=self.folder, env=self.env, stderr=writer) as process:
+            os.close(writer)
+            os.read(reader, 4096)
+            process.send_signal(signal.SIGTERM)
+        self.assertEqual((process.returncode, self.files()), (-signal.SIGTERM, []))
+
     def test_fewer_bounces_take_fewer_rays_and_give_less_light(self):
         self.assertLess(self.record("--bounces", 0)[0][2], 0.8 * self.record()[0][2])
         direct, full = self.picture("--spp", 8, "--bounces", 0), self.picture("--spp", 8)
@@ -183,7 +273,7 @@ class RenderTest(RenderingTest):
             ("--device " + ",".join(["cpu"] * 17), "over the limit of 16 devices"),
             ("--view 1,2,3", "--view takes six numbers"),
             ("--view 1,2,3,1,2,3", "a target apart from the eye"),
-            ("--sky picture.png", "picture.png is an input"),
+            ("--up w", "--up takes x, y, z"),
             ("--size 64", "--size takes WIDTHxHEIGHT"),
             ("--size 0x9", "--size takes WIDTHxHEIGHT"),
             ("--size 9x9x9", "--size takes WIDTHxHEIGHT"),
@@ -194,7 +284,7 @@ class RenderTest(RenderingTest):
             ("--fps 0", "--fps takes a number"),
             ("--start -1", "--start takes a number"),
             ("--shiny", "unknown option '--shiny'"),
-            ("--output picture.jpg", "must end in .png"),
+            ("--output picture.tiff", "must end in .png"),
             ("--output absent/picture.png", "cannot write absent/picture.png"),
             ("--record absent/record.csv", "cannot write absent/record.csv"),
             ("--summary .", "it names a folder"),

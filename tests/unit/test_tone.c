@@ -6,8 +6,8 @@
 #include <float.h>
 
 static const tone_curve CURVES[] = {
-    {TONE_SRGB, 1, 0, false},     {TONE_FILMIC, 1, 0, false}, {TONE_FILMIC, 0.01F, 0, false},
-    {TONE_GAMMA, 1, 2.2F, false}, {TONE_GAMMA, 7, 1, false},  {TONE_GAMMA, 1, 5, false},
+    {TONE_SRGB, 1, .gamma = 0},     {TONE_FILMIC, 1, .gamma = 0}, {TONE_FILMIC, 0.01F, .gamma = 0},
+    {TONE_GAMMA, 1, .gamma = 2.2F}, {TONE_GAMMA, 7, .gamma = 1},  {TONE_GAMMA, 1, .gamma = 5},
 };
 
 static double exact_code(const tone_curve *curve, double radiance) {
@@ -41,7 +41,7 @@ TEST(values_that_are_no_radiance_are_black_or_white) {
 }
 
 TEST(automatic_exposure_follows_the_mean_and_ignores_broken_pixels) {
-    const tone_curve curve = {TONE_GAMMA, 1, 2.2F, true};
+    const tone_curve curve = {TONE_GAMMA, 1, 2.2F, .automatic = true};
     uint8_t rgb[12];
     for (int power = -4; power <= 4; power += 4) {
         float level = powf(10, power);
@@ -52,9 +52,26 @@ TEST(automatic_exposure_follows_the_mean_and_ignores_broken_pixels) {
     assert_int_equal(rgb[0], 0);
 }
 
+static float metered_scale(float level) {
+    vec3 pixels[100] = {0}; /* a black background, and one highlight */
+    for (int i = 0; i < 30; i++) pixels[i] = all3(i == 0 ? 1e4F * level : level);
+    tone_curve curve = {.scale = 1, .needs_metering = true};
+    tone_meter(&curve, pixels, 100);
+    tone_meter(&curve, (vec3[]){all3(1e-9F)}, 1);
+    return curve.scale;
+}
+
+TEST(metering_corrects_once_and_only_a_picture_that_is_far_off) {
+    assert_near(metered_scale(768), 1.0 / 1024, 0);
+    assert_near(metered_scale(0.75F / 64), 64, 0);
+    assert_near(metered_scale(0.2F), 1, 0);
+    assert_near(metered_scale(0), 1, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_code_is_within_one_of_the_exact_curve),
+        cmocka_unit_test(metering_corrects_once_and_only_a_picture_that_is_far_off),
         cmocka_unit_test(values_that_are_no_radiance_are_black_or_white),
         cmocka_unit_test(automatic_exposure_follows_the_mean_and_ignores_broken_pixels)};
     return cmocka_run_group_tests(tests, NULL, NULL);

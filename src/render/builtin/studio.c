@@ -6,13 +6,14 @@
 enum { STUDIO_ROWS = 128 };
 static const float FLOOR_RADIANCE = 0.22F, CEILING_RADIANCE = 0.52F, SOFTBOX_EDGE = 0.12F;
 
-/* The camera stands towards -y. Sizes are those on a plane one unit away. */
+/* The camera stands towards -y. Sizes are those on a plane one unit away. All are well above the horizon,
+ * so that none comes into view on a turntable. */
 static const struct {
     vec3 direction;
     float half_width, half_height, radiance;
 } SOFTBOXES[] = {
     {{-0.55, -0.62, 0.56}, 0.46, 0.36, 3.7}, /* key */
-    {{0.85, -0.48, 0.20}, 0.22, 0.50, 1.7},  /* fill */
+    {{0.75, -0.42, 0.52}, 0.38, 0.28, 1.8},  /* fill */
     {{0.25, 0.55, 0.80}, 0.60, 0.16, 1.7},   /* rim */
 };
 

@@ -123,9 +123,11 @@ bool find_around(const char *referrer, const char *name, char found[PATH_MAX]) {
 }
 
 char *load_bytes(load_job *job, const char *path, size_t *size) {
+    notify(job->inputs, "%s", path);
     return load_ok(job) ? file_read(path, LOAD_MAX_FILE_BYTES, size, &job->fault) : NULL;
 }
 
 char *load_text(load_job *job, const char *path) {
+    notify(job->inputs, "%s", path);
     return load_ok(job) ? text_file_read(path, LOAD_MAX_FILE_BYTES, NULL, &job->fault) : NULL;
 }

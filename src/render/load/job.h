@@ -14,6 +14,7 @@ static const size_t LOAD_MAX_FILE_BYTES = INT_MAX; /* what stb counts in */
 typedef struct {
     render_scene *scene;
     const char *path; /* of the file that the user named */
+    const notifier *inputs;
     part_error fault;
     json_t *warned;        /* a set of lines */
     json_t *image_indices; /* into `images`, by name */

@@ -7,8 +7,12 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static load_job job_begin(const char *path, render_scene *scene) {
-    load_job job = {.scene = scene, .path = path, .warned = json_object(), .image_indices = json_object()};
+static load_job job_begin(const char *path, render_scene *scene, const notifier *inputs) {
+    load_job job = {.scene = scene,
+                    .path = path,
+                    .inputs = inputs,
+                    .warned = json_object(),
+                    .image_indices = json_object()};
     load_has_memory(&job, job.warned && job.image_indices);
     return job;
 }
@@ -42,18 +46,18 @@ static void load_by_extension(load_job *job) {
     load_fail(job, job->path, "a scene file's name must end in .cfg, .scn, .gltf, .glb, .obj or .ply");
 }
 
-bool load_scene(const char *path, render_scene *scene, const notifier *warnings, part_error *error) {
-    load_job job = job_begin(path, scene);
+bool load_scene(const char *path, render_scene *scene, load_listeners listeners, part_error *error) {
+    load_job job = job_begin(path, scene, listeners.inputs);
     /* Light takes many bounces to leave a glass, and which models have one is not known. */
     scene->bounces.total = scene->bounces.specular = 32;
     load_by_extension(&job);
     if (scene->objects.count == 0 || scene->triangles.count == 0)
         load_fail(&job, path, "there is nothing to render: it has no triangles");
-    return job_end(&job, warnings, error);
+    return job_end(&job, listeners.warnings, error);
 }
 
-bool load_sky(const char *path, render_scene *scene, part_error *error) {
-    load_job job = job_begin(path, scene);
+bool load_sky(const char *path, render_scene *scene, load_listeners listeners, part_error *error) {
+    load_job job = job_begin(path, scene, listeners.inputs);
     scene_texture image = image_from_file(&job, path, GAMMA_SRGB);
     if (load_ok(&job)) {
         vec3 up = normalize(scene->up);
@@ -64,5 +68,5 @@ bool load_sky(const char *path, render_scene *scene, part_error *error) {
         image.wrap_v = WRAP_CLAMP;
         scene->sky_texture = scene_add_texture(scene, image);
     }
-    return job_end(&job, NULL, error);
+    return job_end(&job, listeners.warnings, error);
 }

@@ -4,11 +4,16 @@
 
 #include "render/scene/scene.h"
 
-/* Fills a scene that has been begun, and leaves it unfinished. `warnings` hears once of each thing that is
- * replaced by a stand-in or left out. An error names the file at fault and the cause. */
-bool load_scene(const char *path, render_scene *scene, const notifier *warnings, part_error *error);
+typedef struct {
+    const notifier *warnings; /* hears once of each thing that is replaced by a stand-in or left out */
+    const notifier *inputs;   /* hears the path of each file that is read */
+} load_listeners;
+
+/* Fills a scene that has been begun, and leaves it unfinished. An error names the file at fault and the
+ * cause. */
+bool load_scene(const char *path, render_scene *scene, load_listeners listeners, part_error *error);
 
 /* Makes a latitude-longitude image the scene's sky, with its top row along the scene's up. */
-bool load_sky(const char *path, render_scene *scene, part_error *error);
+bool load_sky(const char *path, render_scene *scene, load_listeners listeners, part_error *error);
 
 #endif

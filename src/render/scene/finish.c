@@ -2,26 +2,43 @@
 
 #include <stdlib.h>
 
-/* Emitters count as lighting a scene if, spread over its bounding sphere, they would show this radiance. */
+/* Emitters count as lighting a scene if, spread over its subject's bounding sphere, they would show this
+ * radiance. */
 static const double MIN_LIGHTING_RADIANCE = 0.02;
+static const float SHEET_HEIGHT_PER_RADIUS = 0.02F, VAST_FLOOR_RADII = 3;
 static const float FRAMING_VIEW_DEG = 35, FRAMING_FILL = 0.9F, FRAMING_TURN_RAD = 0.35F, FRAMING_RISE = 0.25F;
+
+/* Of an unfinished scene. A sheet is an object with next to no height. */
+static bounds bound_objects(const render_scene *scene, bool with_sheets) {
+    bounds box = BOUNDS_EMPTY;
+    for (size_t i = 0; i < scene->objects.count; i++) {
+        const scene_mesh *mesh = &scene->meshes.items[scene->objects.items[i].mesh];
+        if (mesh->triangle_count == 0) continue;
+        bounds placed = bounds_moved(mesh->box, scene->objects.items[i].to_world);
+        float height = dot(placed.high - placed.low, vec_abs(normalize(scene->up)));
+        if (with_sheets || height > SHEET_HEIGHT_PER_RADIUS * bounds_radius(placed))
+            box = bounds_union(box, placed);
+    }
+    return box;
+}
+
+/* Everything, but for a floor that dwarfs what stands on it. */
+static bounds bound_subject(const render_scene *scene) {
+    bounds all = bound_objects(scene, true), standing = bound_objects(scene, false);
+    return VAST_FLOOR_RADII * bounds_radius(standing) < bounds_radius(all) ? standing : all;
+}
 
 bool scene_is_lit(const render_scene *scene) {
     if (largest(scene->sky_gain) > 0 || scene->suns.count > 0 || scene->lamps.count > 0) return true;
     if (scene->any_emitter_lights) return emitters_total(scene) > 0;
-    bounds box = BOUNDS_EMPTY;
-    for (size_t i = 0; i < scene->objects.count; i++) {
-        const scene_mesh *mesh = &scene->meshes.items[scene->objects.items[i].mesh];
-        if (mesh->triangle_count > 0)
-            box = bounds_union(box, bounds_moved(mesh->box, scene->objects.items[i].to_world));
-    }
-    return emitters_total(scene) > MIN_LIGHTING_RADIANCE * 4 * M_PI * squared(bounds_radius(box));
+    return emitters_total(scene) >
+           MIN_LIGHTING_RADIANCE * 4 * M_PI * squared(bounds_radius(bound_subject(scene)));
 }
 
 /* From the front (+z with y up, -y with z up), a little above and to the right, with the whole box in view.
  */
-static camera_pose frame_everything(const render_scene *scene) {
-    vec3 up = normalize(scene->up), centre = bounds_centre(scene->box);
+static camera_pose frame_box(const render_scene *scene, bounds box) {
+    vec3 up = normalize(scene->up), centre = bounds_centre(box);
     vec3 front = fabsf(up[Z]) > 0.7F ? vec3(0, -1, 0) : vec3(0, 0, 1);
     vec3 back = normalize(front * cosf(FRAMING_TURN_RAD) + cross(up, front) * sinf(FRAMING_TURN_RAD) +
                           up * FRAMING_RISE);
@@ -29,7 +46,7 @@ static camera_pose frame_everything(const render_scene *scene) {
     float slope = FRAMING_FILL * tanf(FRAMING_VIEW_DEG * PI_F / 360), distance = 0;
     float aspect = scene->height_px > 0 ? (float)scene->width_px / (float)scene->height_px : 1;
     for (int corner = 0; corner < 8; corner++) {
-        vec3 way = bounds_corner(scene->box, corner) - centre;
+        vec3 way = bounds_corner(box, corner) - centre;
         distance = larger(distance, dot(way, back) + larger(fabsf(dot(way, right)) / larger(aspect, 1),
                                                             fabsf(dot(way, above)) * smaller(aspect, 1)) /
                                                          slope);
@@ -42,8 +59,7 @@ static camera_pose frame_everything(const render_scene *scene) {
                          .targets_subject = true};
 }
 
-static void place_cameras(render_scene *scene) {
-    if (scene->cameras.count == 0) scene_add_camera(scene, frame_everything(scene));
+static void focus_cameras(render_scene *scene) {
     for (size_t i = 0; i < scene->cameras.count; i++) {
         camera_pose *pose = &scene->cameras.items[i];
         if (!pose->autofocus || pose->lens_radius == 0) continue;
@@ -88,8 +104,10 @@ static void check_extent(render_scene *scene) {
 
 bool scene_finish(render_scene *scene, part_error *error) {
     void (*const steps[])(render_scene *) = {merge_objects,  check_extent, prepare_materials,
-                                             emitters_build, sky_prepare,  place_cameras};
+                                             emitters_build, sky_prepare,  focus_cameras};
+    scene->subject = bound_subject(scene); /* while there are still objects to tell apart */
     for (size_t i = 0; i < sizeof steps / sizeof *steps && scene_is_sound(scene); i++) steps[i](scene);
+    if (scene->cameras.count == 0) scene_add_camera(scene, frame_box(scene, scene->subject));
 #define POINT_AT_ARRAY(type, name) scene->data.name = scene->name.items;
     SCENE_ARRAYS(POINT_AT_ARRAY)
     return scene_check(scene, error);

@@ -66,8 +66,8 @@ typedef struct {
     SCENE_ARRAYS(SCENE_ARRAY_MEMBER)
 
     /* Set by scene_finish. */
-    scene_data data; /* points into the arrays above */
-    bounds box;
+    scene_data data;     /* points into the arrays above */
+    bounds box, subject; /* the second leaves out a vast floor */
     uint64_t instanced_triangle_count;
 } render_scene;
 

@@ -142,6 +142,7 @@ static void add_light(gltf_file *gltf, const json_t *use, affine to_world) {
         scene_add_lamp(gltf->job->scene, lamp);
     else
         load_warn(gltf->job, "lights of the type '%s' are left out", type);
+    gltf->job->scene->tone.needs_metering = true;
 }
 
 void gltf_read_nodes(gltf_file *gltf) {
