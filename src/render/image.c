@@ -27,11 +27,26 @@ static size_t pixel_count(const render_image *image) {
 
 static void append_bytes(void *stream, void *data, int size) { fwrite(data, 1, (size_t)size, stream); }
 
-static bool encode_png(const render_image *image, const tone_curve *curve, FILE *stream) {
+/* NULL without memory. The caller frees it. */
+static uint8_t *toned_rgb(const render_image *image, const tone_curve *curve) {
     uint8_t *rgb = calloc(pixel_count(image), 3);
-    if (!rgb) return false;
-    tone_apply(curve, image->pixels, pixel_count(image), rgb);
-    bool encoded = stbi_write_png_to_func(append_bytes, stream, image->width_px, image->height_px, 3, rgb, 0);
+    if (rgb) tone_apply(curve, image->pixels, pixel_count(image), rgb);
+    return rgb;
+}
+
+static bool encode_png(const render_image *image, const tone_curve *curve, FILE *stream) {
+    uint8_t *rgb = toned_rgb(image, curve);
+    bool encoded =
+        rgb && stbi_write_png_to_func(append_bytes, stream, image->width_px, image->height_px, 3, rgb, 0);
+    free(rgb);
+    return encoded;
+}
+
+static bool encode_jpeg(const render_image *image, const tone_curve *curve, FILE *stream) {
+    enum { QUALITY = 92 }; /* above 90, stb keeps colour at full resolution */
+    uint8_t *rgb = toned_rgb(image, curve);
+    bool encoded = rgb && stbi_write_jpg_to_func(append_bytes, stream, image->width_px, image->height_px, 3,
+                                                 rgb, QUALITY);
     free(rgb);
     return encoded;
 }
@@ -88,11 +103,16 @@ typedef struct {
 } image_format;
 
 static const image_format *find_format(const char *path, part_error *error) {
-    static const image_format FORMATS[] = {{".png", encode_png}, {".exr", encode_exr}, {".pfm", encode_pfm}};
+    static const image_format FORMATS[] = {{".png", encode_png},
+                                           {".jpg", encode_jpeg},
+                                           {".jpeg", encode_jpeg},
+                                           {".exr", encode_exr},
+                                           {".pfm", encode_pfm}};
     const char *extension = strrchr(path, '.');
     for (int i = 0; extension && i < COUNT_OF(FORMATS); i++)
         if (strcasecmp(extension, FORMATS[i].extension) == 0) return &FORMATS[i];
-    error_set(error, ERROR_INVALID, "cannot write %s: an image's name must end in .png, .exr or .pfm", path);
+    error_set(error, ERROR_INVALID,
+              "cannot write %s: an image's name must end in .png, .jpg, .jpeg, .exr or .pfm", path);
     return NULL;
 }
 

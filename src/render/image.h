@@ -19,7 +19,7 @@ void image_free(render_image *image);
 /* Checks, without changing anything, that image_write could succeed. */
 bool image_check_writable(const char *path, part_error *error);
 
-/* Replaces the file atomically. A .png goes through the curve; a .exr or .pfm holds the linear values. */
+/* Replaces the file atomically. A PNG or JPEG goes through the curve; an EXR or PFM is linear. */
 bool image_write(const render_image *image, const tone_curve *curve, const char *path, part_error *error);
 
 #endif

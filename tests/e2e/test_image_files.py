@@ -43,18 +43,35 @@ class ImageFileTest(RenderingTest):
             )
             self.assertLess(max(errors), 1)
 
+    def test_jpeg_shows_what_png_does(self):
+        (self.folder / "screen.obj").write_text(
+            "mtllib screen.mtl\nusemtl lit\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\n"
+            "vt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
+        )
+
+        def on_a_screen(name):
+            self.render("courtyard", "--spp", 8, "--exposure", 1, "--output", name)
+            (self.folder / "screen.mtl").write_text(f"newmtl lit\nKd 0\nmap_Ke {name}\n")
+            return self.picture("screen.obj", "--view", "0,0,1.5,0,0,0", "--sky", "none")
+
+        exact = on_a_screen("picture.png")
+        self.assertGreater(min(exact.mean()), 0.1)
+        for name in ("picture.jpg", "picture.JPEG"):
+            self.assertLess(on_a_screen(name).rms_difference(exact), 0.03)
+            self.assertEqual((self.folder / name).read_bytes()[6:10], b"JFIF")
+
     def test_an_unknown_format_is_refused(self):
-        for name in ("picture.jpg", "png", "folder.png/picture"):
+        for name in ("picture.tiff", "png", "folder.png/picture"):
             result = self.attempt("--output", name)
             self.assertEqual((result.returncode, self.files()), (2, []))
-            self.assertIn("must end in .png, .exr or .pfm", result.stderr)
+            self.assertIn("must end in .png, .jpg, .jpeg, .exr or .pfm", result.stderr)
 
     def test_a_failed_write_keeps_the_old_picture(self):
         def limit_files():
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
 
-        for name in ("picture.png", "picture.exr", "picture.pfm"):
+        for name in ("picture.png", "picture.jpg", "picture.exr", "picture.pfm"):
             path = self.folder / name
             path.write_text("the old picture")
             command = [RENDERER, *map(str, self.DEFAULTS), "--quiet", "--output", path]
