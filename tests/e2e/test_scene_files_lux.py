@@ -66,6 +66,19 @@ class Syntax(LuxTest):
             scene = self.scn(GLOW + value, keys("textures.7up", type="constfloat3", value="3 2 1"))
             self.assert_colour(self.picture(scene).mean(), colour, 1e-4)
 
+    def test_a_key_in_the_wrong_letter_case_is_one_warning(self):
+        other = keys("objects.p", ply="square.ply", material="n") + keys("materials.n", Emission=2)
+        scene = self.scn(GLOW + "1", other, "materials.m.Emission.gain = 3", "camera.FieldOfView = 9")
+        self.warned_picture(["'FieldOfView' in place of 'fieldofview'", "'Emission' in place of"], scene)
+
+    def test_unknown_keys_and_names_that_differ_in_case_pass_in_silence(self):
+        scene = self.scn(GLOW + "2", "materials.m.Unknown = 1", "materials.M.transparency = 0")
+        self.assert_colour(self.picture(scene).mean(), 2, 1e-4)
+
+    def test_a_meshs_own_texture_is_not_looked_for(self):
+        self.write("square.ply", ply().replace(b"a square", b"TextureFile gone.png"))
+        self.assert_colour(self.picture(self.scn(GLOW + "2")).mean(), 2, 1e-4)
+
     def test_files_saved_on_windows(self):
         self.write("Meshes/My Square.PLY", ply().replace(b"\n", b"\r\n"))
         text = (self.folder / self.scn(GLOW + "2", r'objects.o.ply="meshes\my square.ply"')).read_text()

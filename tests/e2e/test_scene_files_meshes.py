@@ -21,6 +21,16 @@ from scene_files import (
 ENCODINGS = ("ascii", "binary_little_endian", "binary_big_endian")
 VERTICES = "".join(f"v {words([point])}\n" for point in SQUARE) + "vt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nvn 0 0 1\n"
 FACE = "f 1/1/1 2/2/1 3/3/1 4/4/1\n"
+TEXCOORD, FACE_COLOUR = "list uchar float texcoord", ("uchar red", "uchar green", "uchar blue")
+
+
+def ply_with(properties, *faces, textures=(), colour=(255, 255, 255)):
+    """The square's vertices, and faces that have these properties after their corners."""
+    header, body = ply(colour=colour).decode().split("end_header\n")
+    header = header.replace("face 1", f"face {len(faces)}").splitlines()
+    header += [f"comment TextureFile {name}" for name in textures]
+    header += [f"property {text}" for text in properties]
+    return "\n".join((*header, "end_header", *body.splitlines()[:4], *faces, ""))
 
 
 class MeshTest(SceneFileTest):
@@ -35,6 +45,52 @@ class Ply(MeshTest):
         for encoding in ENCODINGS:
             picture = self.show(self.write("a.PLY", ply(encoding, colour=(255, 153, 0))))
             self.assert_colour(picture.mean(), (0.8, 0.8 * from_srgb(0.6), 0), 0.01)
+
+    def test_wide_colours_run_to_1_or_to_255(self):
+        for kind, colour in (("float", (1, 0.6, 0)), ("float", (255, 153, 0)), ("int", (255, 153, 0))):
+            data = ply(colour=colour).replace(b"property uchar", f"property {kind}".encode())
+            picture = self.show(self.write("a.ply", data))
+            self.assert_colour(picture.mean(), (0.8, 0.8 * from_srgb(0.6), 0), 0.01)
+
+    def test_faces_that_share_vertices_keep_their_own_colours(self):
+        data = ply_with(FACE_COLOUR, "3 0 1 2 255 153 0", "3 0 2 3 255 255 255", colour=(0, 0, 255))
+        picture = self.show(self.write("a.ply", data))
+        self.assert_colour(picture.pixel(6, 6), (0.8, 0.8 * from_srgb(0.6), 0), 0.08)
+        self.assert_colour(picture.pixel(1, 1), (0, 0, 0.8), 0.08)
+
+    def test_a_texture_by_vertex_or_by_corner_has_v_upwards(self):
+        self.write("my map.png", png())
+        for properties, face, quarters in (
+            ((), "4 0 1 2 3", (BLUE, WHITE, RED, GREEN)),
+            ((TEXCOORD,), "4 0 1 2 3 8 0 0 1 0 1 1 0 1", QUARTERS),
+        ):
+            data = ply_with(properties, face, textures=["my map.png "], colour=(9, 9, 9))
+            self.assert_quarters(self.show(self.write("a.ply", data)), quarters, 0.1)
+
+    def test_each_face_chooses_a_texture_or_none(self):
+        self.write("green.png", png([GREEN] * 4))
+        for other in ("0 1", "6 0 0 0 0 0 0 -1"):
+            faces = "3 0 1 2 6 0 0 1 0 1 1 1", f"3 0 2 3 {other}"
+            data = ply_with((TEXCOORD, "int texnumber"), *faces, textures=["unused.png", "green.png"])
+            picture = self.show(self.write("a.ply", data))
+            self.assert_colour(picture.pixel(6, 6), GREEN, 0.1)
+            self.assert_colour(picture.pixel(1, 1), 0.8, 0.1)
+
+    def test_a_texture_without_coordinates_is_left_out(self):
+        data = ply_with((), "4 0 1 2 3", textures=["a.png"]).replace("float s", "float quality")
+        self.assert_colour(self.show(self.write("a.ply", data), ["no texture coordinates"]).mean(), 0.8, 0.01)
+
+    def test_faults_of_textures(self):
+        self.assert_refused(
+            self.write("a.ply", ply_with((), "3 0 1 2", textures=["b.png"])), "b.png, which cannot be found"
+        )
+        self.write("b.png", png())
+        for properties, face, cause in (
+            ((TEXCOORD,), "3 0 1 2 4 0 0 1 1", "face 1 has 3 corners but 4 texcoord values"),
+            (("int texnumber",), "3 0 1 2 1", "texnumber 1, which is out of range"),
+        ):
+            data = ply_with(properties, face, textures=["b.png"])
+            self.assert_refused(self.write("a.ply", data), "a.ply: ", cause)
 
     def test_other_elements_are_skipped(self):
         data = (
@@ -89,6 +145,38 @@ class Obj(MeshTest):
         ):
             with self.subTest(material):
                 self.assert_colour(self.show(self.obj(material)).mean(), colour, 0.02)
+
+    def test_glass_and_what_only_looks_like_it(self):
+        """Glass reflects 4% of the sky, and lets the rest through its filter."""
+        for material, colour in (
+            *((f"illum {model}\nTf 0 1 0.5", (0.04, 1, 0.52)) for model in (4, 6, 7, 9)),
+            ("illum 7\nTf 0 0 0", 1),
+            ("illum 4\nTf 0 1 0\nd 0.25", (0.28, 0.75, 0.03)),
+            ("illum 9\nTr 0.75", (1, 0.75, 0.75)),
+            ("illum 4\nTf 1.00 1.00 1.00\nNi 1.00", RED),
+            ("illum 4\nTf 0 0 0\nd 1", RED),
+            ("illum 2\nTf 0 1 0", RED),
+        ):
+            with self.subTest(material):
+                self.assert_colour(self.show(self.obj(f"Kd 1 0 0\n{material}")).mean(), colour, 0.02)
+
+    def test_vertex_colours_up_to_255(self):
+        unused = "v 0 0 0 1 1 1\n"
+        for colour, expected in (("255 153 0", (0.8, 0.8 * from_srgb(0.6), 0)), ("", 0.8)):
+            square = "".join(f"v {words([point])} {colour}\n" for point in SQUARE)
+            scene = self.write("a.obj", f"{unused}{square}v 0 0 0 0 99 0\nf 2 3 4 5")
+            self.assert_colour(self.show(scene).mean(), expected, 0.01)
+
+    def test_a_tiny_model_looks_like_a_large_one(self):
+        def framed(size):
+            points = ((1, 0), (0, 0), (0, 1), (-1, 1), (-1, -1), (1, -1))
+            shape = "".join(f"v {x * size} {y * size} 0\n" for x, y in points) + "f 1 2 3 4 5 6\n"
+            return self.picture(self.obj("Kd 0", shape), "--sky", self.write("white.exr", exr(Y=1)))
+
+        large = framed(1)
+        self.assertLess(large.mean()[0], 0.9)
+        for size in (1e-3, 5e-6, 1e-7):
+            self.assertLess(framed(size).rms_difference(large), 0.02, size)
 
     def test_v_runs_up_the_image(self):
         self.write("Maps/My Map.png", png())

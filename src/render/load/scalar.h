@@ -30,6 +30,9 @@ static inline double scalar_unit(scalar_kind kind) {
     return UNITS[kind];
 }
 
+/* The same where a file does not say whether its colours run to 1, perhaps overshooting, or to 255. */
+static inline float colour_unit_for(float largest_value) { return largest_value < 2 ? 1 : UINT8_MAX; }
+
 static inline double scalar_read(const uint8_t *bytes, scalar_kind kind, bool big_endian) {
     size_t size = scalar_bytes(kind);
     uint64_t bits = 0;

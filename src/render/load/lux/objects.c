@@ -12,7 +12,7 @@ static uint32_t read_ply(lux_loader *lux, const lux_node *node) {
     uint32_t mesh = index_of(lux->ply_meshes, name);
     char path[PATH_MAX];
     if (mesh != NO_INDEX || !lux_path(node, "ply", path)) return mesh;
-    mesh = ply_read(lux->job, path, ANY_MATERIAL, true);
+    mesh = ply_read(lux->job, path, ANY_MATERIAL, false);
     index_set(lux->job, lux->ply_meshes, name, mesh);
     return mesh;
 }

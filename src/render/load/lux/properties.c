@@ -1,7 +1,9 @@
 #include "render/load/lux/properties.h"
 
+#include "base/number.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,6 +20,22 @@ static char *without_quotes(char *value) {
     return value + 1;
 }
 
+/* Every key that is read is in lower case, but for the name that a user gave to a thing. */
+static void note_letter_case(lux_file *file, const char *key) {
+    static const char *const TABLES[] = {"scene.materials.", "scene.textures.", "scene.objects.",
+                                         "scene.shapes.",    "scene.volumes.",  "scene.lights."};
+    char right[LUX_MAX_KEY_BYTES + 1];
+    TEXT_COPY(right, key);
+    for (char *letter = right; *letter; letter++) *letter = (char)tolower((unsigned char)*letter);
+    for (int i = 0; i < COUNT_OF(TABLES); i++) {
+        size_t name = strlen(TABLES[i]);
+        if (text_starts_with(right, TABLES[i])) memcpy(right + name, key + name, strcspn(key + name, "."));
+    }
+    if (strcmp(right, key) != 0)
+        load_has_memory(file->job,
+                        json_object_set_new_nocheck(file->miscased, right, json_string_nocheck(key)) == 0);
+}
+
 static void add_line(lux_file *file, char *line, int number) {
     char *equals = strchr(line, '=');
     if (!equals) {
@@ -31,10 +49,15 @@ static void add_line(lux_file *file, char *line, int number) {
         load_fail(file->job, file->path, "line %d has a key of over %d bytes", number, LUX_MAX_KEY_BYTES);
     else if (load_has_memory(file->job, ARRAY_PUSH(file->properties, property)))
         index_set(file->job, file->indices, key, file->properties.count - 1);
+    if (load_ok(file->job)) note_letter_case(file, key);
 }
 
 bool lux_file_read(lux_file *file, load_job *job, const char *path) {
-    *file = (lux_file){.job = job, .path = path, .text = load_text(job, path), .indices = json_object()};
+    *file = (lux_file){.job = job,
+                       .path = path,
+                       .text = load_text(job, path),
+                       .indices = json_object(),
+                       .miscased = json_object()};
     char *rest = file->text;
     for (int number = 1; rest && load_ok(job); number++) {
         char *line = text_trim(strsep(&rest, "\n"));
@@ -47,6 +70,7 @@ void lux_file_free(lux_file *file) {
     free(file->text);
     free(file->properties.items);
     json_decref(file->indices);
+    json_decref(file->miscased);
 }
 
 lux_node lux_node_at(const lux_file *file, const char *prefix) {
@@ -76,8 +100,22 @@ json_t *lux_child_names(const lux_node *node) {
     return names;
 }
 
+/* Names only the part that differs, so that a habit is one warning. */
+static void warn_of_letter_case(const lux_file *file, const char *absent_key) {
+    const char *written = json_string_value(json_object_get(file->miscased, absent_key));
+    if (!written) return;
+    size_t part = 0;
+    for (size_t i = 0; written[i] && written[i] == absent_key[i]; i++)
+        if (written[i] == '.') part = i + 1;
+    int length = (int)strcspn(written + part, ".");
+    load_warn(file->job, "keys with '%.*s' in place of '%.*s' are ignored: letter case counts", length,
+              written + part, length, absent_key + part);
+}
+
 static const lux_property *find_property(const lux_node *node, const char *field) {
-    uint32_t index = index_of(node->file->indices, lux_child(node, field).prefix);
+    lux_node key = lux_child(node, field);
+    uint32_t index = index_of(node->file->indices, key.prefix);
+    if (index == NO_INDEX) warn_of_letter_case(node->file, key.prefix);
     return index == NO_INDEX ? NULL : &node->file->properties.items[index];
 }
 

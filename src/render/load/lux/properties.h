@@ -16,7 +16,8 @@ typedef struct {
     load_job *job;
     const char *path;
     char *text;
-    json_t *indices; /* into `properties`, by key, in the file's order */
+    json_t *indices;  /* into `properties`, by key, in the file's order */
+    json_t *miscased; /* the keys with capitals where none is read, each by its right spelling */
     ARRAY(lux_property) properties;
 } lux_file;
 

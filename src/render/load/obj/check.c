@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "render/load/obj/obj.h"
+#include "render/load/scalar.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@ typedef struct {
     json_t *library, *material_names, *read_libraries;
     long long counts[VERTEX_PARTS], face_count;
     bool has_colours;
+    float largest_colour;
     int line;
 } obj_checker;
 
@@ -72,8 +74,10 @@ static bool check_vertex(obj_checker *obj, int part, char *rest) {
         fprintf(obj->out, "vt %.9g %.9g", values[0], values[1]);
     else
         fprintf(obj->out, "%s %.9g %.9g %.9g", part == NORMALS ? "vn" : "v", values[0], values[1], values[2]);
-    for (int i = 3; i < 6 && part == POSITIONS && obj->has_colours; i++)
-        fprintf(obj->out, " %g", count >= 6 ? values[i] : 1);
+    for (int i = 3; i < 6 && part == POSITIONS && obj->has_colours; i++) {
+        fprintf(obj->out, " %g", count >= 6 ? values[i] : UINT8_MAX); /* white in either unit */
+        if (count >= 6) obj->largest_colour = larger(obj->largest_colour, values[i]);
+    }
     fputc('\n', obj->out);
     return true;
 }
@@ -157,7 +161,8 @@ static void check_line(obj_checker *obj, char *line) {
         load_warn(obj->job, "points, lines and curved patches are left out");
 }
 
-char *obj_checked_text(load_job *job, json_t *library, json_t *material_names, size_t *size) {
+char *obj_checked_text(load_job *job, json_t *library, json_t *material_names, size_t *size,
+                       float *colour_unit) {
     char *text = load_text(job, job->path), *rest = text, *checked = NULL;
     obj_checker obj = {job, open_memstream(&checked, size), library, material_names,
                        .read_libraries = json_object()};
@@ -168,6 +173,7 @@ char *obj_checked_text(load_job *job, json_t *library, json_t *material_names, s
         load_has_memory(job, fclose(obj.out) == 0 && is_whole && *size <= UINT_MAX);
     }
     if (obj.face_count == 0) load_fail(job, job->path, "there is nothing to render: it has no faces");
+    *colour_unit = colour_unit_for(obj.largest_colour);
     json_decref(obj.read_libraries);
     free(text);
     return checked;

@@ -99,6 +99,19 @@ static uint32_t read_mapped_colour(const mtl_reader *mtl, const char *keyword, c
     return texture;
 }
 
+/* Exporters write black where they mean no filter. */
+static vec3 read_filter(const mtl_reader *mtl) {
+    vec3 filter = vec_min(read_colour(mtl, "tf", 1), all3(1));
+    return largest(filter) > 0 ? filter : all3(1);
+}
+
+static void make_glass(const mtl_reader *mtl, uint32_t kind, scene_material *material) {
+    material->kind = kind;
+    material->colour = read_filter(mtl);
+    material->specular = all3(1);
+    material->roughness = read_number(mtl, "pr", 0);
+}
+
 static void read_finish(const mtl_reader *mtl, scene_material *material) {
     vec3 specular = read_colour(mtl, "ks", 0);
     float model = read_number(mtl, "illum", 2), index = read_number(mtl, "ni", 1);
@@ -112,10 +125,7 @@ static void read_finish(const mtl_reader *mtl, scene_material *material) {
     bool is_physical = has(mtl, "pr") || has(mtl, "pm") || has(mtl, "map_pr") || has(mtl, "map_pm");
     if (is_physical || is_mirror || (model >= 2 && length(specular) > 0)) material->kind = MATERIAL_PBR;
     if (is_mirror && !is_physical && length(specular) > length(material->colour)) material->colour = specular;
-    if (!is_glass) return;
-    material->kind = MATERIAL_GLASS;
-    material->colour = material->specular = all3(1);
-    material->roughness = read_number(mtl, "pr", 0);
+    if (is_glass) make_glass(mtl, MATERIAL_GLASS, material);
 }
 
 static void read_opacity(const mtl_reader *mtl, scene_material *material) {
@@ -144,13 +154,36 @@ static void read_normals(const mtl_reader *mtl, scene_material *material) {
     material->normal_scale = 1;
 }
 
-scene_material mtl_material(load_job *job, const json_t *definition) {
+/* How much of the surface is glass that does not refract. Maya gives illum 4 and a white filter to all that
+ * is opaque, and an opacity map cuts out such things as leaves. */
+static float read_pane_share(const mtl_reader *mtl, const scene_material *material) {
+    float model = read_number(mtl, "illum", 2);
+    if ((model != 4 && model != 9) || material->opacity_texture != NO_TEXTURE) return 0;
+    return material->opacity < 1 ? 1 - material->opacity : largest(all3(1) - read_filter(mtl)) > 0;
+}
+
+static scene_material with_pane(const mtl_reader *mtl, scene_material surface, float share) {
+    surface.flags &= ~HAS_ALPHA;
+    scene_material pane = surface;
+    make_glass(mtl, MATERIAL_THIN_GLASS, &pane);
+    if (share >= 1) return pane;
+    scene_material both = {.kind = MATERIAL_MIX,
+                           .amount = share,
+                           .emission = surface.emission,
+                           .emission_texture = surface.emission_texture};
+    both.first = scene_add_material(mtl->job->scene, surface);
+    both.second = scene_add_material(mtl->job->scene, pane);
+    return both;
+}
+
+uint32_t mtl_add_material(load_job *job, const json_t *definition, uint32_t flags) {
     mtl_reader mtl = {job, definition, json_text_at(definition, PATH_KEY, job->path)};
-    scene_material material = {.kind = MATERIAL_MATTE};
+    scene_material material = {.kind = MATERIAL_MATTE, .flags = flags};
     material.colour_texture = read_mapped_colour(&mtl, "kd", "map_kd", 0.8F, &material.colour);
     material.emission_texture = read_mapped_colour(&mtl, "ke", "map_ke", 0, &material.emission);
     read_finish(&mtl, &material);
     read_opacity(&mtl, &material);
     read_normals(&mtl, &material);
-    return material;
+    float pane_share = read_pane_share(&mtl, &material);
+    return scene_add_material(job->scene, pane_share > 0 ? with_pane(&mtl, material, pane_share) : material);
 }

@@ -14,11 +14,13 @@ int obj_next_numbers(char **rest, float *out, int limit);
 
 /* Adds the materials of an MTL file to `library`, a JSON object, by name. */
 void mtl_read(load_job *job, const char *path, json_t *library);
-/* `definition` is a member of a library, or NULL for the default material. */
-scene_material mtl_material(load_job *job, const json_t *definition);
+/* `definition` is a member of a library, or NULL for the default material. Returns the scene's index. */
+uint32_t mtl_add_material(load_job *job, const json_t *definition, uint32_t flags);
 
 /* Checks job->path, and rewrites it as just the statements that assimp reads safely. There, a material goes
- * by its index in `material_names`. The caller frees the result. */
-char *obj_checked_text(load_job *job, json_t *library, json_t *material_names, size_t *size);
+ * by its index in `material_names`. `colour_unit` is what stands for 1 in a vertex colour. The caller frees
+ * the result. */
+char *obj_checked_text(load_job *job, json_t *library, json_t *material_names, size_t *size,
+                       float *colour_unit);
 
 #endif
