@@ -134,6 +134,13 @@ static void add_lamps(render_scene *scene, outline_list *outlines) {
     }
 }
 
+static bool is_one_panel(const outline_list *outlines) {
+    if (outlines->count != 2) return false;
+    const light_outline *a = &outlines->items[0], *b = &outlines->items[1];
+    return dot(a->axis, b->axis) > 0.99F && fabsf(a->intensity - b->intensity) < 0.2F * a->intensity &&
+           length(bounds_centre(a->box) - bounds_centre(b->box)) < bounds_radius(a->box);
+}
+
 void emitters_build(render_scene *scene) {
     outline_list outlines = {0};
     mesh_totals *totals = total_meshes(scene);
@@ -142,6 +149,7 @@ void emitters_build(render_scene *scene) {
         add_instances(scene, totals, &outlines);
         add_lamps(scene, &outlines);
     }
+    scene->data.has_one_panel = is_one_panel(&outlines);
     if (scene_is_sound(scene) && outlines.count > 0) light_tree_build(scene, outlines.items, outlines.count);
     free(outlines.items);
     free(totals);

@@ -166,6 +166,7 @@ STRUCT(scene_data) {
     uint sun_count, triangle_light_count, first_instanced_triangle;
     float sky_chance, tree_chance; /* of being sampled; with the suns' they add up to 1, or to 0 */
     uint shadows_can_pass;
+    uint has_one_panel; /* the tree holds just the two halves of one light, and is not worth walking */
 };
 
 /* With the scene, this decides every bit of a picture. */

@@ -39,6 +39,12 @@ STRUCT(light_choice) {
 
 static inline light_choice light_tree_choose(world_ref world, light_receiver receiver, float fraction) {
     light_choice chosen = {0U, SCENE(tree_chance), fraction};
+    if (SCENE(has_one_panel) != 0U) {
+        chosen.light = to_uint(fraction >= 0.5F);
+        chosen.chance *= 0.5F;
+        chosen.spare = 2.0F * fraction - to_float(chosen.light);
+        return chosen;
+    }
     while (chosen.light < LIGHT_LEAF) {
         vec4 sums = light_node_sums(world, chosen.light, receiver);
         float level = chosen.spare * sums[W];
@@ -58,6 +64,7 @@ static inline light_choice light_tree_choose(world_ref world, light_receiver rec
 
 static inline float light_tree_chance(world_ref world, light_receiver receiver, uint light) {
     float chance = SCENE(tree_chance);
+    if (SCENE(has_one_panel) != 0U) return 0.5F * chance;
     for (uint node = 0U, trail = ITEM(lights, light).trail; node < LIGHT_LEAF; trail >>= 2U) {
         vec4 sums = light_node_sums(world, node, receiver);
         uint child = trail & 3U;
