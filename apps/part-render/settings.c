@@ -202,7 +202,7 @@ bool settings_parse(int argc, char **argv, render_settings *settings, part_error
         {"threads", "N", "a CPU device's threads (default: one for each processor)",
          .integer = &settings->thread_count, .low = 1, .high = MAX_THREADS},
         {"window", NULL, "show the frames live, with fly-through controls", .flag = &settings->window},
-        {"exposure", "STOPS", "brighten the window and a .png by this many doublings",
+        {"exposure", "STOPS", "brighten the window, a .png or a .jpg by this many doublings",
          .number = &settings->exposure_stops, .low = -40, .high = 40},
         {"output", "FILE", "a .png, .jpg, .exr or .pfm of the last frame, or of each if the name has %04d",
          .text = &settings->output},

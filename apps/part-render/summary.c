@@ -14,8 +14,7 @@ double summary_busy_s(const split_worker *worker) {
 
 bool summary_add_frame(run_summary *summary, const frame_data *frame, const frame_split *split,
                        double drawing_s, part_error *error) {
-    double rays = 0;
-    for (int tile = 0; tile < split->tile_count; tile++) rays += (double)split->measured[tile].rays;
+    double rays = (double)split->rays;
     summary->frame_count++;
     summary->samples += (double)frame->width_px * frame->height_px * frame->samples_per_pixel;
     summary->rays += rays;

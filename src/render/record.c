@@ -24,17 +24,16 @@ void record_add(cost_record *record, int frame_index, const frame_data *frame, c
     if (!record->stream) return;
     while (split->workers[record->timed_by].device_s_per_cost == 0) record->timed_by++;
     double scale = 1e3 * split->workers[record->timed_by].device_s_per_cost;
-    int across = (int)tiles_along(frame->width_px);
-    uint64_t rays = 0;
-    for (int tile = 0; tile < split->tile_count; tile++) {
-        rays += split->measured[tile].rays;
-        if (record->kind == RECORD_TILES)
-            fprintf(record->stream, "%d,%u,%u,%d,%.6g,%" PRIu64 "\n", frame_index,
-                    tile % across * TILE_SIDE_PX, tile / across * TILE_SIDE_PX, split->worker_of[tile],
-                    scale * split->cost[tile], split->measured[tile].rays);
+    if (record->kind == RECORD_FRAMES) {
+        fprintf(record->stream, "%d,%.4f,%" PRIu64 "\n", frame_index, scale * (double)split->rays,
+                split->rays);
+        return;
     }
-    if (record->kind == RECORD_FRAMES)
-        fprintf(record->stream, "%d,%.4f,%" PRIu64 "\n", frame_index, scale * (double)rays, rays);
+    int across = (int)tiles_along(frame->width_px);
+    for (int tile = 0; tile < split->tile_count; tile++)
+        fprintf(record->stream, "%d,%u,%u,%d,%.6g,%" PRIu64 "\n", frame_index, tile % across * TILE_SIDE_PX,
+                tile / across * TILE_SIDE_PX, split->worker_of[tile], scale * split->cost[tile],
+                split->measured[tile].rays);
 }
 
 bool record_write(cost_record *record, const char *path, part_error *error) {

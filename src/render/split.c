@@ -189,17 +189,18 @@ static void rest(split_worker *worker) {
 }
 
 void split_end(frame_split *split) {
-    double rays[SPLIT_MAX_WORKERS] = {0}, seconds[SPLIT_MAX_WORKERS] = {0}, total = 0;
+    double rays[SPLIT_MAX_WORKERS] = {0}, seconds[SPLIT_MAX_WORKERS] = {0};
+    split->rays = 0;
     for (int tile = 0; tile < split->tile_count; tile++) {
         tile_cost *measured = &split->measured[tile];
         measured->seconds = fmax(measured->seconds, 1e-9); /* a coarse clock may not have moved */
         rays[split->worker_of[tile]] += (double)measured->rays;
         seconds[split->worker_of[tile]] += measured->seconds;
-        total += (double)measured->rays;
+        split->rays += measured->rays;
     }
     for (int i = 0; i < split->worker_count; i++) {
         split_worker *worker = &split->workers[i];
-        worker->share = rays[i] / total;
+        worker->share = rays[i] / (double)split->rays;
         worker->device_s = seconds[i];
         if (rays[i] == 0) {
             if (split->is_balancing) rest(worker);

@@ -35,6 +35,7 @@ typedef struct {
     split_worker workers[SPLIT_MAX_WORKERS];
     int worker_count, tile_count, tiles_done;
     bool is_balancing;
+    uint64_t rays; /* of the latest frame, after split_end */
     uint32_t *order;
     double *cost_before;       /* for each place in the order and one more, the estimates summed up to it */
     tile_cost *measured;       /* by tile; the devices fill it in */
