@@ -7,9 +7,8 @@ import os
 import pty
 import resource
 import signal
-import subprocess
-import time
 import struct
+import subprocess
 import unittest
 import zlib
 
@@ -105,9 +104,10 @@ class RenderTest(RenderingTest):
             self.assertAlmostEqual(areas[frame] / areas[0], cosine, delta=0.01)
 
     def write_box(self, name, low, high, material="", floor=0):
+        """Faces outwards if `low` is above `high`."""
         corners = [(x, y, z) for x in (low[0], high[0]) for y in (low[1], high[1]) for z in (low[2], high[2])]
         text = material + "".join(f"v {x} {y} {z}\n" for x, y, z in corners)
-        text += "f 1 3 4 2\nf 5 6 8 7\nf 1 2 6 5\nf 3 7 8 4\nf 1 5 7 3\nf 2 4 8 6\n"  # outwards if low is above high
+        text += "f 1 3 4 2\nf 5 6 8 7\nf 1 2 6 5\nf 3 7 8 4\nf 1 5 7 3\nf 2 4 8 6\n"
         if floor:
             text += "o floor\nusemtl dark\n" + "".join(
                 f"v {x * floor} -2 {z * floor}\n" for x, z in ((-1, -1), (-1, 1), (1, 1), (1, -1))
