@@ -201,7 +201,7 @@ class Governed(MachineTest):
         self.assertEqual(set(governed), {nvidia.id, radeon.address})
         self.assertGreater(min(governed.values()), 0)
 
-    def test_the_governor_stops_planning_for_a_lost_card(self):
+    def test_the_run_stays_governed_after_a_card_is_lost(self):
         lost, kept = self.add(RDNA3), self.add(RDNA3)
         cards = [card(lost.index + 1, lost_after=2), card(kept.index + 1)]
         self.env = environment(self.env, self.folder / "vulkan", cards)
