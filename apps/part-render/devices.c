@@ -40,9 +40,7 @@ static void open_card(opening *work, int index) {
     part_error cause;
     if (work->card_is_taken[index] || !has_room(work, card->name)) return;
     work->card_is_taken[index] = true;
-    if (card->lacks) error_set(&cause, ERROR_UNSUPPORTED, "it lacks %s", card->lacks);
-    keep(work, card->lacks ? NULL : vulkan_open(&work->set->vulkan, index, work->scene, &cause), card->name,
-         &cause);
+    keep(work, vulkan_open(&work->set->vulkan, index, work->scene, &cause), card->name, &cause);
 }
 
 static bool start_vulkan(opening *work, part_error *error) {

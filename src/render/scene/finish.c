@@ -1,5 +1,7 @@
 #include "render/scene/steps.h"
 
+#include "base/number.h"
+
 #include <stdlib.h>
 
 /* Emitters count as lighting a scene if, spread over its subject's bounding sphere, they would show this
@@ -63,9 +65,8 @@ static void focus_cameras(render_scene *scene) {
     for (size_t i = 0; i < scene->cameras.count; i++) {
         camera_pose *pose = &scene->cameras.items[i];
         if (!pose->autofocus || pose->lens_radius == 0) continue;
-        vec3 forward = normalize(pose->target - pose->eye);
-        float distance = scene_distance_along(scene, pose->eye + forward * pose->near_distance, forward);
-        if (isfinite(distance)) pose->focus_distance = pose->near_distance + distance;
+        float distance = scene_distance_ahead(scene, pose);
+        if (isfinite(distance)) pose->focus_distance = distance;
     }
 }
 
@@ -106,7 +107,7 @@ bool scene_finish(render_scene *scene, part_error *error) {
     void (*const steps[])(render_scene *) = {merge_objects,  check_extent, prepare_materials,
                                              emitters_build, sky_prepare,  focus_cameras};
     scene->subject = bound_subject(scene); /* while there are still objects to tell apart */
-    for (size_t i = 0; i < sizeof steps / sizeof *steps && scene_is_sound(scene); i++) steps[i](scene);
+    for (int i = 0; i < COUNT_OF(steps) && scene_is_sound(scene); i++) steps[i](scene);
     if (scene->cameras.count == 0) scene_add_camera(scene, frame_box(scene, scene->subject));
 #define POINT_AT_ARRAY(type, name) scene->data.name = scene->name.items;
     SCENE_ARRAYS(POINT_AT_ARRAY)

@@ -8,15 +8,9 @@ static const float SUBJECT_OF_VIEW = 0.5F, MAX_DEPTH_PER_DISTANCE = 0.3F;
  * within is black from outside, so there its walls block the view too. */
 static const float CLEARANCE = 0.25F, LIT_WITHIN_CLEARANCE = 0.8F;
 
-static float distance_ahead(const render_scene *scene, const camera_pose *pose) {
-    vec3 forward = normalize(pose->target - pose->eye);
-    return pose->near_distance +
-           scene_distance_along(scene, pose->eye + forward * pose->near_distance, forward);
-}
-
 float orbit_subject_distance(const render_scene *scene, const camera_pose *pose) {
     if (pose->targets_subject) return length(pose->target - pose->eye);
-    float distance = distance_ahead(scene, pose);
+    float distance = scene_distance_ahead(scene, pose);
     return isfinite(distance) ? distance : length(bounds_centre(scene->box) - pose->eye);
 }
 
@@ -32,7 +26,7 @@ static int free_steps(const render_scene *scene, const camera_orbit *orbit, came
         float span = length(next.eye - pose.eye);
         if (!(span > 0)) break;
         if (scene_distance_along(scene, pose.eye, (next.eye - pose.eye) / span) < span ||
-            distance_ahead(scene, &next) < clearance)
+            scene_distance_ahead(scene, &next) < clearance)
             return steps;
         pose = next;
     }
@@ -54,19 +48,18 @@ camera_orbit orbit_plan(const render_scene *scene, const camera_pose *pose) {
     if (is_outside && faces_centre && !pose->targets_subject) orbit.pivot = bounds_centre(subject);
     bool is_lit_within = largest(scene->sky_gain) == 0 && scene->suns.count + scene->lamps.count == 0;
     float clearance = (is_outside && is_lit_within ? LIT_WITHIN_CLEARANCE : CLEARANCE) *
-                      smaller(distance, distance_ahead(scene, pose));
+                      smaller(distance, scene_distance_ahead(scene, pose));
     int forwards = free_steps(scene, &orbit, *pose, STEP_RAD, clearance);
     if (forwards == STEPS) return orbit;
     /* In a tight spot it still moves a little. */
     orbit.high_rad = STEP_RAD * larger((float)forwards, 0.1F);
     orbit.low_rad = -STEP_RAD * larger((float)free_steps(scene, &orbit, *pose, -STEP_RAD, clearance), 0.1F);
-    orbit.swings = true;
     return orbit;
 }
 
 camera_pose orbit_pose(const camera_orbit *orbit, camera_pose start, double turns) {
     float angle_rad = (float)(2 * M_PI * fmod(turns, 1));
-    if (orbit->swings) {
+    if (orbit->high_rad > 0) {
         float middle_rad = (orbit->low_rad + orbit->high_rad) / 2, reach_rad = orbit->high_rad - middle_rad;
         angle_rad = middle_rad + reach_rad * sinf(angle_rad - asinf(middle_rad / reach_rad));
     }

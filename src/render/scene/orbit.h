@@ -6,8 +6,7 @@
 
 typedef struct {
     vec3 pivot, axis;
-    bool swings;
-    float low_rad, high_rad; /* of a swing, either side of 0 */
+    float low_rad, high_rad; /* of a swing, either side of 0; both 0 for a full circle */
 } camera_orbit;
 
 /* How far ahead the subject is: the target if that is known to be it, else the first surface. */

@@ -33,3 +33,9 @@ float scene_distance_along(const render_scene *scene, vec3 origin, vec3 unit_dir
     }
     return nearest;
 }
+
+float scene_distance_ahead(const render_scene *scene, const camera_pose *pose) {
+    vec3 forward = normalize(pose->target - pose->eye);
+    return pose->near_distance +
+           scene_distance_along(scene, pose->eye + forward * pose->near_distance, forward);
+}

@@ -121,5 +121,7 @@ bool scene_finish(render_scene *scene, part_error *error);
 
 /* In a finished scene, how far away the first surface is, or INFINITY. It is slow: not for every frame. */
 float scene_distance_along(const render_scene *scene, vec3 origin, vec3 unit_direction);
+/* Likewise in the middle of a camera's view, beyond its near limit. */
+float scene_distance_ahead(const render_scene *scene, const camera_pose *pose);
 
 #endif
