@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const POLICY_NAMES[POLICY_COUNT] = {"static", "limiter", "simple", "part"};
+static const char *const POLICY_NAMES[POLICY_COUNT] = {"static", "limiter", "simple", "paper", "part"};
 static const double WARM_UP_S = 0.4, STALL_S = 0.5;
 static const double RATE_MARGIN = 1.003; /* the average frame must fit, or the rate itself would sag */
 static const double RESERVE = 1.06;      /* this much more speed, to be had at once, counts as a reserve */

@@ -6,8 +6,16 @@
 #include "base/error.h"
 #include "control/card_model.h"
 #include "control/guard.h"
+#include "control/method.h"
 
-typedef enum { POLICY_STATIC, POLICY_LIMITER, POLICY_SIMPLE, POLICY_PART, POLICY_COUNT } policy_kind;
+typedef enum {
+    POLICY_STATIC,
+    POLICY_LIMITER,
+    POLICY_SIMPLE,
+    POLICY_PAPER,
+    POLICY_PART,
+    POLICY_COUNT
+} policy_kind;
 
 const char *policy_name(policy_kind policy);
 /* -1 for an unknown name. */
@@ -17,6 +25,7 @@ typedef struct {
     policy_kind policy;
     double fps;
     bool advise_only; /* nothing will be set: say what would be, and split work for the cards as they are */
+    control_method method;
 } controller_config;
 
 typedef struct {

@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
     double time_s, core_mhz, utilization;
     double power_w, power_from_s, power_to_s; /* the mean over a span */
+    double temperature_c;
 } card_report;
 
 static inline double frame_gpu_s(const frame_report *frame, int card_count) {

@@ -3,7 +3,7 @@
 static const double CAP_RUNG_OF_CAP = 0.008;
 
 control_choice binding_choice(policy_kind policy, control_choice wanted) {
-    return policy == POLICY_SIMPLE && wanted == USE_EITHER ? USE_CAPS : wanted;
+    return (policy == POLICY_SIMPLE || policy == POLICY_PAPER) && wanted == USE_EITHER ? USE_CAPS : wanted;
 }
 
 static bool may_use(const gpu_control *control, knob_rules rules) {
@@ -48,8 +48,9 @@ card_facts binding_facts(const gpu *card, knob_kind knob, const gpu_meter *meter
 }
 
 card_report binding_report(const gpu_meter *meter, const meter_reading *reading) {
-    return (card_report){reading->fresh.time_s, reading->fresh.core_mhz, meter->latest.utilization,
-                         reading->power_w,      reading->from_s,         reading->to_s};
+    return (card_report){reading->fresh.time_s,      reading->fresh.core_mhz, meter->latest.utilization,
+                         reading->power_w,           reading->from_s,         reading->to_s,
+                         meter->latest.temperature_c};
 }
 
 gpu_setting binding_wish(const card_ladder *ladder, double setting, const gpu_setting *applied) {

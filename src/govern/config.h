@@ -9,6 +9,7 @@
 typedef struct {
     double fps;
     policy_kind policy;
+    control_method method;
     control_choice control;
     bool apply;
     gpu_selection selection;

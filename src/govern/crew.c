@@ -11,7 +11,8 @@ enum { FRAMES_WORTH_REMEMBERING = 30 };
 bool crew_begin(frame_crew *crew, gpu_roster *roster, part_error *error) {
     const run_config *config = roster->config;
     *crew = (frame_crew){.roster = roster};
-    crew->control = controller_create(&(controller_config){config->policy, config->fps, !config->apply});
+    crew->control =
+        controller_create(&(controller_config){config->policy, config->fps, !config->apply, config->method});
     return crew->control || FAIL_MEMORY(error);
 }
 

@@ -13,6 +13,7 @@ static const char *const POLICY_NOTES[SIM_POLICY_COUNT] = {
     [POLICY_STATIC] = "default settings, equal shares, no pacing",
     [POLICY_LIMITER] = "full clocks, shares by speed, paced",
     [POLICY_SIMPLE] = "paced; each power cap follows utilisation",
+    [POLICY_PAPER] = "paced; the published method, in which PPO moves each power cap",
     [POLICY_PART] = "learns the cards; sets clocks and shares",
     [SIM_ORACLE] = "knows the future and the true curves",
 };

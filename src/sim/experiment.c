@@ -141,6 +141,13 @@ static int first_counted_frame(const experiment *setup) {
     return (int)fmin(ceil(setup->warm_up_s * setup->fps), 1e9);
 }
 
+static void tell_watcher(const machine *sim, int index, const frame_report *frame) {
+    tally one = {0};
+    count_frame(&one, sim, frame, sim->work[index]);
+    sim_frame seen = {index, frame->end_s, energy_j(sim), one.late > 0, sim->control};
+    sim->setup->watcher->frame(sim->setup->watcher->context, &seen);
+}
+
 static void play(machine *sim, sim_result *result) {
     const experiment *setup = sim->setup;
     int frame_count = setup->load->count, first = first_counted_frame(setup);
@@ -155,6 +162,7 @@ static void play(machine *sim, sim_result *result) {
         count_frame(&whole, sim, &frame, sim->work[index]);
         count_frame(&recent, sim, &frame, sim->work[index]);
         if (sim->control) controller_observe_frame(sim->control, &frame);
+        if (setup->watcher) tell_watcher(sim, index, &frame);
         if (sim->decision.can_speed_up && frame.end_s - frame.start_s > LATE_BUDGETS / setup->fps)
             decide(sim);
         ready_s = sim->now_s;
@@ -201,7 +209,8 @@ static bool build_governor(machine *sim, int policy, part_error *error) {
         return oracle_solve(sim->cards, sim->count, sim->work, setup->load->count, first_counted_frame(setup),
                             setup->fps, &sim->oracle, error);
     }
-    sim->control = controller_create(&(controller_config){(policy_kind)policy, setup->fps, false});
+    sim->control =
+        controller_create(&(controller_config){(policy_kind)policy, setup->fps, false, setup->method});
     if (!sim->control) return FAIL_MEMORY(error);
     for (int i = 0; i < sim->count; i++) {
         gpu *device = &sim->cards[i]->device;

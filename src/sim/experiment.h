@@ -11,6 +11,20 @@ enum { SIM_ORACLE = POLICY_COUNT, SIM_POLICY_COUNT, SIM_MAX_POINTS = 400 };
 
 const char *sim_policy_name(int policy);
 
+/* A frame that has just ended, and that the controller has been told of. */
+typedef struct {
+    int index;
+    double end_s, energy_j; /* since the start */
+    bool avoidably_late;
+    const controller *control; /* NULL under a policy that has none */
+} sim_frame;
+
+/* Sees every frame, warm-up included. */
+typedef struct {
+    void (*frame)(void *context, const sim_frame *frame);
+    void *context;
+} sim_watcher;
+
 typedef struct {
     card_profile cards[CONTROL_MAX_CARDS];
     int card_count;
@@ -20,6 +34,8 @@ typedef struct {
     double warm_up_s;
     uint64_t seed;
     sim_blur blur;
+    control_method method;
+    const sim_watcher *watcher; /* or NULL */
 } experiment;
 
 /* Means over a run of frames. Its time is the load's own: the frame's number over the target rate. */

@@ -118,8 +118,8 @@ static void check_decision(const control_decision *decision, const card_ladder *
 static void survive_nonsense(const gpu *device, uint64_t seed) {
     random_stream chance = {seed};
     int count = 1 + (int)(seed % 6);
-    controller *control =
-        controller_create(&(controller_config){seed % 5 ? POLICY_PART : POLICY_SIMPLE, 60, seed % 7 == 0});
+    controller *control = controller_create(
+        &(controller_config){seed % 5 ? POLICY_PART : POLICY_SIMPLE, 60, seed % 7 == 0, {0}});
     card_ladder ladders[CONTROL_MAX_CARDS];
     for (int i = 0; i < count; i++) {
         ladders[i] = binding_ladder(device, (knob_kind)(random_bits(&chance) % 4));
@@ -140,7 +140,8 @@ static void survive_nonsense(const gpu *device, uint64_t seed) {
             controller_observe_setting(control, i, now_s, decision.setting[i]);
             controller_observe_card(control, i,
                                     &(card_report){now_s, wild(&chance, 1500), wild(&chance, 0.5),
-                                                   wild(&chance, 200), now_s - 0.15, now_s - 0.05});
+                                                   wild(&chance, 200), now_s - 0.15, now_s - 0.05,
+                                                   wild(&chance, 60)});
         }
         now_s = frame.end_s = now_s + 0.016 + known_or(wild(&chance, 0.001), 2);
         controller_observe_frame(control, &frame);
