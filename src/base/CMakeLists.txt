@@ -1,1 +1,1 @@
-part_module(base m)
+part_module(base m Threads::Threads)
