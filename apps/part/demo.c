@@ -3,15 +3,11 @@
 #include "commands.h"
 #include "comparison.h"
 #include "output.h"
+#include "renderer.h"
 #include "report/html.h"
 
-#include <errno.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 static const double DEMO_FPS = 40;
 
@@ -20,9 +16,7 @@ typedef struct {
 } demo_paths;
 
 static bool find_paths(const char *folder, demo_paths *paths, part_error *error) {
-    if (!path_beside_executable("part-render", paths->renderer, error)) return false;
-    if (access(paths->renderer, X_OK) != 0)
-        return FAIL(error, ERROR_MISSING, "the demo needs %s; build it with `make`", paths->renderer);
+    if (!renderer_find(paths->renderer, error)) return false;
     if (!TEXT_FORMAT(paths->load, "%s/load.csv", folder) ||
         !TEXT_FORMAT(paths->picture, "%s/picture.png", folder) ||
         !TEXT_FORMAT(paths->report, "%s/report.html", folder))
@@ -30,15 +24,6 @@ static bool find_paths(const char *folder, demo_paths *paths, part_error *error)
     if (folder_create(folder, error) && file_check_writable(paths->report, error)) return true;
     error_append(error, "; choose another folder with --out");
     return false;
-}
-
-static bool render(const char *const *words, part_error *error) {
-    pid_t child;
-    int status;
-    errno = posix_spawn(&child, words[0], NULL, NULL, (char *const *)words, environ);
-    if (errno != 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
-        return FAIL_ERRNO(error, "cannot run %s", words[0]);
-    return status == 0 || FAIL(error, ERROR_SYSTEM, "part-render did not finish, so there is no report");
 }
 
 static bool render_all(const demo_paths *paths, bool quick, part_error *error) {
@@ -69,9 +54,9 @@ static bool render_all(const demo_paths *paths, bool quick, part_error *error) {
                            paths->picture,
                            NULL};
     notify(&NOTES, "1/3 path tracing a walk through the courtyard on the CPU, to measure each frame's cost");
-    if (!render(walk, error)) return false;
+    if (!renderer_run(walk, error)) return false;
     notify(&NOTES, "2/3 path tracing the report's picture");
-    return render(still, error);
+    return renderer_run(still, error);
 }
 
 int command_demo(int argc, char **argv) {

@@ -5,6 +5,7 @@ if(NOT CHART_JS)
 endif()
 part_module(report part_sim)
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/page)
+file(GLOB page_files CONFIGURE_DEPENDS ${page}/*)
 set_source_files_properties(assets.c PROPERTIES
   COMPILE_DEFINITIONS "CHART_JS=\"${CHART_JS}\";PAGE=\"${page}\""
-  OBJECT_DEPENDS "${CHART_JS};${page}/style.css;${page}/charts.js")
+  OBJECT_DEPENDS "${CHART_JS};${page_files}")

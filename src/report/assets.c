@@ -5,5 +5,6 @@
             "\"\n.byte 0\n.popsection")
 
 EMBED(report_chart_library, CHART_JS);
+EMBED(report_common, PAGE "/common.js");
 EMBED(report_charts, PAGE "/charts.js");
 EMBED(report_style, PAGE "/style.css");

@@ -2,6 +2,6 @@
 #ifndef PART_REPORT_ASSETS_H
 #define PART_REPORT_ASSETS_H
 
-extern const char report_chart_library[], report_charts[], report_style[];
+extern const char report_chart_library[], report_common[], report_charts[], report_style[];
 
 #endif

@@ -2,10 +2,9 @@
 
 #include "base/file.h"
 #include "report/assets.h"
+#include "report/page.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { PICTURE_LIMIT_BYTES = 32 << 20 };
 
@@ -17,15 +16,6 @@ static const char *const POLICY_NOTES[SIM_POLICY_COUNT] = {
     [POLICY_PART] = "learns the cards; sets clocks and shares",
     [SIM_ORACLE] = "knows the future and the true curves",
 };
-
-static void put_text(FILE *page, const char *text) {
-    for (; *text; text++) {
-        if (strchr("<>&\"'", *text))
-            fprintf(page, "&#%d;", *text);
-        else
-            fputc(*text, page);
-    }
-}
 
 static void put_base64(FILE *page, const unsigned char *bytes, size_t size) {
     static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -65,10 +55,10 @@ static void put_setup(FILE *page, const comparison *results, const report_subjec
     fputs("<dl><dt>Simulated cards<dd>", page);
     for (int i = 0; i < setup->card_count; i++) {
         if (i > 0) fputs(" + ", page);
-        put_text(page, setup->cards[i].name);
+        page_put_text(page, setup->cards[i].name);
     }
     fputs("<dt>Load<dd>", page);
-    put_text(page, subject->load_name);
+    page_put_text(page, subject->load_name);
     fprintf(page,
             "<dt>Target<dd>%g fps, which on average takes %.0f%% of the cards' full speed"
             "<dt>Counted<dd>%d frames, after %g s of warm-up</dl>\n",
@@ -103,60 +93,29 @@ static void put_table(FILE *page, const comparison *results) {
         page);
 }
 
-static bool put_charts(FILE *page, const comparison *results, part_error *error) {
-    json_t *data = comparison_to_json(results, true);
-    char *text = json_dumps(data, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(5));
-    json_decref(data);
-    if (!text) return FAIL_MEMORY(error);
-    fputs("<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n"
-          "<script type=\"application/json\" id=\"data\">",
-          page);
-    for (const char *at = text; *at; at++) { /* a card's name must not be able to end the script */
-        if (*at == '<')
-            fputs("\\u003c", page);
-        else
-            fputc(*at, page);
-    }
-    free(text);
-    fprintf(page,
-            "</script>\n<script>\n/* Chart.js: MIT licence, copyright the Chart.js contributors. "
-            "*/\n%s\n</script>\n<script>\n%s</script>\n",
-            report_chart_library, report_charts);
-    return true;
-}
+typedef struct {
+    const comparison *results;
+    const report_subject *subject;
+} report_content;
 
-static bool put_page(FILE *page, const comparison *results, const report_subject *subject,
-                     part_error *error) {
-    fprintf(page,
-            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link rel=\"icon\" "
-            "href=\"data:,\">\n"
-            "<title>PART: simulated comparison</title>\n<style>\n%s</style>\n<main>\n"
-            "<h1>Holding %g fps at the fewest watts</h1>\n"
-            "<p class=\"banner\"><strong>Simulated.</strong> Every watt, joule, clock and frame rate on this "
-            "page comes from "
-            "PART's simulator, whose cards are models fitted to published measurements. No GPU was "
-            "used.</p>\n<section>\n",
-            report_style, results->setup->fps);
+static bool put_body(FILE *page, const void *context, part_error *error) {
+    const comparison *results = ((const report_content *)context)->results;
+    const report_subject *subject = ((const report_content *)context)->subject;
+    fprintf(page, "<h1>Holding %g fps at the fewest watts</h1>\n", results->setup->fps);
+    page_put_banner(page);
+    fputs("<section>\n", page);
     if (subject->picture_path && !put_picture(page, subject->picture_path, error)) return false;
     fputs("<div>\n", page);
     put_headline(page, results);
     put_setup(page, results, subject);
     fputs("</div></section>\n", page);
     put_table(page, results);
-    if (!put_charts(page, results, error)) return false;
-    fputs("<footer>Made by PART " PART_VERSION ".</footer>\n</main>\n</html>\n", page);
-    return true;
+    fputs("<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n", page);
+    return page_put_scripts(page, comparison_to_json(results, true), report_charts, error);
 }
 
 bool report_write(const char *path, const comparison *results, const report_subject *subject,
                   part_error *error) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *page = open_memstream(&text, &size);
-    if (!page) return FAIL_MEMORY(error);
-    bool made = put_page(page, results, subject, error);
-    made = (fclose(page) == 0 || FAIL_MEMORY(error)) && made && file_replace(path, text, size, error);
-    free(text);
-    return made;
+    return page_write(path, "PART: simulated comparison", put_body, &(report_content){results, subject},
+                      error);
 }

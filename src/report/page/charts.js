@@ -1,7 +1,5 @@
 /* Draws the report's charts from the JSON in #data. */
-"use strict";
 (() => {
-  const data = JSON.parse(document.getElementById("data").textContent);
   const names = Object.keys(data.policies);
   const host = document.getElementById("charts");
   /* Colours from the Okabe-Ito palette, which colour-blind readers can tell apart. */
@@ -9,13 +7,6 @@
   const cardColours = ["#0072b2", "#009e73", "#d55e00", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#999999"];
   const cardColour = (card) => cardColours[card % cardColours.length];
   const anyPoints = data.policies[names[0]].points;
-
-  function add(parent, tag, text, className) {
-    const element = parent.appendChild(document.createElement(tag));
-    element.textContent = text;
-    if (className) element.className = className;
-    return element;
-  }
 
   const warmUpShade = {
     id: "warmUpShade",
@@ -33,9 +24,7 @@
   function chart(title, note, unit, datasets, y) {
     add(host, "h2", title);
     add(host, "p", note, "note");
-    const canvas = add(add(host, "div", "", "chart"), "canvas", "");
-    canvas.setAttribute("role", "img");
-    canvas.setAttribute("aria-label", title);
+    const canvas = addCanvas(host, title);
     const end = Math.ceil(anyPoints[anyPoints.length - 1].time_s);
     return new Chart(canvas, {
       type: "line",
