@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/text.h"
 #include "commands.h"
 #include "comparison.h"
 #include "output.h"
@@ -13,9 +14,17 @@ static bool check_report_path(const char *report_path, const char *load_path, pa
     return file_check_writable(report_path, error);
 }
 
+static bool choose_control(experiment *setup, const char *name, part_error *error) {
+    static const char *const NAMES[] = {[USE_EITHER] = "auto", [USE_CLOCKS] = "clocks", [USE_CAPS] = "caps"};
+    int choice = text_find(name, NAMES, COUNT_OF(NAMES));
+    if (choice < 0) return FAIL(error, ERROR_INVALID, "--control takes auto, clocks or caps, not '%s'", name);
+    setup->control = (control_choice)choice;
+    return true;
+}
+
 int command_compare(int argc, char **argv) {
     experiment setup = default_experiment();
-    const char *load_path = NULL, *report_path = NULL;
+    const char *load_path = NULL, *report_path = NULL, *control = "auto";
     option_list cards = {0}, policies = {0};
     bool json = false;
     int seed = 1;
@@ -28,7 +37,13 @@ int command_compare(int argc, char **argv) {
          .number = &setup.demand, .low = 0.01, .high = 4},
         {"warm-up", "S", "seconds of the load that count for no policy (default: 10)",
          .number = &setup.warm_up_s, .low = 0, .high = 1e5},
-        {"policy", "LIST", "of static, limiter, simple, part and oracle (default: all)", .list = &policies},
+        {"policy", "LIST",
+         "of static, limiter, simple, paper, part, zeus, autotdp, geopm, oracle (default: all)",
+         .list = &policies},
+        {"nodes", "N", "machines with these cards, in lockstep on each frame (default: 1)",
+         .integer = &setup.node_count, .low = 1, .high = SIM_MAX_NODES},
+        {"control", "WHAT", "for simple, paper and part: auto (each one's own; the default), clocks or caps",
+         .text = &control},
         {"seed", "N", "for the simulated noise (default: 1)", .integer = &seed, .low = 0, .high = INT_MAX},
         {"report", "FILE", "also write an HTML report with charts", .text = &report_path},
         {"json", NULL, "print JSON", .flag = &json},
@@ -48,7 +63,8 @@ int command_compare(int argc, char **argv) {
         ((load_path && is_known(setup.fps)) ||
          FAIL(&error, ERROR_INVALID, "give both --load FILE and --fps N; see `part compare --help`")) &&
         (!report_path || check_report_path(report_path, load_path, &error)) &&
-        choose_cards(&setup, &cards, &error) && load_read(load_path, &load, &error);
+        choose_control(&setup, control, &error) && choose_cards(&setup, &cards, &error) &&
+        load_read(load_path, &load, &error);
     setup.load = &load;
     setup.seed = (uint64_t)seed;
     done = done && run_comparison(&setup, &policies, &results, &error);

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 experiment default_experiment(void) {
     return (experiment){.fps = UNKNOWN, .demand = 0.7, .warm_up_s = 10, .seed = 1, .blur = SIM_REALISTIC};
@@ -19,15 +18,18 @@ bool choose_cards(experiment *setup, const option_list *names, part_error *error
     return true;
 }
 
+static bool refuse_policy(const char *name, part_error *error) {
+    error_set(error, ERROR_INVALID, "unknown policy '%s'; choose from", name);
+    for (int policy = 0; policy < SIM_POLICY_COUNT; policy++)
+        error_append(error, "%s %s", policy > 0 ? "," : "", sim_policy_name(policy));
+    return false;
+}
+
 static bool choose_policies(const option_list *names, bool *chosen, part_error *error) {
     for (int policy = 0; policy < SIM_POLICY_COUNT; policy++) chosen[policy] = !names || names->count == 0;
     for (int i = 0; names && i < names->count; i++) {
-        int policy = 0;
-        while (policy < SIM_POLICY_COUNT && strcmp(names->items[i], sim_policy_name(policy)) != 0) policy++;
-        if (policy == SIM_POLICY_COUNT)
-            return FAIL(error, ERROR_INVALID,
-                        "unknown policy '%s'; choose static, limiter, simple, part or oracle",
-                        names->items[i]);
+        int policy = sim_policy_find(names->items[i]);
+        if (policy < 0) return refuse_policy(names->items[i], error);
         chosen[policy] = true;
     }
     return true;

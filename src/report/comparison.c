@@ -37,6 +37,9 @@ json_t *comparison_to_json(const comparison *results, bool with_points) {
         json_t *figures = json_pack("{s:f, s:f, s:f, s:f, s:f}", "power_w", result->power_w, "fps",
                                     result->fps, "joules_per_frame", result->joules_per_frame, "late",
                                     result->late, "unavoidably_late", result->unavoidably_late);
+        json_object_set_new(figures, "fps_deviation", json_from_reading(result->fps_deviation));
+        json_object_set_new(figures, "low_fps", json_from_reading(result->low_fps));
+        json_object_set_new(figures, "steady_fraction", json_from_reading(result->steady_fraction));
         if (with_points) json_object_set_new(figures, "points", encode_points(result, setup->card_count));
         json_object_set_new(policies, sim_policy_name(result->policy), figures);
     }

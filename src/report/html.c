@@ -8,15 +8,6 @@
 
 enum { PICTURE_LIMIT_BYTES = 32 << 20 };
 
-static const char *const POLICY_NOTES[SIM_POLICY_COUNT] = {
-    [POLICY_STATIC] = "default settings, equal shares, no pacing",
-    [POLICY_LIMITER] = "full clocks, shares by speed, paced",
-    [POLICY_SIMPLE] = "paced; each power cap follows utilisation",
-    [POLICY_PAPER] = "paced; the published method, in which PPO moves each power cap",
-    [POLICY_PART] = "learns the cards; sets clocks and shares",
-    [SIM_ORACLE] = "knows the future and the true curves",
-};
-
 static void put_base64(FILE *page, const unsigned char *bytes, size_t size) {
     static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     for (size_t at = 0; at < size; at += 3) {
@@ -75,7 +66,7 @@ static void put_table(FILE *page, const comparison *results) {
          result++) {
         const char *name = sim_policy_name(result->policy);
         fprintf(page, "<tr class=\"%s\"><th>%s <small>%s</small><td>%.1f<td>%.2f<td>%.3f<td>%.2f%%", name,
-                name, POLICY_NOTES[result->policy], result->power_w, result->fps, result->joules_per_frame,
+                name, sim_policy_note(result->policy), result->power_w, result->fps, result->joules_per_frame,
                 100 * result->late);
         for (int i = 0; i < COUNT_OF(BASELINES); i++) {
             double ratio = comparison_energy_ratio(results, result->policy, BASELINES[i]);

@@ -4,19 +4,26 @@
 
 #include "control/controller.h"
 #include "formats/load.h"
+#include "govern/binding.h"
 #include "sim/card.h"
 
-/* The controller's policies, then the oracle. */
-enum { SIM_ORACLE = POLICY_COUNT, SIM_POLICY_COUNT, SIM_MAX_POINTS = 400 };
+/* The controller's policies, then re-implementations of other tools, then the oracle. */
+enum { SIM_ZEUS = POLICY_COUNT, SIM_AUTOTDP, SIM_GEOPM, SIM_ORACLE, SIM_POLICY_COUNT };
+enum { SIM_MAX_POINTS = 400, SIM_MAX_NODES = 64 };
 
 const char *sim_policy_name(int policy);
+/* -1 for an unknown name. */
+int sim_policy_find(const char *name);
+/* What the policy does, in a few words. */
+const char *sim_policy_note(int policy);
+bool sim_policy_is_reimplementation(int policy);
 
 /* A frame that has just ended, and that the controller has been told of. */
 typedef struct {
     int index;
     double end_s, energy_j; /* since the start */
     bool avoidably_late;
-    const controller *control; /* NULL under a policy that has none */
+    const controller *control; /* the first node's; NULL under a policy that has none */
 } sim_frame;
 
 /* Sees every frame, warm-up included. */
@@ -36,9 +43,13 @@ typedef struct {
     sim_blur blur;
     control_method method;
     const sim_watcher *watcher; /* or NULL */
+    control_choice control;     /* for the controller's policies; the others keep their own controls */
+    bool fixed_split;           /* the program ignores its shares, and splits by the cards' full speeds */
+    int node_count;             /* each with these cards and a governor of its own; 0 means 1 */
 } experiment;
 
-/* Means over a run of frames. Its time is the load's own: the frame's number over the target rate. */
+/* Means over a run of frames. Its time is the load's own: the frame's number over the target rate.
+ * Power is the sum over the nodes; clocks and shares are the first node's. */
 typedef struct {
     double time_s, fps, power_w, demand;
     double mhz[CONTROL_MAX_CARDS], share[CONTROL_MAX_CARDS];
@@ -49,12 +60,25 @@ typedef struct {
     int policy;
     double power_w, fps, joules_per_frame;
     double late, unavoidably_late; /* fractions of the frames */
+    /* Over one-second windows, and UNKNOWN if there is none: the rate's standard deviation, and the
+     * fraction of them within 5% of the target. */
+    double fps_deviation, steady_fraction;
+    double low_fps; /* from the 99th percentile of the intervals between finished frames */
     int frames;
     double simulated_s;
     int point_count;
     sim_point points[SIM_MAX_POINTS];
 } sim_result;
 
+static inline int experiment_node_count(const experiment *setup) {
+    return setup->node_count > 1 ? setup->node_count : 1;
+}
+
+static inline int experiment_first_counted_frame(const experiment *setup) {
+    return (int)fmin(ceil(setup->warm_up_s * setup->fps), 1e9);
+}
+
+/* Keeps no state between calls, so several threads may call it at once. */
 bool experiment_run(const experiment *setup, int policy, sim_result *result, part_error *error);
 
 #endif

@@ -69,32 +69,54 @@ static int by_speed(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+/* Adds a plan for each total speed, in multiples of `unit`. Returns how many. */
+static int plan_free_split(sim_card *const *cards, int card_count, double unit, double duty,
+                           card_table *tables, oracle_plan *plans) {
+    for (int i = 0; i < card_count; i++) {
+        price_card(cards[i], unit, duty, &tables[i]);
+        combine(i > 0 ? &tables[i - 1] : NULL, &tables[i]);
+    }
+    int count = 0;
+    for (int total = 1; total <= SPEEDS && isfinite(tables[card_count - 1].total_w[total]); total++) {
+        oracle_plan *plan = &plans[count++];
+        for (int i = card_count - 1, left = total; i >= 0 && left > 0; i--) {
+            int own = tables[i].own_speed[left], step = tables[i].step[own];
+            double full = own > 0 ? cards[i]->steps[step].speed : 0;
+            if (own > 0) add_to_plan(plan, cards[i], i, step, full < (own + 1) * unit ? full : own * unit);
+            left -= own;
+        }
+        finish_plan(plan, cards, card_count);
+    }
+    return count;
+}
+
+/* Likewise, with every card giving the same fraction of its full speed. */
+static int plan_fixed_split(sim_card *const *cards, int card_count, double duty, card_table *table,
+                            oracle_plan *plans) {
+    for (int i = 0; i < card_count; i++) {
+        double unit = cards[i]->steps[cards[i]->step_count - 1].speed / SPEEDS;
+        price_card(cards[i], unit, duty, table);
+        for (int own = 1; own <= SPEEDS; own++)
+            add_to_plan(&plans[own - 1], cards[i], i, table->step[own], own * unit);
+    }
+    for (int i = 0; i < SPEEDS; i++) finish_plan(&plans[i], cards, card_count);
+    return SPEEDS;
+}
+
 /* Slowest first; the last is every card flat out. Returns how many there are. */
-static int make_plans(sim_card *const *cards, int card_count, card_table *tables, oracle_plan *plans) {
+static int make_plans(const experiment *setup, sim_card *const *cards, card_table *tables,
+                      oracle_plan *plans) {
+    int card_count = setup->card_count, count = 0;
     oracle_plan flat_out = {0};
     for (int i = 0; i < card_count; i++) {
         int top = cards[i]->step_count - 1;
         add_to_plan(&flat_out, cards[i], i, top, cards[i]->steps[top].speed);
     }
     double unit = flat_out.speed / SPEEDS;
-    int count = 0;
-    for (int duty = 0; duty < COUNT_OF(DUTIES); duty++) {
-        for (int i = 0; i < card_count; i++) {
-            price_card(cards[i], unit, DUTIES[duty], &tables[i]);
-            combine(i > 0 ? &tables[i - 1] : NULL, &tables[i]);
-        }
-        for (int total = 1; total <= SPEEDS && isfinite(tables[card_count - 1].total_w[total]); total++) {
-            oracle_plan *plan = &plans[count++];
-            for (int i = card_count - 1, left = total; i >= 0 && left > 0; i--) {
-                int own = tables[i].own_speed[left], step = tables[i].step[own];
-                double full = own > 0 ? cards[i]->steps[step].speed : 0;
-                if (own > 0)
-                    add_to_plan(plan, cards[i], i, step, full < (own + 1) * unit ? full : own * unit);
-                left -= own;
-            }
-            finish_plan(plan, cards, card_count);
-        }
-    }
+    for (int duty = 0; duty < COUNT_OF(DUTIES); duty++)
+        count += setup->fixed_split
+                     ? plan_fixed_split(cards, card_count, DUTIES[duty], tables, plans + count)
+                     : plan_free_split(cards, card_count, unit, DUTIES[duty], tables, plans + count);
     qsort(plans, (size_t)count, sizeof *plans, by_speed);
     finish_plan(&flat_out, cards, card_count);
     plans[count] = flat_out;
@@ -156,20 +178,22 @@ static void choose_plans(oracle_schedule *schedule, const block_option *options,
     }
 }
 
-bool oracle_solve(sim_card *const *cards, int card_count, const double *work, int frame_count,
-                  int first_frame, double fps, oracle_schedule *schedule, part_error *error) {
+bool oracle_solve(const experiment *setup, sim_card *const *cards, const double *work,
+                  oracle_schedule *schedule, part_error *error) {
+    int frame_count = setup->load->count, first_frame = experiment_first_counted_frame(setup);
+    double fps = setup->fps;
     int frames = (int)fmax(1, floor(BLOCK_S * fps));
     *schedule = (oracle_schedule){.block_frames = frames, .first_frame = first_frame};
     int before = warm_up_blocks(schedule),
         blocks = before + (frame_count - first_frame + frames - 1) / frames;
     schedule->plans = calloc(PLAN_COUNT, sizeof *schedule->plans);
     schedule->plan_of_block = calloc((size_t)blocks, sizeof *schedule->plan_of_block);
-    card_table *tables = calloc((size_t)card_count, sizeof *tables);
+    card_table *tables = calloc((size_t)setup->card_count, sizeof *tables);
     block_option *options = calloc((size_t)blocks * (size_t)(frames + 1), sizeof *options);
     double *block_work = calloc((size_t)frames, sizeof *block_work);
     bool solved = schedule->plans && schedule->plan_of_block && tables && options && block_work;
     if (solved) {
-        int plan_count = make_plans(cards, card_count, tables, schedule->plans);
+        int plan_count = make_plans(setup, cards, tables, schedule->plans);
         for (int block = 0; block < blocks; block++) {
             int start = first_frame + (block - before) * frames, from = clamp_int(start, 0, frame_count);
             int count = clamp_int(start + frames, 0, frame_count) - from;

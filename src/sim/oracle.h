@@ -3,8 +3,7 @@
 #ifndef PART_SIM_ORACLE_H
 #define PART_SIM_ORACLE_H
 
-#include "control/observation.h"
-#include "sim/card.h"
+#include "sim/experiment.h"
 
 typedef struct {
     int step[CONTROL_MAX_CARDS];
@@ -18,9 +17,9 @@ typedef struct {
     int block_frames, first_frame;
 } oracle_schedule;
 
-/* Frames before `first_frame` are warm-up, and take none of the allowance for late frames. */
-bool oracle_solve(sim_card *const *cards, int card_count, const double *work, int frame_count,
-                  int first_frame, double fps, oracle_schedule *schedule, part_error *error);
+/* `work` has an entry for each frame of the load. The warm-up takes none of the allowance for late frames. */
+bool oracle_solve(const experiment *setup, sim_card *const *cards, const double *work,
+                  oracle_schedule *schedule, part_error *error);
 const oracle_plan *oracle_plan_for(const oracle_schedule *schedule, int frame);
 void oracle_free(oracle_schedule *schedule);
 
