@@ -44,7 +44,7 @@ function(part_module name)
   target_link_libraries(part_${name} PUBLIC ${ARGN})
 endfunction()
 
-foreach(module base client formats profile gpu control govern sim report)
+foreach(module base client formats profile gpu learn control govern sim report)
   add_subdirectory(src/${module})
 endforeach()
 add_subdirectory(apps/common)

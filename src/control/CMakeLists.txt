@@ -1,1 +1,1 @@
-part_module(control part_base PkgConfig::cminpack)
+part_module(control part_learn PkgConfig::cminpack)

@@ -13,8 +13,8 @@ typedef struct {
 } adam_state;
 
 typedef struct {
-    double rate, epsilon;
-    double max_norm; /* a longer gradient is shortened to this */
+    double rate, epsilon; /* epsilon must be above 0 */
+    double max_norm;      /* a longer gradient is shortened to this; 0 for no limit */
 } adam_settings;
 
 bool adam_init(adam_state *adam, size_t count);

@@ -1,5 +1,6 @@
 /* One layer of gated recurrent units, with the equations of PyTorch's. Its parameters are one flat array,
- * and so is their gradient. */
+ * and so is their gradient: the inputs' weights, [inputs][3][units], and biases, then the same for the state.
+ * The gates are in PyTorch's order: reset, update, candidate. */
 #ifndef PART_LEARN_GRU_H
 #define PART_LEARN_GRU_H
 

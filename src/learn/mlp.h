@@ -1,5 +1,5 @@
 /* A multilayer perceptron: tanh between the layers, and a linear output. Its parameters are one flat array,
- * and so is their gradient. */
+ * and so is their gradient: for each layer the weights, [inputs][outputs], then the biases. */
 #ifndef PART_LEARN_MLP_H
 #define PART_LEARN_MLP_H
 

@@ -16,6 +16,9 @@ typedef struct {
 /* The parameters are the actor's, then each action's log spread, then the critic's. So a trained policy is
  * used through mlp_infer with this shape. */
 mlp_shape ppo_actor_shape(const ppo_shape *shape);
+mlp_shape ppo_critic_shape(const ppo_shape *shape);
+size_t ppo_spread_offset(const ppo_shape *shape);
+size_t ppo_critic_offset(const ppo_shape *shape);
 size_t ppo_parameter_count(const ppo_shape *shape);
 
 /* It holds nothing else that lasts from one update to the next. */
@@ -50,6 +53,8 @@ void ppo_reward(ppo_rollout *rollout, double reward);
 void ppo_end_episode(const ppo_shape *shape, ppo_rollout *rollout, const float *next_observation);
 /* Ends an episode for which no further observation exists: its last step serves as that observation. */
 void ppo_cut_off(ppo_rollout *rollout);
+/* Whether an episode has steps and has not been ended. */
+bool ppo_episode_is_open(const ppo_rollout *rollout);
 void ppo_rollout_clear(ppo_rollout *rollout);
 void ppo_rollout_free(ppo_rollout *rollout);
 
@@ -59,12 +64,13 @@ typedef struct {
     adam_settings adam;
 } ppo_settings;
 
-/* Means over an update. */
+/* Means over an update; unknown if it had no steps. */
 typedef struct {
     long steps;
     double reward, value_loss, explained_variance, kl_divergence, clipped_fraction, spread;
 } ppo_report;
 
+/* On failure the learner is as it was. `report` may be NULL. */
 bool ppo_update(ppo_learner *learner, const ppo_settings *settings, const ppo_rollout *rollouts,
                 int rollout_count, random_stream *chance, ppo_report *report, part_error *error);
 

@@ -1,0 +1,1 @@
+part_module(learn part_base)
