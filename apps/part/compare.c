@@ -15,8 +15,7 @@ static bool check_report_path(const char *report_path, const char *load_path, pa
 }
 
 static bool choose_control(experiment *setup, const char *name, part_error *error) {
-    static const char *const NAMES[] = {[USE_EITHER] = "auto", [USE_CLOCKS] = "clocks", [USE_CAPS] = "caps"};
-    int choice = text_find(name, NAMES, COUNT_OF(NAMES));
+    int choice = text_find(name, CONTROL_NAMES, COUNT_OF(CONTROL_NAMES));
     if (choice < 0) return FAIL(error, ERROR_INVALID, "--control takes auto, clocks or caps, not '%s'", name);
     setup->control = (control_choice)choice;
     return true;

@@ -51,23 +51,41 @@ bool run_comparison(const experiment *setup, const option_list *policies, compar
 static void print_change(const comparison *results, const sim_result *result, int baseline) {
     double change = comparison_energy_ratio(results, result->policy, baseline) - 1;
     if (is_known(change) && result->policy != baseline)
-        printf(" %+10.1f%%", 100 * change);
+        printf(" %+9.1f%%", 100 * change);
     else
-        printf(" %11s", "-");
+        printf(" %10s", "-");
+}
+
+static void print_setup(const comparison *results) {
+    const experiment *setup = results->setup;
+    printf("Simulated: ");
+    if (setup->node_count > 1) printf("%d nodes, each with ", setup->node_count);
+    for (int i = 0; i < setup->card_count; i++) printf("%s%s", i ? " + " : "", setup->cards[i].name);
+    printf("\n%g fps target, %.0f%% demand, %d frames after %g s of warm-up", setup->fps, 100 * setup->demand,
+           results->policies[0].frames, setup->warm_up_s);
+    if (setup->control != USE_EITHER) printf(", control by %s", CONTROL_NAMES[setup->control]);
+    printf("\n\n");
+}
+
+static void print_tunings(const comparison *results) {
+    const char *heading = "* A re-implementation, not the tool itself, tuned beforehand on this load:\n";
+    for (const sim_result *result = results->policies; result < results->policies + results->count;
+         result++) {
+        if (!sim_policy_is_reimplementation(result->policy)) continue;
+        printf("%s  %-8s %s\n", heading, sim_policy_name(result->policy), result->tuning);
+        heading = "";
+    }
 }
 
 void print_comparison(const comparison *results) {
-    const experiment *setup = results->setup;
-    printf("Simulated: ");
-    for (int i = 0; i < setup->card_count; i++) printf("%s%s", i ? " + " : "", setup->cards[i].name);
-    printf("\n%g fps target, %.0f%% demand, %d frames after %g s of warm-up\n\n", setup->fps,
-           100 * setup->demand, results->policies[0].frames, setup->warm_up_s);
-    printf("%-8s %8s %8s %9s %7s %11s %11s %11s\n", "policy", "watts", "fps", "J/frame", "late", "vs static",
-           "vs limiter", "vs oracle");
+    print_setup(results);
+    printf("%-9s %7s %7s %7s %8s %7s %10s %10s %10s\n", "policy", "watts", "fps", "1% low", "J/frame", "late",
+           "vs static", "vs limiter", "vs oracle");
     for (const sim_result *result = results->policies; result < results->policies + results->count;
          result++) {
-        printf("%-8s %8.1f %8.2f %9.3f %6.2f%%", sim_policy_name(result->policy), result->power_w,
-               result->fps, result->joules_per_frame, 100 * result->late);
+        printf("%-7s %c %7.1f %7.2f %7.1f %8.3f %6.2f%%", sim_policy_name(result->policy),
+               sim_policy_is_reimplementation(result->policy) ? '*' : ' ', result->power_w, result->fps,
+               result->low_fps, result->joules_per_frame, 100 * result->late);
         print_change(results, result, POLICY_STATIC);
         print_change(results, result, POLICY_LIMITER);
         print_change(results, result, SIM_ORACLE);
@@ -79,4 +97,5 @@ void print_comparison(const comparison *results) {
     if (last->unavoidably_late > 0)
         printf("A further %.2f%% of frames would be late even at full speed.\n",
                100 * last->unavoidably_late);
+    print_tunings(results);
 }

@@ -1,5 +1,8 @@
 #include "report/comparison.h"
 
+const char *const CONTROL_NAMES[USE_CAPS + 1] = {
+    [USE_EITHER] = "auto", [USE_CLOCKS] = "clocks", [USE_CAPS] = "caps"};
+
 const sim_result *comparison_find(const comparison *results, int policy) {
     for (int i = 0; i < results->count; i++)
         if (results->policies[i].policy == policy) return &results->policies[i];
@@ -40,10 +43,15 @@ json_t *comparison_to_json(const comparison *results, bool with_points) {
         json_object_set_new(figures, "fps_deviation", json_from_reading(result->fps_deviation));
         json_object_set_new(figures, "low_fps", json_from_reading(result->low_fps));
         json_object_set_new(figures, "steady_fraction", json_from_reading(result->steady_fraction));
+        if (sim_policy_is_reimplementation(result->policy)) {
+            json_object_set_new(figures, "reimplementation", json_true());
+            json_object_set_new(figures, "tuning", json_string(result->tuning));
+        }
         if (with_points) json_object_set_new(figures, "points", encode_points(result, setup->card_count));
         json_object_set_new(policies, sim_policy_name(result->policy), figures);
     }
-    return json_pack("{s:b, s:o, s:f, s:f, s:f, s:I, s:i, s:o}", "simulated", true, "cards", cards,
+    return json_pack("{s:b, s:o, s:i, s:s, s:f, s:f, s:f, s:I, s:i, s:o}", "simulated", true, "cards", cards,
+                     "nodes", experiment_node_count(setup), "control", CONTROL_NAMES[setup->control],
                      "target_fps", setup->fps, "demand", setup->demand, "warm_up_s", setup->warm_up_s, "seed",
                      (json_int_t)setup->seed, "frames", results->policies[0].frames, "policies", policies);
 }

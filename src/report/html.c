@@ -44,10 +44,12 @@ static void put_headline(FILE *page, const comparison *results) {
 static void put_setup(FILE *page, const comparison *results, const report_subject *subject) {
     const experiment *setup = results->setup;
     fputs("<dl><dt>Simulated cards<dd>", page);
+    if (setup->node_count > 1) fprintf(page, "%d nodes, each with ", setup->node_count);
     for (int i = 0; i < setup->card_count; i++) {
         if (i > 0) fputs(" + ", page);
         page_put_text(page, setup->cards[i].name);
     }
+    if (setup->control != USE_EITHER) fprintf(page, "<dt>Control<dd>%s", CONTROL_NAMES[setup->control]);
     fputs("<dt>Load<dd>", page);
     page_put_text(page, subject->load_name);
     fprintf(page,
@@ -59,15 +61,15 @@ static void put_setup(FILE *page, const comparison *results, const report_subjec
 static void put_table(FILE *page, const comparison *results) {
     static const int BASELINES[] = {POLICY_STATIC, POLICY_LIMITER, SIM_ORACLE};
     fputs("<h2>Results (simulated)</h2>\n<div "
-          "class=\"scroll\"><table><thead><tr><th>Policy<th>Watts<th>fps<th>Joules a frame"
+          "class=\"scroll\"><table><thead><tr><th>Policy<th>Watts<th>fps<th>1% low<th>Joules a frame"
           "<th>Avoidably late<th>vs static<th>vs limiter<th>vs oracle<tbody>\n",
           page);
     for (const sim_result *result = results->policies; result < results->policies + results->count;
          result++) {
         const char *name = sim_policy_name(result->policy);
-        fprintf(page, "<tr class=\"%s\"><th>%s <small>%s</small><td>%.1f<td>%.2f<td>%.3f<td>%.2f%%", name,
-                name, sim_policy_note(result->policy), result->power_w, result->fps, result->joules_per_frame,
-                100 * result->late);
+        fprintf(page, "<tr class=\"%s\"><th>%s <small>%s</small><td>%.1f<td>%.2f<td>%.1f<td>%.3f<td>%.2f%%",
+                name, name, sim_policy_note(result->policy), result->power_w, result->fps, result->low_fps,
+                result->joules_per_frame, 100 * result->late);
         for (int i = 0; i < COUNT_OF(BASELINES); i++) {
             double ratio = comparison_energy_ratio(results, result->policy, BASELINES[i]);
             if (is_known(ratio) && result->policy != BASELINES[i])
@@ -82,6 +84,20 @@ static void put_table(FILE *page, const comparison *results) {
         "when its GPU "
         "time exceeds 1.05 frame budgets, and avoidably so unless it would be late at full speed too.</p>\n",
         page);
+}
+
+static void put_tunings(FILE *page, const comparison *results) {
+    int count = 0;
+    for (const sim_result *result = results->policies; result < results->policies + results->count;
+         result++) {
+        if (!sim_policy_is_reimplementation(result->policy)) continue;
+        if (count++ == 0)
+            fputs("<p class=\"note\">A re-implementation is not the tool itself. Each was tuned beforehand "
+                  "on this load.",
+                  page);
+        fprintf(page, " <b>%s</b>: %s.", sim_policy_name(result->policy), result->tuning);
+    }
+    if (count > 0) fputs("</p>\n", page);
 }
 
 typedef struct {
@@ -101,6 +117,7 @@ static bool put_body(FILE *page, const void *context, part_error *error) {
     put_setup(page, results, subject);
     fputs("</div></section>\n", page);
     put_table(page, results);
+    put_tunings(page, results);
     fputs("<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n", page);
     return page_put_scripts(page, comparison_to_json(results, true), report_charts, error);
 }

@@ -2,11 +2,14 @@
 
 #include "client/pacer.h"
 #include "sim/governors.h"
+#include "sim/rival.h"
 #include "sim/tally.h"
 
 #include <stdlib.h>
 
 static const double POINT_S = 0.25, MAX_SIMULATED_S = 1e6;
+static const double LATE_LIMIT = 0.015, RATE_TOLERANCE = 0.015; /* what a rival is tuned to keep */
+enum { MISSES_IN_A_ROW = 4 }; /* after so many, bolder tunings are not tried */
 
 static void tell_watcher(const sim_cluster *cluster, int index, const cluster_frame *frame) {
     const sim_watcher *watcher = cluster->setup->watcher;
@@ -79,17 +82,60 @@ static bool check_setup(const experiment *setup, part_error *error) {
                 MAX_SIMULATED_S);
 }
 
-static bool govern(sim_cluster *cluster, int policy, part_error *error) {
+static const rival *const RIVALS[SIM_POLICY_COUNT] = {
+    [SIM_ZEUS] = &RIVAL_ZEUS, [SIM_AUTOTDP] = &RIVAL_AUTOTDP, [SIM_GEOPM] = &RIVAL_GEOPM};
+
+static bool govern(sim_cluster *cluster, int policy, rival_tuning tuning, part_error *error) {
     if (policy == SIM_ORACLE) return govern_by_oracle(cluster, error);
-    return govern_by_controller(cluster, policy < POLICY_COUNT ? (policy_kind)policy : POLICY_LIMITER, error);
+    return RIVALS[policy] ? govern_by_rival(cluster, RIVALS[policy], tuning, error)
+                          : govern_by_controller(cluster, (policy_kind)policy, error);
+}
+
+static bool run_once(const experiment *setup, int policy, rival_tuning tuning, sim_result *result,
+                     part_error *error) {
+    sim_cluster cluster;
+    bool played = cluster_open(&cluster, setup, policy == SIM_ORACLE ? (sim_blur){0} : setup->blur, error) &&
+                  govern(&cluster, policy, tuning, error) && play(&cluster, result, error);
+    cluster_close(&cluster);
+    return played;
+}
+
+/* 0 for a run that meets the target. */
+static double shortfall(const sim_result *result, double target_fps) {
+    return fmax(0, result->late - LATE_LIMIT) + fmax(0, 1 - RATE_TOLERANCE - result->fps / target_fps);
+}
+
+/* Rehearses the run under a rival's tunings, and finds the cheapest that meets the target, or else the one
+ * that comes nearest. */
+static bool tune_rival(const experiment *setup, int policy, rival_tuning *best, sim_result *trial,
+                       part_error *error) {
+    experiment unwatched = *setup;
+    unwatched.watcher = NULL;
+    double least_short = INFINITY, least_j = INFINITY;
+    for (int way = 0; way < RIVAL_WAYS; way++) {
+        int step_count = RIVALS[policy]->step_count(setup, way), misses = 0;
+        for (int step = 0; step < step_count && misses < MISSES_IN_A_ROW; step++) {
+            if (!run_once(&unwatched, policy, (rival_tuning){way, step}, trial, error)) return false;
+            double short_by = shortfall(trial, setup->fps);
+            misses = short_by > 0 ? misses + 1 : 0;
+            if (short_by > least_short || (short_by == least_short && trial->joules_per_frame >= least_j))
+                continue;
+            least_short = short_by;
+            least_j = trial->joules_per_frame;
+            *best = (rival_tuning){way, step};
+        }
+    }
+    return true;
 }
 
 bool experiment_run(const experiment *setup, int policy, sim_result *result, part_error *error) {
     if (!check_setup(setup, error)) return false;
-    sim_cluster cluster;
+    rival_tuning tuning = {0};
     result->policy = policy;
-    bool played = cluster_open(&cluster, setup, policy == SIM_ORACLE ? (sim_blur){0} : setup->blur, error) &&
-                  govern(&cluster, policy, error) && play(&cluster, result, error);
-    cluster_close(&cluster);
-    return played;
+    result->tuning[0] = '\0';
+    if (RIVALS[policy]) {
+        if (!tune_rival(setup, policy, &tuning, result, error)) return false;
+        RIVALS[policy]->describe(setup, tuning, result->tuning, sizeof result->tuning);
+    }
+    return run_once(setup, policy, tuning, result, error);
 }

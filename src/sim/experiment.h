@@ -58,6 +58,7 @@ typedef struct {
 /* The figures leave out the warm-up; the points do not. */
 typedef struct {
     int policy;
+    char tuning[64]; /* how a rival was set up, in words; "" for any other policy */
     double power_w, fps, joules_per_frame;
     double late, unavoidably_late; /* fractions of the frames */
     /* Over one-second windows, and UNKNOWN if there is none: the rate's standard deviation, and the
