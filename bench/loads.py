@@ -77,10 +77,11 @@ def main() -> None:
     parser.add_argument("--part", default="build/part")
     parser.add_argument("--fps", type=float, default=40)
     parser.add_argument("--seed", default="1")
+    parser.add_argument("--demand", default="0.7")
     parser.add_argument("--nodes", default="1")
     options = parser.parse_args()
     command = [options.part, "compare", "--json", "--fps", str(options.fps)]
-    command += ["--seed", options.seed, "--nodes", options.nodes]
+    command += ["--seed", options.seed, "--demand", options.demand, "--nodes", options.nodes]
 
     versus = [f"vs {baseline}" for baseline in BASELINES]
     print_header("Load (simulated results)", "Watts", *versus, "Avoidably late", "Cheapest rival", "vs rival")
@@ -93,7 +94,13 @@ def main() -> None:
 
     print()
     print_header(
-        "Policy (simulated means)", "Watts", "fps", "1% low", "vs limiter", "Avoidably late", "Keeps the limits"
+        "Policy (simulated means)",
+        "Watts",
+        "fps",
+        "1% low",
+        "vs limiter",
+        "Avoidably late",
+        "Keeps the limits",
     )
     for name in runs[0]:
         print_policy_row(name, runs, options.fps)

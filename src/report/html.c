@@ -61,7 +61,8 @@ static void put_setup(FILE *page, const comparison *results, const report_subjec
 static void put_table(FILE *page, const comparison *results) {
     static const int BASELINES[] = {POLICY_STATIC, POLICY_LIMITER, SIM_ORACLE};
     fputs("<h2>Results (simulated)</h2>\n<div "
-          "class=\"scroll\"><table><thead><tr><th>Policy<th>Watts<th>fps<th>1% low<th>Joules a frame"
+          "class=\"scroll\"><table class=\"policies\"><thead><tr><th>Policy<th>Watts<th>fps<th>1% "
+          "low<th>Joules a frame"
           "<th>Avoidably late<th>vs static<th>vs limiter<th>vs oracle<tbody>\n",
           page);
     for (const sim_result *result = results->policies; result < results->policies + results->count;

@@ -26,11 +26,11 @@ static void describe(const experiment *setup, rival_tuning tuning, char *text, s
                 tuning.way == CLOCK_BOUND_PART ? "the clock-bound time" : "utilisation");
 }
 
-/* What a site's sweep would find. Idle power is left out, since a limiter pays it whatever the clock. */
+/* What a site's sweep would find: the clock at which a piece of work takes the least energy. */
 static double sweep_efficient_mhz(const sim_card *card) {
     double least_j = INFINITY, mhz = card->steps[0].mhz;
     for (const sim_step *step = card->steps; step < card->steps + card->step_count; step++) {
-        double energy_j = (step->busy_w - card->profile.idle_w) / step->speed;
+        double energy_j = step->busy_w / step->speed;
         if (energy_j > least_j) continue;
         least_j = energy_j;
         mhz = step->mhz;

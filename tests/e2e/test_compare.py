@@ -2,10 +2,12 @@
 
 import json
 import random
+import re
 
 from machine import ROOT, MachineTest, main
 
-POLICIES = ["static", "limiter", "simple", "part", "oracle"]
+POLICIES = ["static", "limiter", "simple", "paper", "part", "zeus", "autotdp", "geopm", "oracle"]
+RIVALS = ["zeus", "autotdp", "geopm"]
 
 
 def make_load(scenes, noise=0.04, seed=1):
@@ -15,7 +17,7 @@ def make_load(scenes, noise=0.04, seed=1):
     return [round(ms * (3 if chance.random() < 1 / 300 else 1), 3) for ms in costs]
 
 
-class Compare(MachineTest):
+class CompareTest(MachineTest):
     def write_load(self, costs, name="load.csv"):
         (self.folder / name).write_text("frame_ms\n" + "".join(f"{ms}\n" for ms in costs))
 
@@ -26,6 +28,8 @@ class Compare(MachineTest):
         self.assertIs(answer["simulated"], True)
         return answer["policies"]
 
+
+class Compare(CompareTest):
     def assert_near_oracle(self, policies, fps, ratio=1.06):
         part, oracle = policies["part"], policies["oracle"]
         self.assertTrue(0.995 < part["joules_per_frame"] / oracle["joules_per_frame"] < ratio, policies)
@@ -83,7 +87,50 @@ class Compare(MachineTest):
         self.write_load(make_load([(500, 10)]))
         lines = self.part("compare", "--load", "load.csv", "--fps", 40).stdout.splitlines()
         self.assertTrue(lines[0].startswith("Simulated"))
-        self.assertEqual([line.split()[0] for line in lines[4:9]], POLICIES)
+        self.assertEqual([line.split()[0] for line in lines[4:13]], POLICIES)
+
+    def test_nodes_add_their_power_and_together_keep_the_limit_on_late_frames(self):
+        self.write_load(make_load([(1600, 10)], noise=0.015))
+        words = ("--policy", "limiter,part,geopm,oracle")
+        alone, cluster = self.compare(*words), self.compare(*words, "--nodes", 16)
+        self.assertEqual(alone, self.compare(*words, "--nodes", 1))
+        self.assertAlmostEqual(cluster["limiter"]["power_w"] / alone["limiter"]["power_w"], 16, delta=0.1)
+        self.assert_near_oracle(cluster, 40)
+        self.assertLessEqual(cluster["geopm"]["late"], 0.015)
+
+    def test_a_frame_waits_for_the_slowest_node(self):
+        self.write_load([5] * 2400)
+        words = ("--cards", "a100", "--demand", 0.5, "--policy", "static", "--nodes")
+        # The expected largest of n normal values, in standard deviations; a slice's is 2%.
+        for nodes, largest in {2: 0.564, 4: 1.029, 16: 1.766}.items():
+            fps = self.compare(*words, nodes)["static"]["fps"]
+            self.assertAlmostEqual(80 / fps, 1 + 0.02 * largest, delta=0.0015)
+
+    def test_control_chooses_between_clocks_and_caps(self):
+        self.write_load(make_load([(1000, 10)]))
+        words = (
+            "--cards",
+            "rx7900xtx",
+            "--policy",
+            "limiter,simple,part",
+            "--control",
+        )  # it has no useful cap
+        for control, saving in {"auto": ["part"], "clocks": ["simple", "part"], "caps": []}.items():
+            watts = {
+                name: figures["power_w"]
+                for name, figures in self.compare(*words, control, "--demand", 0.5).items()
+            }
+            self.assertEqual([name for name in watts if watts[name] < 0.98 * watts["limiter"]], saving)
+
+    def test_stability_matches_arithmetic(self):
+        self.write_load(([10] * 404 + [20] * 202) * 2 + [10])  # unpaced: 40 fps, then 20, for 10.1 s each
+        words = ("--cards", "a100", "--policy", "static", "--demand", 4 / 3, "--warm-up")
+        static = self.compare(*words, 0)["static"]
+        self.assertAlmostEqual(static["low_fps"], 20, delta=0.05)
+        self.assertAlmostEqual(static["fps_deviation"], 9.7, delta=0.1)  # three windows have some of each
+        self.assertEqual(static["steady_fraction"], 19 / 40)
+        brief = self.compare(*words, 30)["static"]
+        self.assertEqual((brief["fps_deviation"], brief["steady_fraction"]), (None, None))
 
     def test_a_load_reads_the_same_however_it_was_saved(self):
         costs = make_load([(500, 10)])
@@ -138,6 +185,9 @@ class Compare(MachineTest):
             ("--cards", "a100,,v100"): "empty entry",
             ("--demand", 0): "--demand",
             ("--policy", "best"): "unknown policy 'best'",
+            ("--nodes", 0): "--nodes",
+            ("--nodes", 65): "--nodes",
+            ("--control", "fans"): "auto, clocks or caps",
             ("--warm-up", 60): "shorter --warm-up",
             ("--load", "absent.csv"): "cannot read absent.csv",
             ("--report", "absent/report.html"): "absent/report.html",
@@ -157,6 +207,72 @@ class Compare(MachineTest):
         page = (self.folder / "report.html").read_text()
         self.assertIn("&#60;img src=x", page)
         self.assertNotRegex(page, "<img src=x|<b>mine")
+
+
+class Rivals(CompareTest):
+    def follow(self, name, *words):
+        """A policy's figures, with the points of its charts."""
+        self.compare("--policy", name, "--report", "report.html", *words)
+        page = (self.folder / "report.html").read_text()
+        return json.loads(re.search(r'id="data">(.*?)</script>', page)[1])["policies"][name]
+
+    def clocks(self, figures, from_s, to_s):
+        return [point["mhz"][0] for point in figures["points"] if from_s < point["time_s"] < to_s]
+
+    def test_each_keeps_the_limits_and_saves_but_less_than_part(self):
+        self.write_load(make_load([(2000, 10)]))
+        policies = self.compare()
+        energy = {name: figures["joules_per_frame"] for name, figures in policies.items()}
+        for name in RIVALS:
+            with self.subTest(name):
+                self.assertLessEqual(policies[name]["late"], 0.015)
+                self.assertAlmostEqual(policies[name]["fps"], 40, delta=0.6)
+                self.assertTrue(energy["part"] < energy[name] < 0.9 * energy["limiter"], energy)
+
+    def test_each_runs_flat_out_when_the_target_is_out_of_reach(self):
+        self.write_load([10] * 600)
+        policies = self.compare("--demand", 1.5)
+        for name in RIVALS:
+            self.assertAlmostEqual(policies[name]["fps"] / policies["limiter"]["fps"], 1, delta=0.005)
+
+    def test_each_is_labelled_in_the_json_the_table_and_the_report(self):
+        self.write_load([10] * 500)
+        policies = self.compare("--report", "report.html")
+        self.assertEqual([name for name in policies if policies[name].get("reimplementation")], RIVALS)
+        page = (self.folder / "report.html").read_text()
+        self.assertEqual(re.findall(r"<th>(\w+) <small>re-implementation", page), RIVALS)
+        table = self.part("compare", "--load", "load.csv", "--fps", 40).stdout
+        self.assertEqual(re.findall(r"^(\w+) +\*", table, re.MULTILINE), RIVALS)
+        self.assertIn("* A re-implementation", table)
+
+    def test_zeus_holds_one_cap_that_just_fits_the_heaviest_scene(self):
+        self.write_load([10] * 800 + [12] * 400 + [10] * 400)
+        zeus = self.follow("zeus", "--cards", "rtx3090", "--demand", 0.7)
+        self.assertEqual(len(set(self.clocks(zeus, 1, 40))), 1)
+        curve = json.loads((ROOT / "data/cards/rtx3090.json").read_text())["curve"]
+        slowdown = 1 + curve["clock_bound"] * (curve["top_mhz"] / self.clocks(zeus, 1, 40)[0] - 1)
+        heaviest_budgets = 0.7 * 12 / 10.5 * slowdown
+        self.assertTrue(0.95 < heaviest_budgets < 1.05, heaviest_budgets)
+
+    def test_autotdp_follows_the_load_in_steps_a_second_apart(self):
+        self.write_load([10] * 1200 + [11] * 1200 + [10] * 1200)
+        autotdp = self.follow("autotdp", "--cards", "rtx3090", "--demand", 0.75)
+        light, heavy, light_again = (self.clocks(autotdp, end_s - 10, end_s) for end_s in (30, 60, 90))
+        self.assertGreater(min(heavy), 1.05 * max(light + light_again))
+        falling = self.clocks(autotdp, 0, 4)
+        self.assertEqual(falling, sorted(falling, reverse=True))
+        self.assertIn(len(set(falling)), range(4, 8))  # four settings, and the points that span a change
+
+    def test_geopm_follows_activity_within_its_range_and_knows_no_target(self):
+        knee_mhz = json.loads((ROOT / "data/cards/rtx4080.json").read_text())["curve"]["knee_mhz"]
+        self.write_load([10] * 800)
+        for demand in (0.5, 0.7):
+            clocks = self.clocks(self.follow("geopm", "--cards", "rtx4080", "--demand", demand), 1, 20)
+            self.assertAlmostEqual(min(clocks), knee_mhz, delta=15)
+            self.assertAlmostEqual(max(clocks), knee_mhz, delta=15)
+        self.write_load([10] * 800 + [16] * 400)
+        geopm = self.follow("geopm", "--cards", "rtx4080", "--demand", 0.72)
+        self.assertGreater(min(self.clocks(geopm, 22, 30)), max(self.clocks(geopm, 1, 20)) + 50)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,10 @@
 (() => {
   const names = Object.keys(data.policies);
   const host = document.getElementById("charts");
-  /* Colours from the Okabe-Ito palette, which colour-blind readers can tell apart. */
+  /* Colours from the Okabe-Ito palette and a purple, which colour-blind readers can tell apart. */
   const policyColours = {
     static: "#999999", limiter: "#d55e00", simple: "#e69f00", paper: "#000000", part: "#009e73",
-    zeus: "#56b4e9", autotdp: "#cc79a7", geopm: "#e69f00", oracle: "#0072b2",
+    zeus: "#56b4e9", autotdp: "#cc79a7", geopm: "#5d3a9b", oracle: "#0072b2",
   };
   const isRival = (name) => data.policies[name].reimplementation === true;
   const labelOf = (name) => (isRival(name) ? `${name} (re-implementation)` : name);
@@ -80,7 +80,7 @@
   const policyCharts = [
     chart("Frame rate (simulated)", "The paced policies lie on top of one another.", "frames a second",
           byPolicy((point) => point.fps), { min: 0 }),
-    chart("Power (simulated)", "All cards together.", "watts", byPolicy((point) => point.power_w), { min: 0 }),
+    chart("Power (simulated)", "All cards together.", "watts", byPolicy((point) => point.power_w), {}),
   ];
   names.forEach((name, index) => {
     const label = add(picker, "label", "");

@@ -1,0 +1,108 @@
+/* What an experiment offers to the code that calls it, beyond what `part compare` shows. */
+#include "check.h"
+
+#include "base/parallel.h"
+#include "sim/experiment.h"
+
+enum { FRAMES = 800 };
+
+static const card_profile PROFILE = {.name = "Test card",
+                                     .vendor = "nvidia",
+                                     .curve = {1800, 1200, 1, 60, 120, 1},
+                                     .speed = 1,
+                                     .min_mhz = 300,
+                                     .max_mhz = 2100,
+                                     .step_mhz = 15,
+                                     .cap_min_w = 100,
+                                     .cap_default_w = 300,
+                                     .cap_max_w = 300,
+                                     .idle_w = 20,
+                                     .delay_s = 0.1,
+                                     .power_window_s = 1,
+                                     .heating_time_s = 30};
+
+/* Two cards of equal power, one three times as fast, so that moving work to it pays. */
+static experiment unlike_cards(void) {
+    static double frame_ms[FRAMES];
+    static const frame_load LOAD = {.frame_ms = frame_ms, .count = FRAMES};
+    for (int i = 0; i < FRAMES; i++) frame_ms[i] = 10 + 0.5 * sin(i);
+    experiment setup = {.cards = {PROFILE, PROFILE},
+                        .card_count = 2,
+                        .load = &LOAD,
+                        .fps = 40,
+                        .demand = 0.6,
+                        .warm_up_s = 10,
+                        .blur = SIM_REALISTIC};
+    setup.cards[1].speed = 3;
+    return setup;
+}
+
+static sim_result *run(const experiment *setup, int policy) {
+    static sim_result result;
+    assert_true(experiment_run(setup, policy, &result, NULL));
+    return &result;
+}
+
+TEST(a_fixed_split_holds_under_every_policy_which_still_keeps_up_but_saves_less) {
+    experiment fixed = unlike_cards(), free_split = fixed;
+    fixed.fixed_split = true;
+    for (int policy = 0; policy < SIM_POLICY_COUNT; policy++) {
+        const sim_result *result = run(&fixed, policy);
+        for (int i = 0; i < result->point_count; i++) assert_near(result->points[i].share[1], 0.75, 1e-9);
+        if (policy != POLICY_PART && policy != SIM_ORACLE) continue;
+        double fixed_w = result->power_w;
+        assert_true(result->late < 0.015 && result->fps > 39.8);
+        assert_true(fixed_w < 0.85 * run(&fixed, POLICY_LIMITER)->power_w);
+        assert_true(fixed_w > 1.05 * run(&free_split, policy)->power_w);
+    }
+}
+
+static void count_frame(void *context, const sim_frame *frame) {
+    assert_int_equal(frame->index, (*(int *)context)++);
+}
+
+TEST(a_watcher_sees_each_frame_once_and_no_rehearsal) {
+    int seen = 0;
+    experiment setup = unlike_cards();
+    setup.watcher = &(sim_watcher){count_frame, &seen};
+    setup.node_count = 2;
+    run(&setup, SIM_ZEUS);
+    assert_int_equal(seen, FRAMES);
+}
+
+typedef struct {
+    experiment setup;
+    sim_result results[SIM_POLICY_COUNT];
+} every_policy;
+
+static void run_policy(void *context, int policy) {
+    every_policy *runs = context;
+    experiment_run(&runs->setup, policy, &runs->results[policy], NULL);
+}
+
+TEST(runs_on_several_threads_give_what_they_give_alone) {
+    static every_policy runs;
+    runs.setup = unlike_cards();
+    runs.setup.node_count = 3;
+    parallel_for(SIM_POLICY_COUNT, 4, run_policy, &runs);
+    for (int policy = 0; policy < SIM_POLICY_COUNT; policy++)
+        assert_near(runs.results[policy].power_w, run(&runs.setup, policy)->power_w, 0);
+}
+
+TEST(too_many_nodes_are_refused) {
+    static sim_result result;
+    experiment setup = unlike_cards();
+    setup.node_count = SIM_MAX_NODES + 1;
+    part_error error;
+    assert_false(experiment_run(&setup, POLICY_PART, &result, &error));
+    assert_int_equal(error.kind, ERROR_INVALID);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_fixed_split_holds_under_every_policy_which_still_keeps_up_but_saves_less),
+        cmocka_unit_test(a_watcher_sees_each_frame_once_and_no_rehearsal),
+        cmocka_unit_test(runs_on_several_threads_give_what_they_give_alone),
+        cmocka_unit_test(too_many_nodes_are_refused)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
