@@ -17,6 +17,19 @@ def make_load(scenes, noise=0.04, seed=1):
     return [round(ms * (3 if chance.random() < 1 / 300 else 1), 3) for ms in costs]
 
 
+def read_curve(card):
+    return json.loads((ROOT / f"data/cards/{card}.json").read_text())["curve"]
+
+
+def slowdown(curve, mhz):
+    return 1 + curve["clock_bound"] * (curve["top_mhz"] / mhz - 1)
+
+
+def busy_w(curve, mhz):
+    voltage = 1 + curve["voltage_rise"] * max(0, mhz - curve["knee_mhz"]) / curve["top_mhz"]
+    return curve["static_w"] + curve["dynamic_w"] * mhz / curve["top_mhz"] * voltage**2
+
+
 class CompareTest(MachineTest):
     def write_load(self, costs, name="load.csv"):
         (self.folder / name).write_text("frame_ms\n" + "".join(f"{ms}\n" for ms in costs))
@@ -108,19 +121,14 @@ class Compare(CompareTest):
 
     def test_control_chooses_between_clocks_and_caps(self):
         self.write_load(make_load([(1000, 10)]))
-        words = (
-            "--cards",
-            "rx7900xtx",
-            "--policy",
-            "limiter,simple,part",
-            "--control",
-        )  # it has no useful cap
+        # Its cap can go only a little below its draw.
+        words = ("--cards", "rx7900xtx", "--policy", "limiter,simple,part", "--control")
         for control, saving in {"auto": ["part"], "clocks": ["simple", "part"], "caps": []}.items():
             watts = {
                 name: figures["power_w"]
                 for name, figures in self.compare(*words, control, "--demand", 0.5).items()
             }
-            self.assertEqual([name for name in watts if watts[name] < 0.98 * watts["limiter"]], saving)
+            self.assertEqual([name for name in watts if watts[name] < 0.93 * watts["limiter"]], saving)
 
     def test_stability_matches_arithmetic(self):
         self.write_load(([10] * 404 + [20] * 202) * 2 + [10])  # unpaced: 40 fps, then 20, for 10.1 s each
@@ -249,9 +257,7 @@ class Rivals(CompareTest):
         self.write_load([10] * 800 + [12] * 400 + [10] * 400)
         zeus = self.follow("zeus", "--cards", "rtx3090", "--demand", 0.7)
         self.assertEqual(len(set(self.clocks(zeus, 1, 40))), 1)
-        curve = json.loads((ROOT / "data/cards/rtx3090.json").read_text())["curve"]
-        slowdown = 1 + curve["clock_bound"] * (curve["top_mhz"] / self.clocks(zeus, 1, 40)[0] - 1)
-        heaviest_budgets = 0.7 * 12 / 10.5 * slowdown
+        heaviest_budgets = 0.7 * 12 / 10.5 * slowdown(read_curve("rtx3090"), self.clocks(zeus, 1, 40)[0])
         self.assertTrue(0.95 < heaviest_budgets < 1.05, heaviest_budgets)
 
     def test_autotdp_follows_the_load_in_steps_a_second_apart(self):
@@ -263,13 +269,13 @@ class Rivals(CompareTest):
         self.assertEqual(falling, sorted(falling, reverse=True))
         self.assertIn(len(set(falling)), range(4, 8))  # four settings, and the points that span a change
 
-    def test_geopm_follows_activity_within_its_range_and_knows_no_target(self):
-        knee_mhz = json.loads((ROOT / "data/cards/rtx4080.json").read_text())["curve"]["knee_mhz"]
+    def test_geopm_follows_activity_but_never_goes_below_the_efficient_clock(self):
+        curve = read_curve("rtx4080")
+        efficient_mhz = min(range(210, 2760, 15), key=lambda mhz: busy_w(curve, mhz) * slowdown(curve, mhz))
         self.write_load([10] * 800)
         for demand in (0.5, 0.7):
             clocks = self.clocks(self.follow("geopm", "--cards", "rtx4080", "--demand", demand), 1, 20)
-            self.assertAlmostEqual(min(clocks), knee_mhz, delta=15)
-            self.assertAlmostEqual(max(clocks), knee_mhz, delta=15)
+            self.assertEqual(set(clocks), {efficient_mhz})
         self.write_load([10] * 800 + [16] * 400)
         geopm = self.follow("geopm", "--cards", "rtx4080", "--demand", 0.72)
         self.assertGreater(min(self.clocks(geopm, 22, 30)), max(self.clocks(geopm, 1, 20)) + 50)
