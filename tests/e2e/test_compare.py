@@ -228,8 +228,8 @@ class Rivals(CompareTest):
         return [point["mhz"][0] for point in figures["points"] if from_s < point["time_s"] < to_s]
 
     def test_each_keeps_the_limits_and_saves_but_less_than_part(self):
-        self.write_load(make_load([(2000, 10)]))
-        policies = self.compare()
+        self.write_load(make_load([(2000, 10)], noise=0.08))
+        policies = self.compare("--demand", 0.75)
         energy = {name: figures["joules_per_frame"] for name, figures in policies.items()}
         for name in RIVALS:
             with self.subTest(name):
