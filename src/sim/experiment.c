@@ -109,11 +109,12 @@ static double shortfall(const sim_result *result, double target_fps) {
  * that comes nearest. */
 static bool tune_rival(const experiment *setup, int policy, rival_tuning *best, sim_result *trial,
                        part_error *error) {
+    const rival *tool = RIVALS[policy];
     experiment unwatched = *setup;
     unwatched.watcher = NULL;
     double least_short = INFINITY, least_j = INFINITY;
     for (int way = 0; way < RIVAL_WAYS; way++) {
-        int step_count = RIVALS[policy]->step_count(setup, way), misses = 0;
+        int step_count = tool->step_count(setup, way), misses = 0;
         for (int step = 0; step < step_count && misses < MISSES_IN_A_ROW; step++) {
             if (!run_once(&unwatched, policy, (rival_tuning){way, step}, trial, error)) return false;
             double short_by = shortfall(trial, setup->fps);
@@ -133,9 +134,10 @@ bool experiment_run(const experiment *setup, int policy, sim_result *result, par
     rival_tuning tuning = {0};
     result->policy = policy;
     result->tuning[0] = '\0';
-    if (RIVALS[policy]) {
+    const rival *tool = RIVALS[policy];
+    if (tool) {
         if (!tune_rival(setup, policy, &tuning, result, error)) return false;
-        RIVALS[policy]->describe(setup, tuning, result->tuning, sizeof result->tuning);
+        tool->describe(setup, tuning, result->tuning, sizeof result->tuning);
     }
     return run_once(setup, policy, tuning, result, error);
 }

@@ -6,33 +6,15 @@
 
 enum { FRAMES = 800 };
 
-static const card_profile PROFILE = {.name = "Test card",
-                                     .vendor = "nvidia",
-                                     .curve = {1800, 1200, 1, 60, 120, 1},
-                                     .speed = 1,
-                                     .min_mhz = 300,
-                                     .max_mhz = 2100,
-                                     .step_mhz = 15,
-                                     .cap_min_w = 100,
-                                     .cap_default_w = 300,
-                                     .cap_max_w = 300,
-                                     .idle_w = 20,
-                                     .delay_s = 0.1,
-                                     .power_window_s = 1,
-                                     .heating_time_s = 30};
-
 /* Two cards of equal power, one three times as fast, so that moving work to it pays. */
 static experiment unlike_cards(void) {
     static double frame_ms[FRAMES];
     static const frame_load LOAD = {.frame_ms = frame_ms, .count = FRAMES};
     for (int i = 0; i < FRAMES; i++) frame_ms[i] = 10 + 0.5 * sin(i);
-    experiment setup = {.cards = {PROFILE, PROFILE},
-                        .card_count = 2,
-                        .load = &LOAD,
-                        .fps = 40,
-                        .demand = 0.6,
-                        .warm_up_s = 10,
-                        .blur = SIM_REALISTIC};
+    experiment setup = {
+        .card_count = 2, .load = &LOAD, .fps = 40, .demand = 0.6, .warm_up_s = 10, .blur = SIM_REALISTIC};
+    assert_true(card_profile_read("rtx3090", &setup.cards[0], NULL));
+    setup.cards[1] = setup.cards[0];
     setup.cards[1].speed = 3;
     return setup;
 }
