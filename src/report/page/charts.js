@@ -2,11 +2,6 @@
 (() => {
   const names = Object.keys(data.policies);
   const host = document.getElementById("charts");
-  /* Colours from the Okabe-Ito palette and a purple, which colour-blind readers can tell apart. */
-  const policyColours = {
-    static: "#999999", limiter: "#d55e00", simple: "#e69f00", paper: "#000000", part: "#009e73",
-    zeus: "#56b4e9", autotdp: "#cc79a7", geopm: "#5d3a9b", oracle: "#0072b2",
-  };
   const isRival = (name) => data.policies[name].reimplementation === true;
   const labelOf = (name) => (isRival(name) ? `${name} (re-implementation)` : name);
   const cardColours = ["#0072b2", "#009e73", "#d55e00", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#999999"];
