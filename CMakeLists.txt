@@ -36,6 +36,7 @@ function(part_need name package)
 endfunction()
 part_need(jansson libjansson-dev)
 part_need(cminpack libcminpack-dev)
+part_need(zlib zlib1g-dev)
 
 # A static library made of every C file in the current folder.
 function(part_module name)
@@ -44,7 +45,7 @@ function(part_module name)
   target_link_libraries(part_${name} PUBLIC ${ARGN})
 endfunction()
 
-foreach(module base client formats profile gpu learn control govern sim report)
+foreach(module base client formats profile gpu learn control govern sim train report)
   add_subdirectory(src/${module})
 endforeach()
 add_subdirectory(apps/common)

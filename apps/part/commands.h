@@ -7,5 +7,7 @@ int command_run(int argc, char **argv);
 int command_restore(int argc, char **argv);
 int command_compare(int argc, char **argv);
 int command_demo(int argc, char **argv);
+int command_forecast(int argc, char **argv);
+int command_train(int argc, char **argv);
 
 #endif

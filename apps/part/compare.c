@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "comparison.h"
+#include "method_options.h"
 #include "output.h"
 #include "report/html.h"
 
@@ -25,6 +26,7 @@ int command_compare(int argc, char **argv) {
     experiment setup = default_experiment();
     const char *load_path = NULL, *report_path = NULL, *control = "auto";
     option_list cards = {0}, policies = {0};
+    method_request learned = {0};
     bool json = false;
     int seed = 1;
     const option_spec options[] = {
@@ -43,6 +45,7 @@ int command_compare(int argc, char **argv) {
          .integer = &setup.node_count, .low = 1, .high = SIM_MAX_NODES},
         {"control", "WHAT", "for simple, paper and part: auto (each one's own; the default), clocks or caps",
          .text = &control},
+        METHOD_OPTIONS(learned),
         {"seed", "N", "for the simulated noise (default: 1)", .integer = &seed, .low = 0, .high = INT_MAX},
         {"report", "FILE", "also write an HTML report with charts", .text = &report_path},
         {"json", NULL, "print JSON", .flag = &json},
@@ -63,7 +66,7 @@ int command_compare(int argc, char **argv) {
          FAIL(&error, ERROR_INVALID, "give both --load FILE and --fps N; see `part compare --help`")) &&
         (!report_path || check_report_path(report_path, load_path, &error)) &&
         choose_control(&setup, control, &error) && choose_cards(&setup, &cards, &error) &&
-        load_read(load_path, &load, &error);
+        method_choose(&learned, &setup.method, &error) && load_read(load_path, &load, &error);
     setup.load = &load;
     setup.seed = (uint64_t)seed;
     done = done && run_comparison(&setup, &policies, &results, &error);
@@ -76,6 +79,7 @@ int command_compare(int argc, char **argv) {
         !report_write(report_path, &results, &(report_subject){.load_name = load_path}, &error))
         status = fail_with(&error, EXIT_FAILED);
     free(results.policies);
+    free(learned.weights);
     load_free(&load);
     return status;
 }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "comparison.h"
+#include "method_options.h"
 #include "output.h"
 #include "renderer.h"
 #include "report/html.h"
@@ -77,9 +78,10 @@ int command_demo(int argc, char **argv) {
         false};
     part_error error;
     demo_paths paths;
+    method_request learned = {0};
     experiment setup = default_experiment();
     if (options_parse(&spec, argc, argv, &error) < 0 || !choose_cards(&setup, NULL, &error) ||
-        !find_paths(folder, &paths, &error))
+        !find_paths(folder, &paths, &error) || !method_choose(&learned, &setup.method, &error))
         return fail_with(&error, EXIT_BAD_INPUT);
 
     frame_load load = {0};
@@ -99,6 +101,7 @@ int command_demo(int argc, char **argv) {
         printf("\nReport: %s\n", paths.report);
     }
     free(results.policies);
+    free(learned.weights);
     load_free(&load);
     return done ? EXIT_SUCCESS : fail_with(&error, EXIT_FAILED);
 }

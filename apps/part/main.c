@@ -17,6 +17,8 @@ static const struct {
     {"run", "hold a program's frame rate at the fewest watts", command_run},
     {"restore", "put back any settings that a run left behind", command_restore},
     {"compare", "compare policies on simulated cards", command_compare},
+    {"forecast", "print the forecaster's predictions for a capture", command_forecast},
+    {"train", "train or fine-tune the forecaster and the learned policies", command_train},
     {"demo", "render a scene, simulate three unlike GPUs, and write a report", command_demo},
 };
 

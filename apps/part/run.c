@@ -5,6 +5,7 @@
 #include "govern/child.h"
 #include "govern/session.h"
 #include "govern/signals.h"
+#include "method_options.h"
 #include "output.h"
 #include "run_summary.h"
 
@@ -19,8 +20,8 @@ static bool choose(run_config *config, const char *policy, const char *control, 
     if (!config->program[0])
         return FAIL(error, ERROR_INVALID, "give a program to run: part run --fps 60 -- PROGRAM");
     if (policy_find(policy) < 0)
-        return FAIL(error, ERROR_INVALID, "unknown policy '%s'; choose part, simple, limiter or static",
-                    policy);
+        return FAIL(error, ERROR_INVALID,
+                    "unknown policy '%s'; choose part, paper, simple, limiter or static", policy);
     config->policy = (policy_kind)policy_find(policy);
     int choice = text_find(control, CONTROLS, COUNT_OF(CONTROLS));
     if (choice < 0)
@@ -41,11 +42,19 @@ static bool check_outputs(const run_config *config, const char *summary_path, pa
     return writable;
 }
 
+static bool choose_method(run_config *config, method_request *request, part_error *error) {
+    privilege_begin_user_files(config->user);
+    bool chosen = method_choose(request, &config->method, error);
+    privilege_end_user_files(config->user);
+    return chosen;
+}
+
 int command_run(int argc, char **argv) {
     /* A thread that is stuck in a driver outlives this function. */
     static char state[PATH_MAX];
     static invoking_user user;
     static run_summary summary;
+    static method_request learned;
     run_config config = {.fps = UNKNOWN, .state = state, .user = &user, .notes = HURRIED_NOTES};
     const char *policy = "part", *control = "auto", *summary_path = NULL;
     option_list names = {0};
@@ -54,8 +63,9 @@ int command_run(int argc, char **argv) {
         {"apply", NULL, "change clocks and caps; without it, only pace and say what would be set",
          .flag = &config.apply},
         {"gpu", "ID", "govern this card: its number, id or PCI address (repeatable)", .list = &names},
-        {"policy", "NAME", "part (the default), simple, limiter or static", .text = &policy},
+        {"policy", "NAME", "part (the default), paper, simple, limiter or static", .text = &policy},
         {"control", "WHAT", "auto (clocks, else caps; the default), clocks or caps", .text = &control},
+        METHOD_OPTIONS(learned),
         {"summary", "FILE", "write the summary as JSON; - is standard output", .text = &summary_path},
         {"trace", "FILE", "write each GPU's readings and settings over time as CSV",
          .text = &config.trace_path},
@@ -77,7 +87,8 @@ int command_run(int argc, char **argv) {
     if (summary_path && strcmp(summary_path, "-") == 0) summary_path = "/dev/stdout";
     config.selection = (gpu_selection){names.items, names.count};
     if (!choose(&config, policy, control, &error) || !privilege_find_invoker(&user, &error) ||
-        !check_outputs(&config, summary_path, &error) || (!state_folder(state, &error) && config.apply))
+        !check_outputs(&config, summary_path, &error) || !choose_method(&config, &learned, &error) ||
+        (!state_folder(state, &error) && config.apply))
         return fail_with(&error, EXIT_PART_FAILED);
 
     if (!session_run(&config, &summary, &error)) return fail_with(&error, summary.exit_status);

@@ -78,3 +78,9 @@ void notify(const notifier *to, const char *format, ...) {
     va_end(arguments);
     to->say(to->context, line);
 }
+
+bool error_none_of(const part_error *errors, int count, part_error *error) {
+    for (int i = 0; i < count; i++)
+        if (errors[i].kind != ERROR_NONE) return FAIL(error, errors[i].kind, "%s", errors[i].message);
+    return true;
+}

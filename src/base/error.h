@@ -32,6 +32,9 @@ void error_set_errno(part_error *error, const char *format, ...) __attribute__((
 void error_prefix(part_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void error_append(part_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* For jobs that each had an error of their own, zeroed at first: passes on the first that was set. */
+bool error_none_of(const part_error *errors, int count, part_error *error);
+
 /* For `return FAIL(...)`. */
 #define FAIL(...) (error_set(__VA_ARGS__), false)
 #define FAIL_ERRNO(...) (error_set_errno(__VA_ARGS__), false)

@@ -147,3 +147,14 @@ bool path_beside_executable(const char *name, char out[PATH_MAX], part_error *er
     return text_format(out, PATH_MAX, "%s/%s", dirname(executable), name) ||
            FAIL(error, ERROR_INVALID, "the path of %s is too long", name);
 }
+
+bool path_of_shipped(const char *name, char out[PATH_MAX], part_error *error) {
+    static const char *const PLACES[] = {"share/part", "../share/part"};
+    for (size_t i = 0; i < sizeof PLACES / sizeof *PLACES; i++) {
+        char relative[PATH_MAX];
+        TEXT_FORMAT(relative, "%s/%s", PLACES[i], name);
+        if (!path_beside_executable(relative, out, error)) return false;
+        if (access(out, F_OK) == 0) return true;
+    }
+    return FAIL(error, ERROR_MISSING, "PART's data files are not installed: there is no %s", out);
+}

@@ -26,4 +26,7 @@ bool folder_create(const char *path, part_error *error);
 /* The path of `name` in the folder of the running executable. */
 bool path_beside_executable(const char *name, char out[PATH_MAX], part_error *error);
 
+/* The path of one of PART's own data files or folders, in a build or where it is installed. */
+bool path_of_shipped(const char *name, char out[PATH_MAX], part_error *error);
+
 #endif

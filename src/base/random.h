@@ -3,6 +3,7 @@
 #define PART_BASE_RANDOM_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -26,6 +27,23 @@ static inline random_stream random_open(uint64_t seed, uint64_t index) {
 /* In [0, 1). */
 static inline double random_uniform(random_stream *stream) {
     return (double)(random_bits(stream) >> 11) * 0x1p-53;
+}
+
+static inline bool random_happens(random_stream *stream, double chance) {
+    return random_uniform(stream) < chance;
+}
+
+static inline uint64_t random_below(random_stream *stream, uint64_t count) {
+    return random_bits(stream) % count;
+}
+
+static inline double random_between(random_stream *stream, double low, double high) {
+    return low + (high - low) * random_uniform(stream);
+}
+
+/* Each doubling between the two is equally likely. */
+static inline double random_scale(random_stream *stream, double low, double high) {
+    return low * pow(high / low, random_uniform(stream));
 }
 
 static inline double random_normal(random_stream *stream) {

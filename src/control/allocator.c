@@ -18,7 +18,7 @@ typedef struct {
     const card_terms *cards;
     int card_count;
     const frame_demand *demand;
-    double work_per_s;
+    double work_per_s, deadline_s;
     card_hull hulls[CONTROL_MAX_CARDS];
     allocation best;
     double best_late_chance;
@@ -80,8 +80,7 @@ static bool consider(search *state, const position *at) {
            late_chance = 1;
     if (at->speed >= demand->min_speed) {
         energy_cost = log(at->awake_w + at->busy_w * state->work_per_s / at->speed) + at->extra_cost;
-        double capacity = at->speed * demand->period_s * LATE_BUDGETS;
-        late_chance = forecast_chance_above(demand->forecast, capacity);
+        late_chance = forecast_chance_above(demand->forecast, at->speed * state->deadline_s);
         cost = energy_cost + demand->late_price * late_chance;
     }
     if (cost < state->best.cost) {
@@ -215,6 +214,7 @@ allocation allocate(const card_terms *cards, int card_count, const frame_demand 
                     .card_count = card_count,
                     .demand = demand,
                     .work_per_s = forecast_mean(demand->forecast) / demand->period_s,
+                    .deadline_s = demand->period_s * LATE_BUDGETS * exp(-demand->margin),
                     .best.cost = INFINITY,
                     .best_late_chance = 1};
     for (int card = 0; card < card_count; card++)

@@ -25,6 +25,7 @@ typedef struct {
     double period_s;
     double min_speed;          /* all cards together; if it cannot be had, the fastest plan wins */
     double late_price;         /* what a late frame is worth, in frames' energy */
+    double margin;             /* frames are taken to be this much heavier than forecast, in log units */
     const double *fixed_share; /* NULL if the work can be split at will */
     unsigned round;            /* counts decisions, so that a search among many cards can take turns */
 } frame_demand;

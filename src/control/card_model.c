@@ -11,7 +11,8 @@ void card_model_init(card_model *card, const card_facts *facts, const card_memor
     memset(card, 0, sizeof *card);
     response_init(&card->response, &facts->ladder, facts->max_mhz);
     power_model_init(&card->power, facts->rated_w, facts->idle_w);
-    card->utilization = UNKNOWN;
+    card->utilization = card->power_w = card->temperature_c = UNKNOWN;
+    card->rated_w = facts->rated_w;
     card->fitted_s = UNKNOWN;
     card->power_window_s = known_or(facts->power_window_s, READING_S);
     card->metered = facts->rated_w > 0;
@@ -107,6 +108,8 @@ void card_model_observe_work(card_model *card, double start_s, double end_s, dou
 
 void card_model_observe_report(card_model *card, const card_report *report) {
     card->utilization = report->utilization;
+    card->power_w = known_or(report->power_w, card->power_w);
+    card->temperature_c = report->temperature_c;
     if (card->burst_count == 0) return;
     double end_s = card->bursts[(card->burst_count - 1) % CARD_BURSTS].end_s;
     /* The lesser of two spans: after a rise in load, the clock reading may still be from before it. */

@@ -26,7 +26,8 @@ typedef struct {
     power_model power;
     card_offer offer;
     double shape_exponent, shape_clocks[LADDER_MAX_RUNGS]; /* what the offer's speeds were worked out for */
-    double utilization, duty, power_window_s;
+    double utilization, power_w, temperature_c;            /* the last readings */
+    double duty, rated_w, power_window_s;
     bool metered, dropped;
 
     work_burst bursts[CARD_BURSTS];

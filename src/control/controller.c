@@ -16,10 +16,25 @@ const char *policy_name(policy_kind policy) { return POLICY_NAMES[policy]; }
 
 int policy_find(const char *name) { return text_find(name, POLICY_NAMES, POLICY_COUNT); }
 
+static control_method settle_method(policy_kind policy, control_method method) {
+    if (!method.weights || (policy != POLICY_PART && policy != POLICY_PAPER)) {
+        bool simpler = policy == POLICY_PART && method.forecast > FORECAST_PLAIN;
+        return (control_method){simpler ? method.forecast : FORECAST_PLAIN, MARGIN_PLAIN, NULL, NULL};
+    }
+    if (method.forecast == FORECAST_DEFAULT) method.forecast = FORECAST_GRU;
+    if (method.margin == MARGIN_DEFAULT) method.margin = MARGIN_PPO;
+    if (policy == POLICY_PAPER) method.margin = MARGIN_PLAIN;
+    return method;
+}
+
 controller *controller_create(const controller_config *config) {
     controller *control = calloc(1, sizeof *control);
     if (!control) return NULL;
     control->config = *config;
+    control->config.method = settle_method(config->policy, config->method);
+    if (config->policy == POLICY_PAPER && !config->method.weights) control->config.policy = POLICY_PART;
+    control->choice = PLAIN_CHOICE;
+    control->chosen_s = control->late_s = -INFINITY;
     control->period_s = control->frame_interval_s = 1 / config->fps;
     control->decided_s = UNKNOWN;
     speed_model_init(&control->speeds);
@@ -34,6 +49,7 @@ static void reset_card(controller *control, int card) {
     probe_init(&control->probes[card]);
     control->plan.rung[card] = control->cards[card].response.ladder.count - 1;
     control->moved_s[card] = -INFINITY;
+    control->limit_level[card] = 1;
 }
 
 int controller_add_card(controller *control, const card_facts *facts, const card_memory *memory) {
@@ -100,6 +116,7 @@ static frame_demand guarded_demand(const controller *control) {
     frame_demand demand = {.forecast = &control->forecast,
                            .period_s = control->period_s,
                            .min_speed = guard->limit_speed,
+                           .margin = control->choice.margin,
                            .fixed_share = controller_fixed_share(control),
                            .round = control->decisions};
     if (isfinite(guard->limit_speed)) return demand;
@@ -184,13 +201,15 @@ void controller_decide(controller *control, double now_s, control_decision *deci
     allocation plan = flat_out;
     control->top_speed = flat_out.speed;
 
-    policy_kind policy = control->config.policy;
     bool stalled = control->forecast.frames == 0 ||
                    now_s - control->last_frame.end_s > STALL_S + 2 * control->frame_interval_s;
     bool warm = !stalled && control->status.frames - control->warm_from_frame >= WARM_UP_FRAMES &&
                 now_s - control->warm_from_s >= WARM_UP_S;
+    if (warm) margin_choose(control, now_s);
+    policy_kind policy = control->config.policy;
     frame_demand demand = guarded_demand(control);
     if (warm && policy == POLICY_PART) plan = policy_part_plan(control, &demand, now_s);
+    if (warm && policy == POLICY_PAPER) plan = policy_paper_plan(control, &demand, now_s);
     if (warm && policy == POLICY_SIMPLE) plan = policy_simple_plan(control, &demand, now_s);
     for (int i = 0; i < control->card_count; i++) {
         if (plan.rung[i] != control->plan.rung[i]) control->moved_s[i] = now_s;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "control/card_model.h"
+#include "control/forecaster.h"
 #include "control/guard.h"
 #include "control/method.h"
 
@@ -41,6 +42,7 @@ typedef struct {
     double missed_s[TARGET_STATES], best_fps;
     /* Against a frame limiter, by the learned models: saved so far, or if only advising, that could be. */
     double saved_j;
+    bool learned_failed; /* a network gave something that is not a number, and was put aside */
 } controller_status;
 
 typedef struct controller controller;
@@ -63,5 +65,7 @@ void controller_observe_frame(controller *control, const frame_report *frame);
 /* Call it about ten times a second, and after a late frame. */
 void controller_decide(controller *control, double now_s, control_decision *decision);
 controller_status controller_report(const controller *control);
+/* What the forecaster was told of the last frame, for training. */
+const frame_sample *controller_last_sample(const controller *control);
 
 #endif

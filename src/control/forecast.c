@@ -17,8 +17,12 @@ static const double TAKE_BACK_BELOW = 0.38;
 enum { TAKE_BACK_FRAMES = 4, ON_TRIAL_FRAMES = 24 };
 
 void forecast_init(load_forecast *forecast) {
-    *forecast = (load_forecast){
-        .log_level = UNKNOWN, .level_before_rise = UNKNOWN, .noise = FIRST_NOISE, .next_weight = 1};
+    *forecast = (load_forecast){.log_level = UNKNOWN,
+                                .log_typical = UNKNOWN,
+                                .log_centre = UNKNOWN,
+                                .level_before_rise = UNKNOWN,
+                                .noise = FIRST_NOISE,
+                                .next_weight = 1};
 }
 
 static int slot(long frame) { return (int)(frame % FORECAST_HISTORY); }
@@ -27,7 +31,7 @@ static void record_error(load_forecast *forecast, double log_work, double period
     long lag = (long)clamp(horizon_s / period_s, 1, fmin((double)forecast->frames, FORECAST_HISTORY - 1));
     int then = slot(forecast->frames - lag);
     int bin =
-        (int)clamp((log_work - forecast->past_level[then] - LOWEST_ERROR) / BIN_WIDTH, 0, FORECAST_BINS - 1);
+        (int)clamp((log_work - forecast->past_centre[then] - LOWEST_ERROR) / BIN_WIDTH, 0, FORECAST_BINS - 1);
     forecast->errors[bin] += forecast->next_weight;
     /* Instead of fading every bin, each frame weighs more than the last. A program's first seconds are
      * unlike the rest, so memory starts short. */
@@ -49,7 +53,6 @@ static double median_of_last(const load_forecast *forecast, int count) {
 /* `count` is the number of frames that speak for the new level. */
 static void jump(load_forecast *forecast, double log_level, int count) {
     forecast->log_level = log_level;
-    for (int i = 0; i < FORECAST_HISTORY; i++) forecast->past_level[i] = forecast->log_level;
     forecast->rise = forecast->fall = 0;
     forecast->rise_frames = forecast->fall_frames = 0;
     forecast->frames_at_level = count;
@@ -84,37 +87,58 @@ static int detect_cut(load_forecast *forecast, double error) {
     return cut;
 }
 
-int forecast_observe(load_forecast *forecast, double work, double period_s, double horizon_s) {
+static void follow_level(load_forecast *forecast, double error, double period_s) {
+    double noise = forecast->noise;
+    forecast->frames_at_level = clamp_int(forecast->frames_at_level + 1, 1, 1000);
+    double gain =
+        fmax(clamp(DRIFT * sqrt(60 * period_s) / noise, 0.01, 0.25), 1.0 / forecast->frames_at_level);
+    forecast->log_level += gain * clamp(error, -2 * noise, 2 * noise);
+    double slow_gain = fmax(0.02, 1 / ((double)forecast->frames + 4));
+    forecast->noise = fmax(MIN_NOISE, noise + slow_gain * (fmin(1.25 * fabs(error), 4 * noise) - noise));
+}
+
+static void follow_mean(load_forecast *forecast, double log_work, double log_typical, double period_s) {
+    double step = log_typical - forecast->log_typical, limit = 4 * forecast->noise;
+    forecast->swing = clamp(forecast->swing * fmax(0, 1 - period_s / SWING_S) + step, -MAX_SWING, MAX_SWING);
+    forecast->log_mean_over_level += 0.01 * (clamp(expm1(log_work - forecast->log_typical), -limit, limit) -
+                                             forecast->log_mean_over_level);
+}
+
+/* The histogram knows the load's tail better than any one quantile can, so the quantile only moves it. */
+static double centre_of(load_forecast *forecast, const forecast_hint *hint, double period_s) {
+    double spread = hint->log_upper - hint->log_level;
+    forecast->usual_spread += fmax(period_s / MEMORY_S, 1 / (MEMORY_OF_AGE * (double)forecast->frames + 1)) *
+                              (spread - forecast->usual_spread);
+    return hint->log_level + spread - forecast->usual_spread;
+}
+
+int forecast_observe(load_forecast *forecast, double work, double period_s, double horizon_s,
+                     const forecast_hint *hint) {
     double log_work = log(work);
-    if (forecast->frames == 0) forecast->log_level = log_work;
+    if (forecast->frames == 0) forecast->log_level = forecast->log_typical = log_work;
     if (forecast->frames > 3) record_error(forecast, log_work, period_s, horizon_s);
     forecast->log_work[slot(forecast->frames)] = log_work;
-    double error = log_work - forecast->log_level, noise = forecast->noise;
+    double error = log_work - forecast->log_level;
     int cut = detect_cut(forecast, error);
-    if (!cut) {
-        forecast->frames_at_level = clamp_int(forecast->frames_at_level + 1, 1, 1000);
-        double gain =
-            fmax(clamp(DRIFT * sqrt(60 * period_s) / noise, 0.01, 0.25), 1.0 / forecast->frames_at_level);
-        double step = gain * clamp(error, -2 * noise, 2 * noise);
-        forecast->log_level += step;
-        forecast->swing =
-            clamp(forecast->swing * fmax(0, 1 - period_s / SWING_S) + step, -MAX_SWING, MAX_SWING);
-        double slow_gain = fmax(0.02, 1 / ((double)forecast->frames + 4));
-        forecast->noise = fmax(MIN_NOISE, noise + slow_gain * (fmin(1.25 * fabs(error), 4 * noise) - noise));
-        forecast->log_mean_over_level +=
-            0.01 * (clamp(expm1(error), -4 * noise, 4 * noise) - forecast->log_mean_over_level);
-    }
-    forecast->past_level[slot(forecast->frames++)] = forecast->log_level;
+    if (!cut) follow_level(forecast, error, period_s);
+    double log_typical = hint ? hint->log_level : forecast->log_level;
+    if (!cut) follow_mean(forecast, log_work, log_typical, period_s);
+    forecast->log_typical = log_typical;
+    forecast->log_centre = hint ? centre_of(forecast, hint, period_s) : log_typical;
+    for (int i = 0; cut && i < FORECAST_HISTORY; i++) forecast->past_centre[i] = forecast->log_centre;
+    forecast->past_centre[slot(forecast->frames++)] = forecast->log_centre;
     return cut;
 }
 
 void forecast_rescale(load_forecast *forecast, double factor) {
     double shift = log(factor);
     forecast->log_level += shift;
+    forecast->log_typical += shift;
+    forecast->log_centre += shift;
     forecast->level_before_rise += shift;
     for (int i = 0; i < FORECAST_HISTORY; i++) {
         forecast->log_work[i] += shift;
-        forecast->past_level[i] += shift;
+        forecast->past_centre[i] += shift;
     }
 }
 
@@ -134,12 +158,12 @@ void forecast_prepare(load_forecast *forecast) {
 double forecast_level(const load_forecast *forecast) { return exp(forecast->log_level); }
 
 double forecast_mean(const load_forecast *forecast) {
-    return exp(forecast->log_level - forecast->swing + fmax(0, forecast->log_mean_over_level));
+    return exp(forecast->log_typical - forecast->swing + fmax(0, forecast->log_mean_over_level));
 }
 
 double forecast_chance_above(const load_forecast *forecast, double work) {
     double position =
-        clamp((log(work) - forecast->log_level - LOWEST_ERROR) / BIN_WIDTH, 0, FORECAST_BINS - 1e-9);
+        clamp((log(work) - forecast->log_centre - LOWEST_ERROR) / BIN_WIDTH, 0, FORECAST_BINS - 1e-9);
     if (!is_known(position)) return 1;
     int bin = (int)position;
     return forecast->exceeds[bin] + (position - bin) * (forecast->exceeds[bin + 1] - forecast->exceeds[bin]);
@@ -148,5 +172,5 @@ double forecast_chance_above(const load_forecast *forecast, double work) {
 double forecast_work_at_chance(const load_forecast *forecast, double chance) {
     int bin = 0;
     while (bin < FORECAST_BINS && forecast->exceeds[bin] > chance) bin++;
-    return exp(forecast->log_level + LOWEST_ERROR + bin * BIN_WIDTH);
+    return exp(forecast->log_centre + LOWEST_ERROR + bin * BIN_WIDTH);
 }

@@ -7,13 +7,21 @@
 
 enum { FORECAST_BINS = 256, FORECAST_HISTORY = 128 };
 
+/* Another forecaster's word on the frames at the horizon: the typical one, and an upper quantile. */
 typedef struct {
-    double log_level, log_mean_over_level;
+    double log_level, log_upper;
+} forecast_hint;
+
+typedef struct {
+    double log_level;   /* by the plain filter */
+    double log_typical; /* the same, unless there are hints */
+    double log_centre;  /* errors are measured from here: the upper quantile, less its usual distance */
+    double usual_spread, log_mean_over_level;
     double swing; /* of the level from its own recent average, in log units */
     double noise; /* the typical frame's distance from the level, in log units */
     long frames;
 
-    double log_work[FORECAST_HISTORY], past_level[FORECAST_HISTORY];
+    double log_work[FORECAST_HISTORY], past_centre[FORECAST_HISTORY];
     double level_before_rise; /* while the last rise may yet prove to be a run of hitches */
     double rise, fall;        /* cumulative evidence of a scene cut */
     int rise_frames, fall_frames, frames_at_level;
@@ -22,8 +30,9 @@ typedef struct {
 } load_forecast;
 
 void forecast_init(load_forecast *forecast);
-/* Returns +1 or -1 if this frame confirms a jump in the load, else 0. */
-int forecast_observe(load_forecast *forecast, double work, double period_s, double horizon_s);
+/* Returns +1 or -1 if this frame confirms a jump in the load, else 0. `hint` may be NULL. */
+int forecast_observe(load_forecast *forecast, double work, double period_s, double horizon_s,
+                     const forecast_hint *hint);
 /* For when the unit of work changes. */
 void forecast_rescale(load_forecast *forecast, double factor);
 

@@ -83,6 +83,7 @@ static void learn_speeds(controller *control, const frame_report *frame, const d
     if (factor == 1 || !(factor > 0)) return;
     forecast_rescale(&control->forecast, factor);
     guard_rescale(&control->guard, factor);
+    control->outlook.log_unit += log(factor);
     control->top_speed *= factor;
     control->split.speed *= factor;
 }
@@ -101,6 +102,7 @@ static guard_view view_cards(const controller *control) {
 static void count_lateness(controller *control, double gpu_s, double work, double now_s) {
     double deadline_s = LATE_BUDGETS * control->period_s;
     bool avoidable = gpu_s > deadline_s && work <= control->top_speed * deadline_s;
+    if (avoidable) control->late_s = now_s;
     if (now_s - control->first_frame_s > PRICING_FROM_S && !isfinite(control->guard.limit_speed))
         late_account_count(&control->lateness, avoidable);
 }
@@ -133,8 +135,9 @@ void controller_observe_frame(controller *control, const frame_report *frame) {
     guard_view view = view_cards(control);
     work = fmax(work, MIN_WORK);
     guard_observe(&control->guard, frame, gpu_s, work, &view);
-    int cut = forecast_observe(&control->forecast, work, control->frame_interval_s,
-                               DECISION_LAG_S + (control->has_reserve ? 0 : view.delay_s));
+    double horizon_s = DECISION_LAG_S + (control->has_reserve ? 0 : view.delay_s);
+    int cut = forecast_observe(&control->forecast, work, control->frame_interval_s, horizon_s,
+                               outlook_observe(control, work, horizon_s));
     if (!cut) return;
     speed_model_forget_runs(&control->speeds);
     control->cut_s = frame->end_s;

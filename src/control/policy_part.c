@@ -1,7 +1,7 @@
 /* The "part" policy: the cheapest plan under the learned models, moving no more often than it pays. */
 #include "control/state.h"
 
-static const double LOWER_EVERY_S = 0.45, WORTH_MOVING = 0.0025;
+static const double LOWER_EVERY_S = 0.45;
 static const double REST_AFTER_S = 3, CLEAR_GAIN = 0.04;
 static const double NO_LOWERING_AFTER_CUT_S = 0.1, NO_PROBING_AFTER_CUT_S = 0.7;
 /* The chance of a late frame that a probe may add: more at first, when there is most to learn. */
@@ -80,7 +80,7 @@ allocation policy_part_plan(controller *control, const frame_demand *demand, dou
         if (terms[i].pinned_rung < 0) terms[i].pinned_rung = parks ? best.rung[i] : control->plan.rung[i];
     }
     allocation kept = allocate(terms, count, demand);
-    if (kept.cost <= best.cost + WORTH_MOVING) return kept;
+    if (kept.cost <= best.cost + control->choice.worth_moving) return kept;
 
     for (int i = 0; i < count; i++)
         if (best.rung[i] > terms[i].pinned_rung || (now_s - control->moved_s[i] >= LOWER_EVERY_S &&

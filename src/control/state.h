@@ -6,6 +6,21 @@
 #include "control/late_price.h"
 #include "control/probe.h"
 
+typedef struct {
+    frame_sample sample;
+    gru_forecaster gru;
+    double average;
+    double log_unit; /* of work, against the unit that the samples keep */
+    forecast_hint hint;
+} load_outlook;
+
+typedef struct {
+    double margin;       /* frames are taken to be this much heavier than forecast, in log units */
+    double worth_moving; /* the least gain in a plan's cost for which settings change */
+} margin_choice;
+
+static const margin_choice PLAIN_CHOICE = {0, 0.0025};
+
 struct controller {
     controller_config config;
     double period_s;
@@ -13,6 +28,7 @@ struct controller {
     card_model cards[CONTROL_MAX_CARDS];
     speed_model speeds;
     load_forecast forecast;
+    load_outlook outlook;
     frame_guard guard;
     card_probe probes[CONTROL_MAX_CARDS];
 
@@ -23,6 +39,9 @@ struct controller {
     double busy_until_s; /* when resting a card last did not pay */
     bool has_reserve;    /* shares alone could meet a rise in load, with no wait for clocks */
     late_account lateness;
+    margin_choice choice;
+    double limit_level[CONTROL_MAX_CARDS]; /* under the paper policy, as a fraction of the default */
+    double chosen_s, late_s;               /* when a learned policy last acted, and a frame was last late */
 
     double first_frame_s, cut_s, warm_from_s, decided_s;
     long warm_from_frame;
@@ -39,8 +58,17 @@ const double *controller_fixed_share(const controller *control);
 /* Every card with a free choice of rung. */
 void controller_terms(const controller *control, card_terms *terms);
 
+/* Returns NULL if the plain forecast is to be used. */
+const forecast_hint *outlook_observe(controller *control, double work, double horizon_s);
+/* Without the GRU, the last vector stands in for the next. */
+card_vector outlook_next_vector(const controller *control, int card);
+void margin_choose(controller *control, double now_s);
+/* After a result that is not a number: the plain controller takes over for good. */
+void controller_abandon_learned(controller *control);
+
 /* Each returns the rungs that it wants, under a demand that already carries the guard's word. */
 allocation policy_part_plan(controller *control, const frame_demand *demand, double now_s);
+allocation policy_paper_plan(controller *control, const frame_demand *demand, double now_s);
 allocation policy_simple_plan(controller *control, const frame_demand *demand, double now_s);
 
 #endif

@@ -10,7 +10,7 @@
 enum { RECORD_VERSION = 1, GROWTH_FRAMES = 16384 };
 static const double MIN_FRAME_MS = 1e-6, MAX_FRAME_MS = 3600e3;
 
-static bool check_title(void *context, const char *text, part_error *error) {
+bool load_check_title(void *context, const char *text, part_error *error) {
     (void)context;
     if (text_starts_with(text, "# PART tile record"))
         return FAIL(error, ERROR_UNSUPPORTED,
@@ -20,7 +20,7 @@ static bool check_title(void *context, const char *text, part_error *error) {
            FAIL(error, ERROR_UNSUPPORTED, "this render record needs a newer PART");
 }
 
-static bool add_frame(void *context, const table_row *row, part_error *error) {
+bool load_add_row(void *context, const table_row *row, part_error *error) {
     frame_load *load = context;
     double frame_ms;
     if (!table_number(row, "frame_ms", "ms", &frame_ms, error)) return false;
@@ -28,6 +28,10 @@ static bool add_frame(void *context, const table_row *row, part_error *error) {
         load->missing++;
         return true;
     }
+    return load_add_frame(load, frame_ms, error);
+}
+
+bool load_add_frame(frame_load *load, double frame_ms, part_error *error) {
     if (frame_ms < MIN_FRAME_MS || frame_ms > MAX_FRAME_MS)
         return FAIL(error, ERROR_INVALID,
                     "frame_ms is %g, but a frame takes more than 0 ms and at most an hour", frame_ms);
@@ -44,7 +48,7 @@ static bool add_frame(void *context, const table_row *row, part_error *error) {
 
 bool load_read(const char *path, frame_load *load, part_error *error) {
     *load = (frame_load){0};
-    table_reader reader = {"frame_ms", check_title, add_frame, load};
+    table_reader reader = {"frame_ms", load_check_title, load_add_row, load, NULL};
     if (table_read(path, &reader, error) &&
         (load->count > 0 || FAIL(error, ERROR_INVALID, "%s has no frames under its header", path)))
         return true;

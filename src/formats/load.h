@@ -2,7 +2,7 @@
 #ifndef PART_FORMATS_LOAD_H
 #define PART_FORMATS_LOAD_H
 
-#include "base/error.h"
+#include "formats/table.h"
 
 enum { LOAD_MAX_FRAMES = 2000000 };
 
@@ -14,5 +14,10 @@ typedef struct {
 
 bool load_read(const char *path, frame_load *load, part_error *error);
 void load_free(frame_load *load);
+
+/* The steps of load_read, for readers that take other tables too. The context is the load. */
+bool load_check_title(void *context, const char *text, part_error *error);
+bool load_add_row(void *context, const table_row *row, part_error *error);
+bool load_add_frame(frame_load *load, double frame_ms, part_error *error);
 
 #endif

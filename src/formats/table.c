@@ -71,12 +71,15 @@ static bool take_row(table_row *row) {
     if (cells->seen > TABLE_MAX_COLUMNS)
         return FAIL(row->error, ERROR_INVALID, "over the limit of %d columns", TABLE_MAX_COLUMNS);
     if (cells->count == 0) return true;
-    int key = find_column(cells, reader->key_column, 0);
+    const char *key_column = reader->key_column;
+    if (reader->other_key_column && find_column(cells, key_column, 0) < 0)
+        key_column = reader->other_key_column;
+    int key = find_column(cells, key_column, 0);
     if (!row->header_line && key >= 0) {
         row->header = *cells;
         row->header_line = row->line;
-        return find_column(cells, reader->key_column, key + 1) < 0 ||
-               FAIL(row->error, ERROR_INVALID, "two columns are named %s; keep one", reader->key_column);
+        return find_column(cells, key_column, key + 1) < 0 ||
+               FAIL(row->error, ERROR_INVALID, "two columns are named %s; keep one", key_column);
     }
     if (row->searching) return true;
     if (!row->header_line) return !reader->title || take_title(row);
@@ -155,6 +158,10 @@ bool table_read(const char *path, const table_reader *reader, part_error *error)
     free(row);
     free(text);
     return read;
+}
+
+bool table_has_column(const table_row *row, const char *column) {
+    return find_column(&row->header, column, 0) >= 0;
 }
 
 const char *table_text(const table_row *row, const char *column) {

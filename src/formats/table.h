@@ -17,11 +17,13 @@ typedef struct {
     bool (*title)(void *context, const char *text, part_error *error);
     bool (*row)(void *context, const table_row *row, part_error *error);
     void *context;
+    const char *other_key_column; /* optional: a header may name this one instead */
 } table_reader;
 
 /* Errors, the callbacks' too, name the file and the line. */
 bool table_read(const char *path, const table_reader *reader, part_error *error);
 
+bool table_has_column(const table_row *row, const char *column);
 /* Column names match whatever their case, spacing and punctuation. "" if the cell is absent. */
 const char *table_text(const table_row *row, const char *column);
 /* Unknown for an empty or N/A cell. Takes a decimal comma, and `unit` (may be NULL) after the number. */

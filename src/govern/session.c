@@ -26,7 +26,7 @@ typedef struct {
     trace_writer trace;
     child_job job;
     int guardian;
-    bool turned_away, explained;
+    bool turned_away, explained, fell_back;
     double look_at_s, look_wait_s;
     double saved_j;
 } run_session;
@@ -79,6 +79,13 @@ static void report_target(run_session *session) {
     session->summary->best_fps = fmax(session->summary->best_fps, best_fps);
 }
 
+static void report_fallback(run_session *session) {
+    if (session->fell_back || !controller_report(session->crew.control).learned_failed) return;
+    session->fell_back = true;
+    notify(&session->config->notes,
+           "a learned network gave a result that is not a number; the plain controller takes over");
+}
+
 static void govern(run_session *session, double now_s) {
     gpu_roster *roster = &session->roster;
     roster_adopt_settled(roster);
@@ -90,6 +97,7 @@ static void govern(run_session *session, double now_s) {
         channel_plan plan = crew_decide(&session->crew, hands_off, now_s);
         link_publish(&session->link, &plan, now_s);
         report_target(session);
+        report_fallback(session);
     }
     look_for_cards(session, false, now_s);
 }

@@ -138,18 +138,9 @@ static int length_without_suffix(const char *name) {
 static bool has_suffix(const char *name) { return name[length_without_suffix(name)] != '\0'; }
 static int is_profile_entry(const struct dirent *entry) { return has_suffix(entry->d_name); }
 
-static bool find_shipped_folder(char folder[PATH_MAX], part_error *error) {
-    static const char *const PLACES[] = {"share/part/cards", "../share/part/cards"};
-    for (int i = 0; i < COUNT_OF(PLACES); i++) {
-        if (!path_beside_executable(PLACES[i], folder, error)) return false;
-        if (access(folder, F_OK) == 0) return true;
-    }
-    return FAIL(error, ERROR_MISSING, "the card profiles are not installed: there is no %s", folder);
-}
-
 static bool find_shipped(const char *name, char path[PATH_MAX], part_error *error) {
     char folder[PATH_MAX], known[512] = "";
-    if (!find_shipped_folder(folder, error)) return false;
+    if (!path_of_shipped("cards", folder, error)) return false;
     struct dirent **entries;
     int count = scandir(folder, &entries, is_profile_entry, alphasort);
     if (count < 0) return FAIL_ERRNO(error, "cannot list %s", folder);

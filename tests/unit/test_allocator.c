@@ -41,7 +41,7 @@ static double brute_force_w(const card_offer *offers, double work_per_s) {
 
 static frame_demand steady_demand(load_forecast *forecast, double work_per_s) {
     forecast_init(forecast);
-    for (int i = 0; i < 50; i++) forecast_observe(forecast, work_per_s / 60, 1 / 60.0, 0.1);
+    for (int i = 0; i < 50; i++) forecast_observe(forecast, work_per_s / 60, 1 / 60.0, 0.1, NULL);
     forecast_prepare(forecast);
     return (frame_demand){.forecast = forecast, .period_s = 1 / 60.0, .min_speed = work_per_s};
 }

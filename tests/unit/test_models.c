@@ -82,7 +82,7 @@ TEST(the_delay_and_the_cards_real_top_clock_are_learned_from_readings) {
 static int feed(load_forecast *forecast, random_stream *noise, double level, int frames) {
     int cuts = 0;
     while (frames-- > 0)
-        cuts += forecast_observe(forecast, level * exp(0.03 * random_normal(noise)), 1 / 60.0, 0.2);
+        cuts += forecast_observe(forecast, level * exp(0.03 * random_normal(noise)), 1 / 60.0, 0.2, NULL);
     forecast_prepare(forecast);
     return cuts;
 }
