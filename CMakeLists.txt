@@ -45,7 +45,7 @@ function(part_module name)
   target_link_libraries(part_${name} PUBLIC ${ARGN})
 endfunction()
 
-foreach(module base client formats profile gpu learn control govern sim train report)
+foreach(module base client formats profile gpu learn control govern sim train study report)
   add_subdirectory(src/${module})
 endforeach()
 add_subdirectory(apps/common)

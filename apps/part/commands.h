@@ -9,5 +9,6 @@ int command_compare(int argc, char **argv);
 int command_demo(int argc, char **argv);
 int command_forecast(int argc, char **argv);
 int command_train(int argc, char **argv);
+int command_experiment(int argc, char **argv);
 
 #endif

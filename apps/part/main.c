@@ -20,13 +20,14 @@ static const struct {
     {"forecast", "print the forecaster's predictions for a capture", command_forecast},
     {"train", "train or fine-tune the forecaster and the learned policies", command_train},
     {"demo", "render a scene, simulate three unlike GPUs, and write a report", command_demo},
+    {"experiment", "rerun the published study in the simulator", command_experiment},
 };
 
 static void print_usage(FILE *stream) {
     fprintf(stream, "PART runs GPU work at the fewest watts that still meet its target.\n\n"
                     "Usage: part COMMAND [OPTION]...\n\nCommands:\n");
     for (int i = 0; i < COUNT_OF(COMMANDS); i++)
-        fprintf(stream, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].purpose);
+        fprintf(stream, "  %-11s %s\n", COMMANDS[i].name, COMMANDS[i].purpose);
     fprintf(stream,
             "\n`part COMMAND --help` lists a command's options. `part --version` shows the version.\n");
 }

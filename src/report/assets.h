@@ -3,5 +3,6 @@
 #define PART_REPORT_ASSETS_H
 
 extern const char report_chart_library[], report_common[], report_charts[], report_style[];
+extern const char report_study_charts[], report_study_style[];
 
 #endif

@@ -1,0 +1,1 @@
+part_module(study part_sim)
