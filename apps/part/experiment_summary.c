@@ -19,8 +19,9 @@ bool print_study(const study *work, part_error *error) {
     const experiment *setup = &work->setup;
     printf("Simulated: ");
     for (int i = 0; i < setup->card_count; i++) printf("%s%s", i ? " + " : "", setup->cards[i].name);
-    printf("\n%g fps target, %d scene%s, %d seed%s\n", setup->fps, work->scene_count,
-           work->scene_count == 1 ? "" : "s", work->seed_count, work->seed_count == 1 ? "" : "s");
+    printf("\n%g fps target, %d scene%s (the weights trained on %d), %d seed%s\n", setup->fps,
+           work->scene_count, work->scene_count == 1 ? "" : "s", study_count_scenes(work, TRAINED_SCENES),
+           work->seed_count, work->seed_count == 1 ? "" : "s");
     bool whole = true;
     for (int which = 0; which < CASE_COUNT; which++)
         whole &= print_case((study_view){work, which, ALL_SCENES});

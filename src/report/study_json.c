@@ -96,6 +96,9 @@ static json_t *encode_case(const study *work, int which) {
     json_object_update_new(results, json_pack("{s:f, s:o, s:o}", "static_fps",
                                               STUDY_CASES[which].static_fraction * work->setup.fps, "nodes",
                                               encode_clusters(all), "scenes", scenes));
+    bool any_unseen = study_count_scenes(work, UNSEEN_SCENES) > 0;
+    json_object_set_new(results, "unseen",
+                        any_unseen ? encode_view((study_view){work, which, UNSEEN_SCENES}) : json_null());
     return results;
 }
 
@@ -106,15 +109,16 @@ static json_t *encode_forecast(const double *error, double below_upper) {
     return json_pack("{s:o, s:o}", "error", errors, "below_upper", json_from_reading(below_upper));
 }
 
+static json_t *encode_forecast_group(const study *work, int group) {
+    forecast_summary mean = study_forecast(work, group);
+    return mean.scene_count > 0 ? encode_forecast(mean.error, mean.below_upper) : json_null();
+}
+
 static json_t *encode_forecast_groups(const study *work) {
-    static const char *const KEYS[SCENE_GROUP_COUNT] = {"unseen", "trained_on", "all"};
-    json_t *groups = json_pack("{s:i}", "block_frames", STUDY_BLOCK_FRAMES);
-    for (int group = 0; group < SCENE_GROUP_COUNT; group++) {
-        forecast_summary mean = study_forecast(work, group);
-        json_object_set_new(groups, KEYS[group],
-                            mean.scene_count ? encode_forecast(mean.error, mean.below_upper) : json_null());
-    }
-    return groups;
+    return json_pack("{s:i, s:o, s:o, s:o}", "block_frames", STUDY_BLOCK_FRAMES, "unseen",
+                     encode_forecast_group(work, UNSEEN_SCENES), "trained_on",
+                     encode_forecast_group(work, TRAINED_SCENES), "all",
+                     encode_forecast_group(work, ALL_SCENES));
 }
 
 static json_t *encode_scenes(const study *work) {

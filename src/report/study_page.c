@@ -59,8 +59,11 @@ static void put_opening(page_writer *out) {
         if (i > 0) fputs(" + ", page);
         page_put_text(page, work->setup.cards[i].name);
     }
-    fprintf(page, "<dt>Target<dd>%g fps<dt>Scenes<dd>%d<dt>Seeds<dd>%d, from %llu<dt>Weights<dd>",
-            work->setup.fps, work->scene_count, work->seed_count, (unsigned long long)work->setup.seed);
+    fprintf(page,
+            "<dt>Target<dd>%g fps<dt>Scenes<dd>%d, of which the weights trained on %d<dt>Seeds<dd>%d, from "
+            "%llu<dt>Weights<dd>",
+            work->setup.fps, work->scene_count, study_count_scenes(work, TRAINED_SCENES), work->seed_count,
+            (unsigned long long)work->setup.seed);
     page_put_text(page, work->weights_name ? work->weights_name : "built in");
     fputs("</dl>\n", page);
     put_note(
@@ -140,18 +143,27 @@ static void put_nodes(page_writer *out) {
     put_each_case(out, table_of_nodes);
 }
 
+static void put_ablation_table(page_writer *out, study_view view) {
+    fputs("<p>", out->page);
+    describe_learning(out->page, view);
+    fputs("</p>\n", out->page);
+    put_table(out, table_of_ablation(view));
+}
+
 static void put_ablation(page_writer *out) {
+    int unseen = study_count_scenes(out->work, UNSEEN_SCENES), all = out->work->scene_count;
     fputs("<h2>Ablation (simulated)</h2>\n", out->page);
-    put_note(out, "Each variant changes the full method as it says; nothing is retrained. Energy can be "
-                  "bought with late "
-                  "frames, so a variant is better only if it lies below and to the left.");
+    put_note(
+        out,
+        "Each variant changes the full method as it says; nothing is retrained. Energy can be bought with "
+        "late frames, so a variant is better only if it lies below and to the left. Click a name to hide "
+        "it.");
     put_chart_place(out, "ablation");
-    for (int which = 0; which < CASE_COUNT; which++) {
-        study_view view = begin_case(out, which);
-        fputs("<p>", out->page);
-        describe_learning(out->page, view);
-        fputs("</p>\n", out->page);
-        put_table(out, table_of_ablation(view));
+    for (int which = 0; which < CASE_COUNT; which++) put_ablation_table(out, begin_case(out, which));
+    for (int which = 0; unseen > 0 && unseen < all && which < CASE_COUNT; which++) {
+        fprintf(out->page, "<h3>%s, without the scenes that the weights trained on</h3>\n",
+                STUDY_CASES[which].label);
+        put_ablation_table(out, (study_view){out->work, which, UNSEEN_SCENES});
     }
 }
 

@@ -260,11 +260,11 @@ grid table_of_forecasts(const study *work) {
         add_errors(&table, scene->trained_on ? "yes" : "no", scene->forecast.error,
                    scene->forecast.below_upper);
     }
-    for (int group = SCENES_UNSEEN; group <= SCENES_TRAINED_ON; group++) {
+    for (int group = UNSEEN_SCENES; group >= TRAINED_SCENES; group--) {
         forecast_summary mean = study_forecast(work, group);
         if (mean.scene_count < 2) continue;
         grid_add_row(&table, "mean", true);
-        add_errors(&table, group == SCENES_TRAINED_ON ? "yes" : "no", mean.error, mean.below_upper);
+        add_errors(&table, group == TRAINED_SCENES ? "yes" : "no", mean.error, mean.below_upper);
     }
     return table;
 }

@@ -19,9 +19,9 @@ void describe_published(FILE *stream) {
 }
 
 void describe_forecast(FILE *stream, const study *work) {
-    forecast_summary mean = study_forecast(work, SCENES_UNSEEN);
+    forecast_summary mean = study_forecast(work, UNSEEN_SCENES);
     bool unseen = mean.scene_count > 0;
-    if (!unseen) mean = study_forecast(work, SCENES_TRAINED_ON);
+    if (!unseen) mean = study_forecast(work, TRAINED_SCENES);
     fprintf(
         stream,
         "Published accuracy: %.0f%%. On the scenes that it %s on, the GRU is %.1f%% accurate;\nrepeating the "

@@ -1,12 +1,22 @@
 #include "study/analysis.h"
 
+static bool includes(const study *work, int group, int scene) {
+    if (group >= 0) return scene == group;
+    return group == ALL_SCENES || work->scenes[scene].trained_on == (group == TRAINED_SCENES);
+}
+
+int study_count_scenes(const study *work, int group) {
+    int count = 0;
+    for (int i = 0; i < work->scene_count; i++) count += includes(work, group, i);
+    return count;
+}
+
 double study_observation(study_view view, int arm, study_metric metric, int seed) {
-    int first = view.scene == ALL_SCENES ? 0 : view.scene;
-    int count = view.scene == ALL_SCENES ? view.work->scene_count : 1;
     double total = 0;
-    for (int i = first; i < first + count; i++)
-        total += view.work->scenes[i].cases[view.which_case].outcomes[seed][arm][metric];
-    return total / count;
+    for (int i = 0; i < view.work->scene_count; i++)
+        if (includes(view.work, view.scene, i))
+            total += view.work->scenes[i].cases[view.which_case].outcomes[seed][arm][metric];
+    return total / study_count_scenes(view.work, view.scene);
 }
 
 static void observe_seeds(study_view view, int arm, study_metric metric, double *values) {
@@ -22,11 +32,14 @@ estimate study_estimate(study_view view, int arm, study_metric metric) {
 
 static double test_scenes(study_view view, int arm, int baseline, study_metric metric) {
     double own[STUDY_MAX_SCENES], base[STUDY_MAX_SCENES];
-    for (view.scene = 0; view.scene < view.work->scene_count; view.scene++) {
-        own[view.scene] = study_estimate(view, arm, metric).mean;
-        base[view.scene] = study_estimate(view, baseline, metric).mean;
+    int count = 0;
+    for (int i = 0; i < view.work->scene_count; i++) {
+        if (!includes(view.work, view.scene, i)) continue;
+        study_view one = {view.work, view.which_case, i};
+        own[count] = study_estimate(one, arm, metric).mean;
+        base[count++] = study_estimate(one, baseline, metric).mean;
     }
-    return paired_t_test(own, base, view.work->scene_count).p;
+    return paired_t_test(own, base, count).p;
 }
 
 study_contrast study_compare(study_view view, int arm, int baseline, study_metric metric) {
@@ -38,7 +51,7 @@ study_contrast study_compare(study_view view, int arm, int baseline, study_metri
         ratios[seed] = base[seed] != 0 ? own[seed] / base[seed] : UNKNOWN;
     paired_test test = paired_t_test(own, base, count);
     return (study_contrast){test.difference, estimate_mean(ratios, count), test.p,
-                            view.scene == ALL_SCENES ? test_scenes(view, arm, baseline, metric) : UNKNOWN};
+                            test_scenes(view, arm, baseline, metric)};
 }
 
 static double saved_w(study_view view, int baseline, int cluster, int seed) {
@@ -55,10 +68,10 @@ estimate study_scaling(study_view view, int baseline, int cluster) {
     return estimate_mean(ratios, view.work->seed_count);
 }
 
-forecast_summary study_forecast(const study *work, scene_group group) {
+forecast_summary study_forecast(const study *work, int group) {
     forecast_summary sum = {0};
     for (const study_scene *scene = work->scenes; scene < work->scenes + work->scene_count; scene++) {
-        if (group != SCENES_ALL && scene->trained_on != (group == SCENES_TRAINED_ON)) continue;
+        if (!includes(work, group, (int)(scene - work->scenes))) continue;
         sum.scene_count++;
         sum.below_upper += scene->forecast.below_upper;
         for (int i = 0; i < PREDICTOR_COUNT; i++) sum.error[i] += scene->forecast.error[i];

@@ -6,9 +6,12 @@
 #include "base/statistics.h"
 #include "study/study.h"
 
-enum { ALL_SCENES = -1 };
+/* Groups of scenes, which stand where a scene's index could. The unseen ones are those not trained on. */
+enum { ALL_SCENES = -1, UNSEEN_SCENES = -2, TRAINED_SCENES = -3 };
 
-/* One case, on one scene or on all. */
+int study_count_scenes(const study *work, int group);
+
+/* One case, on one scene or on a group that is not empty. */
 typedef struct {
     const study *work;
     int which_case, scene;
@@ -29,15 +32,13 @@ study_contrast study_compare(study_view view, int arm, int baseline, study_metri
 /* The watts that `part` saves against a baseline on a cluster, over those that it saves on one node. */
 estimate study_scaling(study_view view, int baseline, int cluster);
 
-typedef enum { SCENES_UNSEEN, SCENES_TRAINED_ON, SCENES_ALL, SCENE_GROUP_COUNT } scene_group;
-
 /* Means over scenes, which are unknown if there are none. */
 typedef struct {
     int scene_count;
     double error[PREDICTOR_COUNT], below_upper;
 } forecast_summary;
 
-forecast_summary study_forecast(const study *work, scene_group group);
+forecast_summary study_forecast(const study *work, int group);
 /* The least error among the baselines that only repeat or average. */
 double best_naive_error(const double error[PREDICTOR_COUNT]);
 

@@ -128,6 +128,10 @@ class Experiment(MachineTest):
         for predictor in ("gru", "last_block", "block_average", "frame_average"):
             errors = [scene["forecast"]["error"][predictor] for scene in results["scenes"][4:]]
             self.assertAlmostEqual(results["forecast"]["unseen"]["error"][predictor], statistics.mean(errors))
+        case = results["cases"]["equal_rate"]
+        watts = [scene["ablation"]["full"]["power_w"]["mean"] for scene in case["scenes"][4:]]
+        unseen = case["unseen"]["ablation"]["full"]["power_w"]["mean"]
+        self.assertAlmostEqual(unseen, statistics.mean(watts), places=5)
 
     def test_the_report_and_the_summary_show_the_results_and_keep_names_as_text(self):
         name = "<img src=x>&\x1b[2J"
