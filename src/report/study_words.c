@@ -32,10 +32,14 @@ void describe_forecast(FILE *stream, const study *work) {
 
 void describe_learning(FILE *stream, study_view view) {
     study_contrast energy = study_compare(view, ARM_FULL_METHOD, ARM_NEITHER_LEARNED, METRIC_ENERGY);
-    fprintf(stream, "The full method takes %.1f%% %s energy a frame than the one with neither learned piece",
-            100 * fabs(energy.ratio.mean - 1), energy.ratio.mean <= 1 ? "less" : "more");
-    if (is_known(energy.p_seeds) && energy.p_seeds >= SIGNIFICANT_P) fputs("\n(which may be chance)", stream);
-    fprintf(stream, ",\nwith %.2f%% of frames late against %.2f%%.",
+    if (is_known(energy.p_seeds) && energy.p_seeds >= SIGNIFICANT_P)
+        fputs("The full method's energy a frame does not differ significantly from that with neither learned "
+              "piece.",
+              stream);
+    else
+        fprintf(stream, "The full method takes %.2f%% %s energy a frame than with neither learned piece.",
+                100 * fabs(energy.ratio.mean - 1), energy.ratio.mean <= 1 ? "less" : "more");
+    fprintf(stream, " It has %.2f%% of frames late, against %.2f%%.",
             100 * study_estimate(view, ARM_FULL_METHOD, METRIC_LATE).mean,
             100 * study_estimate(view, ARM_NEITHER_LEARNED, METRIC_LATE).mean);
 }

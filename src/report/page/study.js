@@ -1,6 +1,7 @@
 /* Draws the experiment's charts from the JSON in #data. */
 (() => {
   const SHOWN_AT_FIRST = ["static", "simple", "paper", "part"];
+  const LEARNING_VARIANTS = 6; /* the first ones, which differ only in what is learned */
   const PALETTE = ["#009e73", "#d55e00", "#e69f00", "#56b4e9", "#0072b2", "#444444", "#cc79a7", "#999999"];
   const SHAPES = ["circle", "triangle", "rect", "rectRot"];
   const policyLabel = (name) => (data.reimplemented.includes(name) ? `${name} (re-implementation)` : name);
@@ -122,8 +123,7 @@
     });
   });
 
-  sideBySide("ablation", (parent, title, study) => {
-    const variants = Object.entries(study.ablation);
+  function drawAblation(parent, title, variants) {
     const intervals = paint("intervals", (ctx, { x, y }, chart) =>
       variants.forEach(([, { late, joules_per_frame: energy }], i) => {
         if (!chart.isDatasetVisible(i)) return;
@@ -140,8 +140,20 @@
     const datasets = variants.map(([label, { late, joules_per_frame: energy }], i) =>
       coloured(label, PALETTE[i], [{ x: 100 * late.mean, y: energy.mean }],
                { pointRadius: i ? 5 : 8, pointStyle: SHAPES[i % SHAPES.length] }));
+    const spanning = (key, scale) => {
+      const ends = variants.flatMap(([, { [key]: { mean, margin } }]) => [mean - margin, mean + margin]);
+      return { suggestedMin: scale * Math.max(0, Math.min(...ends)), suggestedMax: scale * Math.max(...ends) };
+    };
     draw(parent, title, "scatter", { datasets }, {
-      scales: { x: axis("avoidably late (%)", { grace: "15%" }), y: axis("joules a frame", { grace: "10%" }) },
+      scales: {
+        x: axis("avoidably late (%)", spanning("late", 100)),
+        y: axis("joules a frame", spanning("joules_per_frame", 1)),
+      },
     }, [intervals]);
+  }
+  sideBySide("ablation", (parent, title, study) => {
+    const variants = Object.entries(study.ablation);
+    drawAblation(parent, title, variants);
+    drawAblation(parent, `${title}: the forecast and the margin, closer`, variants.slice(0, LEARNING_VARIANTS));
   });
 })();
