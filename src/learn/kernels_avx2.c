@@ -7,7 +7,11 @@
 #define KERNEL static __attribute__((target("avx2,fma")))
 /* Inlined with constant sizes and unrolled, a tile's arrays become registers. */
 #define INLINED KERNEL inline __attribute__((always_inline))
+#ifdef __clang__
+#define UNROLLED _Pragma("unroll")
+#else
 #define UNROLLED _Pragma("GCC unroll 8")
+#endif
 
 typedef __m256 floats;
 
