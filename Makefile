@@ -10,7 +10,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel 4
 configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2)
 build = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all setup demo test test-embree4 sanitize lint format bench bench-render clean
+.PHONY: all setup demo test test-embree4 sanitize lint format bench bench-learn bench-render clean
 
 all:
 	@command -v cmake >/dev/null || { echo "cmake is missing: run \`make setup\` first." >&2; exit 1; }
@@ -54,6 +54,13 @@ bench:
 	@scripts/setup build test
 	@$(call build,$(BUILD),-DPART_TESTS=ON)
 	@python3 bench/overhead.py $(BUILD)
+
+bench-learn:
+	@scripts/setup build test
+	@$(call configure,$(BUILD),-DPART_TESTS=ON)
+	@cmake --build $(BUILD) --parallel $(JOBS) --target bench-kernels bench-ppo
+	@prefix=$$(scripts/conda-env peers pytorch-cpu stable-baselines3=2.7.1 gymnasium=1.2.3 scipy matplotlib-base) && \
+	  "$$prefix/bin/python" bench/learn.py $(BUILD) $(BENCH_FLAGS)
 
 bench-render:
 	@test -n "$(SCENES)" || { echo 'Name LuxCore scenes: make bench-render SCENES="a.cfg b.cfg"' >&2; exit 2; }

@@ -4,3 +4,7 @@ add_executable(bench-decide decide.c)
 target_link_libraries(bench-decide PRIVATE part_sim)
 # Times the real controller inside a real simulated run.
 target_link_options(bench-decide PRIVATE -Wl,--wrap=controller_decide)
+add_executable(bench-kernels kernels.c)
+target_link_libraries(bench-kernels PRIVATE part_learn)
+add_executable(bench-ppo ppo.c control_tasks.c)
+target_link_libraries(bench-ppo PRIVATE part_learn PkgConfig::jansson)
