@@ -43,6 +43,8 @@ foreach(source ${units})
   part_test(unit/${name} ${name})
 endforeach()
 target_sources(test_tone PRIVATE ${PROJECT_SOURCE_DIR}/src/render/tone.c)
+target_compile_definitions(test_gru PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_link_libraries(test_ppo PRIVATE Threads::Threads)
 
 if(PART_RENDERER)
   file(GLOB units CONFIGURE_DEPENDS render/test_*.c)
