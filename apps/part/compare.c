@@ -1,5 +1,4 @@
 #include "base/file.h"
-#include "base/text.h"
 #include "commands.h"
 #include "comparison.h"
 #include "method_options.h"
@@ -13,13 +12,6 @@ static bool check_report_path(const char *report_path, const char *load_path, pa
         return FAIL(error, ERROR_INVALID, "--report would overwrite the load %s; give it another name",
                     load_path);
     return file_check_writable(report_path, error);
-}
-
-static bool choose_control(experiment *setup, const char *name, part_error *error) {
-    int choice = text_find(name, CONTROL_NAMES, COUNT_OF(CONTROL_NAMES));
-    if (choice < 0) return FAIL(error, ERROR_INVALID, "--control takes auto, clocks or caps, not '%s'", name);
-    setup->control = (control_choice)choice;
-    return true;
 }
 
 int command_compare(int argc, char **argv) {
@@ -65,13 +57,19 @@ int command_compare(int argc, char **argv) {
         ((load_path && is_known(setup.fps)) ||
          FAIL(&error, ERROR_INVALID, "give both --load FILE and --fps N; see `part compare --help`")) &&
         (!report_path || check_report_path(report_path, load_path, &error)) &&
-        choose_control(&setup, control, &error) && choose_cards(&setup, &cards, &error) &&
+        binding_find_choice(control, &setup.control, &error) && choose_cards(&setup, &cards, &error) &&
         method_choose(&learned, &setup.method, &error) && load_read(load_path, &load, &error);
     setup.load = &load;
     setup.seed = (uint64_t)seed;
     done = done && run_comparison(&setup, &policies, &results, &error);
     if (done && load.missing > 0)
         notify(&NOTES, "%s: left out %d rows with no frame_ms", load_path, load.missing);
+    for (int i = 0; done && i < results.count; i++)
+        if (results.policies[i].learned_failed)
+            notify(&NOTES,
+                   "under %s, a learned network gave a result that is not a number, and the plain controller "
+                   "took over",
+                   sim_policy_name(results.policies[i].policy));
     int status = done ? EXIT_SUCCESS : fail_with(&error, EXIT_BAD_INPUT);
     if (done && json) status = print_json(comparison_to_json(&results, false));
     if (done && !json) print_comparison(&results);

@@ -63,7 +63,7 @@ static void print_setup(const comparison *results) {
     for (int i = 0; i < setup->card_count; i++) printf("%s%s", i ? " + " : "", setup->cards[i].name);
     printf("\n%g fps target, %.0f%% demand, %d frames after %g s of warm-up", setup->fps, 100 * setup->demand,
            results->policies[0].frames, setup->warm_up_s);
-    if (setup->control != USE_EITHER) printf(", control by %s", CONTROL_NAMES[setup->control]);
+    if (setup->control != USE_EITHER) printf(", control by %s", binding_choice_name(setup->control));
     printf("\n\n");
 }
 

@@ -1,5 +1,4 @@
 #include "base/file.h"
-#include "base/text.h"
 #include "commands.h"
 #include "common/options.h"
 #include "govern/child.h"
@@ -13,8 +12,6 @@
 #include <string.h>
 
 static bool choose(run_config *config, const char *policy, const char *control, part_error *error) {
-    static const char *const CONTROLS[] = {
-        [USE_EITHER] = "auto", [USE_CLOCKS] = "clocks", [USE_CAPS] = "caps"};
     if (!is_known(config->fps))
         return FAIL(error, ERROR_INVALID, "give a target, such as --fps 60; see `part run --help`");
     if (!config->program[0])
@@ -23,10 +20,7 @@ static bool choose(run_config *config, const char *policy, const char *control, 
         return FAIL(error, ERROR_INVALID,
                     "unknown policy '%s'; choose part, paper, simple, limiter or static", policy);
     config->policy = (policy_kind)policy_find(policy);
-    int choice = text_find(control, CONTROLS, COUNT_OF(CONTROLS));
-    if (choice < 0)
-        return FAIL(error, ERROR_INVALID, "--control takes auto, clocks or caps, not '%s'", control);
-    config->control = (control_choice)choice;
+    if (!binding_find_choice(control, &config->control, error)) return false;
     return !config->apply || !gpu_writes_forbidden() ||
            FAIL(error, ERROR_DENIED,
                 "--apply is refused because PART_READ_ONLY is set; unset it, or leave out --apply");

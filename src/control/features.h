@@ -11,13 +11,15 @@ typedef struct {
 } card_vector;
 
 /* Latency enters as a frame's cost: its GPU time at full speed, which no setting changes. The GRU sees its
- * logarithm against a median of the last frames, in units of the noise from frame to frame. */
-enum { SCALE_MEDIAN_FRAMES = 5, SCALE_AVERAGES = 3 };
+ * logarithm, and a few averages of it, against a running level and in units of the load's own unrest. */
+enum { SCALE_RECENT_FRAMES = 6, SCALE_AVERAGES = 3 };
 
 typedef struct {
     long frames;
-    double recent[SCALE_MEDIAN_FRAMES], averages[SCALE_AVERAGES];
-    double median, noise;
+    double recent[SCALE_RECENT_FRAMES]; /* newest first */
+    double smooth, level, averages[SCALE_AVERAGES];
+    double noise;  /* from one frame to the next */
+    double wander; /* of the mean of a few frames, from the level */
 } cost_scale;
 
 /* The inputs and the outputs both begin with the card's vector. */
@@ -29,8 +31,8 @@ static const double UPPER_QUANTILE = 0.95;
 
 /* Takes in a frame, and writes the inputs from FEATURE_COST on. A scale starts as all zeros. */
 void features_add_cost(cost_scale *scale, double log_cost, float inputs[FORECASTER_INPUTS]);
-float features_encode_cost(const cost_scale *scale, double log_cost);
-double features_decode_cost(const cost_scale *scale, double output);
+float features_encode_cost(const cost_scale *scale, int output, double log_cost);
+double features_decode_cost(const cost_scale *scale, int output, double value);
 
 /* Writes the inputs before FEATURE_COST. */
 void features_encode_card(const card_vector *card, float *inputs);

@@ -8,6 +8,9 @@ static const double DRIFT = 0.004; /* of the level, from one frame to the next a
 /* Brief swings of the level are left out of the mean: the pacer evens them out, and no clock need move. */
 static const double SWING_S = 3, MAX_SWING = 0.025;
 static const double MEMORY_S = 15, MEMORY_OF_AGE = 0.25, BLUR_OF_NOISE = 0.2;
+/* Clocks rise at once and fall slowly, so every wobble of a hint's upper quantile would cost energy. It is
+ * smoothed, and shares its say with the histogram. */
+static const double SPREAD_S = 0.5, SPREAD_SAY = 0.5;
 /* The chance of something not yet seen, and its typical size. It makes free speed worth having. */
 static const double SURPRISE_CHANCE = 0.0025, SURPRISE_SIZE = 0.2;
 /* The test for cuts counts in units of noise: four frames far above the level make one, or seven below. */
@@ -106,10 +109,11 @@ static void follow_mean(load_forecast *forecast, double log_work, double log_typ
 
 /* The histogram knows the load's tail better than any one quantile can, so the quantile only moves it. */
 static double centre_of(load_forecast *forecast, const forecast_hint *hint, double period_s) {
-    double spread = hint->log_upper - hint->log_level;
-    forecast->usual_spread += fmax(period_s / MEMORY_S, 1 / (MEMORY_OF_AGE * (double)forecast->frames + 1)) *
-                              (spread - forecast->usual_spread);
-    return hint->log_level + spread - forecast->usual_spread;
+    double frames = (double)forecast->frames, spread = hint->log_upper - hint->log_level;
+    forecast->spread += clamp(period_s / SPREAD_S, 1 / (frames + 1), 1) * (spread - forecast->spread);
+    forecast->usual_spread += clamp(period_s / MEMORY_S, 1 / (MEMORY_OF_AGE * frames + 1), 1) *
+                              (forecast->spread - forecast->usual_spread);
+    return hint->log_level + SPREAD_SAY * (forecast->spread - forecast->usual_spread);
 }
 
 int forecast_observe(load_forecast *forecast, double work, double period_s, double horizon_s,

@@ -15,8 +15,10 @@ typedef struct {
 typedef struct {
     double log_level;   /* by the plain filter */
     double log_typical; /* the same, unless there are hints */
-    double log_centre;  /* errors are measured from here: the upper quantile, less its usual distance */
-    double usual_spread, log_mean_over_level;
+    double
+        log_centre; /* errors are measured from here: above the typical while the spread is unusually wide */
+    double spread, usual_spread; /* of the upper quantile above the typical frame */
+    double log_mean_over_level;
     double swing; /* of the level from its own recent average, in log units */
     double noise; /* the typical frame's distance from the level, in log units */
     long frames;

@@ -28,9 +28,11 @@ bool forecaster_observe(gru_forecaster *forecaster, const learned_weights *weigh
         }
     }
     for (int span = 0; span < MEAN_SPANS; span++)
-        forecaster->log_mean[span] = features_decode_cost(&forecaster->scale, sums[OUTPUT_MEAN + span]);
+        forecaster->log_mean[span] =
+            features_decode_cost(&forecaster->scale, OUTPUT_MEAN + span, sums[OUTPUT_MEAN + span]);
     for (int span = 0; span < UPPER_SPANS; span++)
-        forecaster->log_upper[span] = features_decode_cost(&forecaster->scale, sums[OUTPUT_UPPER + span]);
+        forecaster->log_upper[span] =
+            features_decode_cost(&forecaster->scale, OUTPUT_UPPER + span, sums[OUTPUT_UPPER + span]);
     return finite;
 }
 

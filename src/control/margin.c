@@ -1,9 +1,9 @@
-/* The learned part of the "part" policy: PPO chooses the safety margin, and how large a gain is worth a move.
+/* The learned part of the "part" policy: PPO chooses the safety margin, and when to move.
  */
 #include "control/state.h"
 
 static const double CHOOSE_EVERY_S = 0.29;
-static const double MARGIN_FLOOR = 0.03, MARGIN_OF_NOISE = 0.6, MOVING_RANGE = 2;
+static const double MARGIN_FLOOR = 0.03, MARGIN_OF_NOISE = 0.6, WORTH_RANGE = 2, WAIT_RANGE = 1.2;
 
 static float fading(double since_s, double span_s) { return (float)exp(-since_s / span_s); }
 
@@ -65,7 +65,11 @@ static void observe(const controller *control, double now_s, float *observation)
         bounded(log(60 * control->period_s)),
         control->has_reserve,
         fleet.probing,
-        bounded(control->choice.margin / 0.03),
+        bounded(control->recently_late / 0.006 - 1),
+        bounded(forecast->usual_spread / forecast->noise - 1.5),
+        bounded((forecast->spread - forecast->usual_spread) / forecast->noise),
+        bounded(log(forecast_level(forecast) / mean) / forecast->noise),
+        control->card_count > 1,
     };
     for (int i = 0; i < MARGIN_OBSERVATIONS; i++) observation[i] = seen[i];
 }
@@ -80,5 +84,6 @@ void margin_choose(controller *control, double now_s) {
     }
     control->chosen_s = now_s;
     control->choice = (margin_choice){action[0] * (MARGIN_FLOOR + MARGIN_OF_NOISE * control->forecast.noise),
-                                      PLAIN_CHOICE.worth_moving * exp(MOVING_RANGE * action[1])};
+                                      PLAIN_CHOICE.worth_moving * exp(WORTH_RANGE * action[1]),
+                                      PLAIN_CHOICE.lower_after_s * exp(WAIT_RANGE * action[2])};
 }

@@ -1,10 +1,14 @@
 /* The controller's input side: turns reports into what the models learn from. */
+
 #include "control/state.h"
 
+#include <string.h>
+
 static const double SURE_CLOCK_SPREAD = 1.035;
+static const double SHARE_SLACK = 0.05, MIN_SHARE_SLACK = 0.015; /* a program can only split by whole tiles */
 static const double PAUSE_S = 0.5, DISOBEYED_AFTER_S = 1.5, MIN_WORK = 1e-9;
 
-static const double DECISION_LAG_S = 0.1;
+static const double DECISION_LAG_S = 0.1, RECENT_S = 15;
 static const double PRICING_FROM_S =
     6.5; /* frames that are late while the cards are first probed do not count */
 
@@ -13,11 +17,16 @@ void controller_observe_setting(controller *control, int card, double time_s, do
 }
 
 void controller_observe_card(controller *control, int card, const card_report *report) {
+    const card_response *response = &control->cards[card].response;
+    const double *top = &response->clock[response->ladder.count - 1];
+    bool measured = response->top_measured;
+    double believed = *top;
     card_model_observe_report(&control->cards[card], report);
+    if (!measured && response->top_measured) speed_model_relabel(&control->speeds, card, believed, *top);
 }
 
 const double *controller_fixed_share(const controller *control) {
-    bool fixed = !control->last_frame.timed_by_card || control->disobeyed_s > DISOBEYED_AFTER_S;
+    bool fixed = !control->last_frame.timed_by_card || control->ignores_shares;
     /* Work moved to a worker whose power is unknown might save nothing, so shares then go by speed. */
     for (int i = 0; i < control->card_count; i++)
         fixed |= !control->cards[i].metered && !control->cards[i].dropped;
@@ -26,14 +35,23 @@ const double *controller_fixed_share(const controller *control) {
 
 /* Some programs time each GPU but split the work in a way of their own. */
 static void follow_shares(controller *control, const frame_report *frame, double interval_s) {
-    double distance = 0;
+    bool differs = false, changed = false;
     for (int i = 0; i < control->card_count; i++) {
-        distance = fmax(distance, fabs(frame->share[i] - control->offered_share[i]));
+        double offered = control->offered_share[i];
+        differs |=
+            fabs(frame->share[i] - offered) > clamp(SHARE_SLACK * offered, MIN_SHARE_SLACK, SHARE_SLACK);
+        changed |= fabs(frame->share[i] - control->ignoring_share[i]) > MIN_SHARE_SLACK;
         double gain = control->disobeyed_s > 0 && frame->timed_by_card ? 0.1 : 1;
         control->own_share[i] += gain * (frame->share[i] - control->own_share[i]);
         if (control->own_share[i] < 1e-3) control->own_share[i] = 0;
     }
-    control->disobeyed_s = distance > 0.05 ? control->disobeyed_s + interval_s : 0;
+    control->disobeyed_s = differs ? control->disobeyed_s + interval_s : 0;
+    /* The shares offered to such a program may happen to be its own, so only a change of its own clears it.
+     */
+    if (!differs && changed) control->ignores_shares = false;
+    if (control->disobeyed_s <= DISOBEYED_AFTER_S) return;
+    control->ignores_shares = true;
+    memcpy(control->ignoring_share, frame->share, sizeof frame->share);
 }
 
 static void follow_timing(controller *control, const frame_report *frame) {
@@ -103,6 +121,7 @@ static void count_lateness(controller *control, double gpu_s, double work, doubl
     double deadline_s = LATE_BUDGETS * control->period_s;
     bool avoidable = gpu_s > deadline_s && work <= control->top_speed * deadline_s;
     if (avoidable) control->late_s = now_s;
+    control->recently_late += fmin(1, control->period_s / RECENT_S) * (avoidable - control->recently_late);
     if (now_s - control->first_frame_s > PRICING_FROM_S && !isfinite(control->guard.limit_speed))
         late_account_count(&control->lateness, avoidable);
 }

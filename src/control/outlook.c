@@ -2,6 +2,7 @@
 #include "control/state.h"
 
 static const double AVERAGE_S = 0.25;
+static const double SPAN_OF_HORIZON = 4; /* a setting acts at the horizon, and then stays for a while */
 
 static frame_sample sample_frame(const controller *control, double work) {
     frame_sample sample = {.log_cost = log(work) - control->outlook.log_unit,
@@ -32,8 +33,7 @@ const forecast_hint *outlook_observe(controller *control, double work, double ho
         kind = FORECAST_PLAIN;
     }
     if (kind == FORECAST_GRU) {
-        /* A span's middle frame lies at the horizon. */
-        double frames = 2 * horizon_s / control->frame_interval_s;
+        double frames = SPAN_OF_HORIZON * horizon_s / control->frame_interval_s;
         hint->log_level = forecaster_log_mean(&outlook->gru, frames) + outlook->log_unit;
         hint->log_upper = forecaster_log_upper(&outlook->gru, frames) + outlook->log_unit;
     } else if (kind != FORECAST_PLAIN) {

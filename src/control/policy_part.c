@@ -1,7 +1,6 @@
 /* The "part" policy: the cheapest plan under the learned models, moving no more often than it pays. */
 #include "control/state.h"
 
-static const double LOWER_EVERY_S = 0.45;
 static const double REST_AFTER_S = 3, CLEAR_GAIN = 0.04;
 static const double NO_LOWERING_AFTER_CUT_S = 0.1, NO_PROBING_AFTER_CUT_S = 0.7;
 /* The chance of a late frame that a probe may add: more at first, when there is most to learn. */
@@ -83,8 +82,9 @@ allocation policy_part_plan(controller *control, const frame_demand *demand, dou
     if (kept.cost <= best.cost + control->choice.worth_moving) return kept;
 
     for (int i = 0; i < count; i++)
-        if (best.rung[i] > terms[i].pinned_rung || (now_s - control->moved_s[i] >= LOWER_EVERY_S &&
-                                                    now_s - control->cut_s >= NO_LOWERING_AFTER_CUT_S))
+        if (best.rung[i] > terms[i].pinned_rung ||
+            (now_s - control->moved_s[i] >= control->choice.lower_after_s &&
+             now_s - control->cut_s >= NO_LOWERING_AFTER_CUT_S))
             terms[i].pinned_rung = best.rung[i];
     return allocate(terms, count, demand);
 }

@@ -100,6 +100,7 @@ static void learn_reach(card_response *response, double clock) {
     response->readings[response->reading_count++ % RESPONSE_READINGS] = clock;
     if (response->reading_count == 2 * RESPONSE_READINGS) response->reading_count = RESPONSE_READINGS;
     if (response->reading_count < 3) return;
+    response->top_measured = true;
     response->reach = clock;
     for (int i = 0; i < response->reading_count && i < RESPONSE_READINGS; i++)
         response->reach = fmax(response->reach, response->readings[i]);
@@ -107,6 +108,7 @@ static void learn_reach(card_response *response, double clock) {
 
 static void learn_rung(card_response *response, int rung, double clock) {
     double *seen = response->seen;
+    response->top_measured |= rung == top_rung(response);
     seen[rung] =
         is_known(seen[rung]) ? seen[rung] + (clock > seen[rung] ? 0.5 : 0.2) * (clock - seen[rung]) : clock;
     /* The load has changed if older readings now break the order. */

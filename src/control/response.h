@@ -17,6 +17,7 @@ typedef struct {
 
     double max_mhz;
     double reach;                  /* what the card holds when no ceiling binds */
+    bool top_measured;             /* until then the top rung is taken to give the maximum clock */
     double seen[LADDER_MAX_RUNGS]; /* readings by rung, for the knobs that are not ceilings */
     struct {
         double time_s;
@@ -37,6 +38,7 @@ void response_read(card_response *response, double time_s, double core_mhz, doub
 
 /* The clocks that the card may have run at between two times. */
 clock_range response_range(const card_response *response, double from_s, double to_s);
+
 /* The slowest rung that may be in force from now until every request has acted. */
 int response_slowest_rung(const card_response *response, double now_s);
 int response_nearest_rung(const card_response *response, double clock);

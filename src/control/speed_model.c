@@ -9,6 +9,7 @@ static const double PIVOT_CLOCK =
     0.8; /* near the clocks in use, so that the exponent barely moves the scale */
 static const double MIN_SHARE = 0.01, MIN_NOISE = 0.004, LOAD_DRIFT = 0.02;
 static const double RUN_WIDTH = 0.025, MIN_STEP = 0.06, MIN_RUN_S = 0.4, MAX_GAP_S = 1.5;
+static const double WILD_SIGMAS = 4, DOUBT_OF_SURPRISE = 0.02;
 enum { MIN_RUN_FRAMES = 6 };
 
 void speed_model_init(speed_model *model) {
@@ -35,6 +36,11 @@ static double update(speed_model *model, const double *weights, double value, do
         for (int i = 0; i < size; i++) shared[i] += model->covariance[j][i] * weights[j];
     }
     for (int i = 0; i < size; i++) doubt += weights[i] * shared[i];
+    /* Wild surprises that keep coming mean that an exponent is wrong, however sure of it the filter was. */
+    if (value * value > square(WILD_SIGMAS) * (doubt + variance))
+        for (int i = 1; i < size; i += 2)
+            if (weights[i] != 0 && model->covariance[i][i] < square(EXPONENT_SPREAD))
+                model->covariance[i][i] += square(DOUBT_OF_SURPRISE);
     double total = fmax(doubt + variance, value * value / 4); /* beyond two sigma, suspect the reading */
     for (int i = 0; i < size; i++) {
         double gain = shared[i] / total;
@@ -115,6 +121,15 @@ void speed_model_observe(speed_model *model, const frame_report *frame, const do
 }
 
 void speed_model_expect_probe(speed_model *model, int card, double now_s) { model->probed_s[card] = now_s; }
+
+void speed_model_relabel(speed_model *model, int card, double believed, double actual) {
+    int scale = 2 * card, exponent = scale + 1;
+    double shift = log(believed / actual), (*covariance)[SPEED_STATES] = model->covariance;
+    model->state[scale] += shift * model->state[exponent];
+    for (int i = 0; i < 2 * model->card_count; i++) covariance[scale][i] += shift * covariance[exponent][i];
+    for (int i = 0; i < 2 * model->card_count; i++) covariance[i][scale] += shift * covariance[i][exponent];
+    model->before[card].count = model->after[card].count = 0;
+}
 
 void speed_model_forget_runs(speed_model *model) {
     for (int card = 0; card < model->card_count; card++)

@@ -32,6 +32,8 @@ void speed_model_add_card(speed_model *model, double exponent);
 void speed_model_observe(speed_model *model, const frame_report *frame, const double *clock);
 /* The card's next move is made for no reason to do with the load, so it can be learned from. */
 void speed_model_expect_probe(speed_model *model, int card, double now_s);
+/* The clock that was taken for `believed` was really `actual`, which says nothing about the exponent. */
+void speed_model_relabel(speed_model *model, int card, double believed, double actual);
 /* The load has jumped: frames from before say nothing about those after. */
 void speed_model_forget_runs(speed_model *model);
 

@@ -15,11 +15,12 @@ typedef struct {
 } load_outlook;
 
 typedef struct {
-    double margin;       /* frames are taken to be this much heavier than forecast, in log units */
-    double worth_moving; /* the least gain in a plan's cost for which settings change */
+    double margin;        /* frames are taken to be this much heavier than forecast, in log units */
+    double worth_moving;  /* the least gain in a plan's cost for which settings change */
+    double lower_after_s; /* since a card last moved */
 } margin_choice;
 
-static const margin_choice PLAIN_CHOICE = {0, 0.0025};
+static const margin_choice PLAIN_CHOICE = {0, 0.0025, 0.45};
 
 struct controller {
     controller_config config;
@@ -42,6 +43,7 @@ struct controller {
     margin_choice choice;
     double limit_level[CONTROL_MAX_CARDS]; /* under the paper policy, as a fraction of the default */
     double chosen_s, late_s;               /* when a learned policy last acted, and a frame was last late */
+    double recently_late;                  /* the fraction of frames, over some seconds */
 
     double first_frame_s, cut_s, warm_from_s, decided_s;
     long warm_from_frame;
@@ -49,6 +51,8 @@ struct controller {
     frame_report last_frame;
     double frame_interval_s, overhead_s; /* overhead: the program's time in a frame that is not GPU time */
     double disobeyed_s;                  /* how long the program has kept to shares of its own */
+    bool ignores_shares;
+    double ignoring_share[CONTROL_MAX_CARDS]; /* its own, when it was found out */
     double offered_share[CONTROL_MAX_CARDS], own_share[CONTROL_MAX_CARDS];
     controller_status status;
 };

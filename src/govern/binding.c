@@ -1,6 +1,19 @@
 #include "govern/binding.h"
 
+#include "base/text.h"
+
 static const double CAP_RUNG_OF_CAP = 0.008;
+static const char *const CHOICE_NAMES[] = {
+    [USE_EITHER] = "auto", [USE_CLOCKS] = "clocks", [USE_CAPS] = "caps"};
+
+const char *binding_choice_name(control_choice choice) { return CHOICE_NAMES[choice]; }
+
+bool binding_find_choice(const char *name, control_choice *choice, part_error *error) {
+    int found = text_find(name, CHOICE_NAMES, COUNT_OF(CHOICE_NAMES));
+    if (found < 0) return FAIL(error, ERROR_INVALID, "--control takes auto, clocks or caps, not '%s'", name);
+    *choice = (control_choice)found;
+    return true;
+}
 
 control_choice binding_choice(policy_kind policy, control_choice wanted) {
     return (policy == POLICY_SIMPLE || policy == POLICY_PAPER) && wanted == USE_EITHER ? USE_CAPS : wanted;

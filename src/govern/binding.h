@@ -8,6 +8,9 @@
 
 typedef enum { USE_EITHER, USE_CLOCKS, USE_CAPS } control_choice;
 
+const char *binding_choice_name(control_choice choice);
+bool binding_find_choice(const char *name, control_choice *choice, part_error *error);
+
 typedef struct {
     control_choice choice;
     bool hypothetical; /* nothing will be written, so a lack of permission does not count */

@@ -15,7 +15,7 @@ extern const char built_in_weights[], built_in_weights_end[];
 
 named_array weights_array(const learned_weights *weights, network_kind network) {
     /* A layout's last word changes whenever the meaning of its inputs or outputs does. */
-    static const char *const LAYOUTS[NETWORK_COUNT] = {"gru 12-24, head 36-32-8, a", "ppo 20-32-32-2, a",
+    static const char *const LAYOUTS[NETWORK_COUNT] = {"gru 16-24, head 40-32-8, a", "ppo 24-32-32-3, a",
                                                        "ppo 5-32-32-1, a"};
     return (named_array){network_name(network), LAYOUTS[network], weights->parameters[network],
                          network_parameter_count(network)};

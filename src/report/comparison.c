@@ -1,8 +1,5 @@
 #include "report/comparison.h"
 
-const char *const CONTROL_NAMES[USE_CAPS + 1] = {
-    [USE_EITHER] = "auto", [USE_CLOCKS] = "clocks", [USE_CAPS] = "caps"};
-
 const sim_result *comparison_find(const comparison *results, int policy) {
     for (int i = 0; i < results->count; i++)
         if (results->policies[i].policy == policy) return &results->policies[i];
@@ -51,7 +48,7 @@ json_t *comparison_to_json(const comparison *results, bool with_points) {
         json_object_set_new(policies, sim_policy_name(result->policy), figures);
     }
     return json_pack("{s:b, s:o, s:i, s:s, s:f, s:f, s:f, s:I, s:i, s:o}", "simulated", true, "cards", cards,
-                     "nodes", experiment_node_count(setup), "control", CONTROL_NAMES[setup->control],
+                     "nodes", experiment_node_count(setup), "control", binding_choice_name(setup->control),
                      "target_fps", setup->fps, "demand", setup->demand, "warm_up_s", setup->warm_up_s, "seed",
                      (json_int_t)setup->seed, "frames", results->policies[0].frames, "policies", policies);
 }

@@ -11,9 +11,6 @@ typedef struct {
     int count;
 } comparison;
 
-/* As `--control` spells each control_choice. */
-extern const char *const CONTROL_NAMES[USE_CAPS + 1];
-
 /* NULL if the policy was not run. */
 const sim_result *comparison_find(const comparison *results, int policy);
 /* Energy for each frame against a baseline's; UNKNOWN if either was not run. */

@@ -49,7 +49,7 @@ static void put_setup(FILE *page, const comparison *results, const report_subjec
         if (i > 0) fputs(" + ", page);
         page_put_text(page, setup->cards[i].name);
     }
-    if (setup->control != USE_EITHER) fprintf(page, "<dt>Control<dd>%s", CONTROL_NAMES[setup->control]);
+    if (setup->control != USE_EITHER) fprintf(page, "<dt>Control<dd>%s", binding_choice_name(setup->control));
     fputs("<dt>Load<dd>", page);
     page_put_text(page, subject->load_name);
     fprintf(page,

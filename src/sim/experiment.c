@@ -35,6 +35,8 @@ static void sum_up(const tally *whole, const sim_cluster *cluster, sim_result *r
     result->late = (double)whole->late / whole->frames;
     result->unavoidably_late = (double)whole->unavoidably_late / whole->frames;
     result->simulated_s = cluster->now_s;
+    const controller *control = governing_controller(&cluster->nodes[0]);
+    result->learned_failed = control && controller_report(control).learned_failed;
 }
 
 static bool play(sim_cluster *cluster, sim_result *result, part_error *error) {

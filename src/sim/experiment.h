@@ -67,6 +67,7 @@ typedef struct {
     double low_fps; /* from the 99th percentile of the intervals between finished frames */
     int frames;
     double simulated_s;
+    bool learned_failed; /* the plain controller took over from a network */
     int point_count;
     sim_point points[SIM_MAX_POINTS];
 } sim_result;

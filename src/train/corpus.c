@@ -14,7 +14,9 @@ static const char *const RENDERS[] = {"box",       "turntable",       "market", 
                                       "box-noisy", "turntable-noisy", "market-noisy", "courtyard-noisy"};
 static const char *const HELD_OUT_RENDERS[] = {"gallery", "forest"};
 static const char *const CARDS[] = {"rtx3090", "rtx4080", "rx7900xtx", "a100", "v100", "h100"};
-static const double RENDER_SHARE = 0.2, TRAINING_FRACTION = 0.8;
+/* A recording cannot be slowed down without repeating frames, so it serves only the lower targets. */
+static const double RECORDED_FPS = 40, FASTEST_RENDER_FPS = 60;
+static const double RENDER_SHARE = 0.22, TRAINING_FRACTION = 0.8;
 /* Fine-tuning keeps this much of the usual mixture, so that the networks do not forget it. */
 static const double USUAL_SHARE = 0.4;
 
@@ -99,23 +101,23 @@ static void replay(const double *recorded_ms, int count, double stride, double c
     }
 }
 
-void corpus_draw_load(const train_corpus *corpus, bool held_out, random_stream *chance, double *frame_ms,
-                      int frames) {
+void corpus_draw_load(const train_corpus *corpus, bool held_out, double fps, random_stream *chance,
+                      double *frame_ms, int frames) {
     double *log_cost = memset(frame_ms, 0, (size_t)frames * sizeof *frame_ms);
     if (corpus->own.count > 0 && (held_out || !random_happens(chance, USUAL_SHARE))) {
         const corpus_load *own = pick(&corpus->own, chance);
         int first = held_out ? own->training_frames : 0,
             end = held_out ? own->load.count : own->training_frames;
         replay(own->load.frame_ms + first, end - first, 1, 1, chance, log_cost, frames);
-    } else if (random_happens(chance, RENDER_SHARE)) {
+    } else if (random_happens(chance, RENDER_SHARE) && fps <= FASTEST_RENDER_FPS) {
         const frame_load *render =
             &pick(held_out ? &corpus->held_out_renders : &corpus->renders, chance)->load;
-        double stride = random_happens(chance, 0.7) ? 1 : random_between(chance, 1, 3);
+        double stride = fmax(1, random_scale(chance, 0.5, 2) * RECORDED_FPS / fps);
         replay(render->frame_ms, render->count, stride, random_between(chance, 0.3, 1.2), chance, log_cost,
                frames);
         if (random_happens(chance, 0.3)) generate_roughness(chance, log_cost, frames);
     } else {
-        generate_scene(chance, log_cost, frames);
+        generate_scene(chance, fps, log_cost, frames);
         generate_roughness(chance, log_cost, frames);
     }
     for (int i = 0; i < frames; i++) frame_ms[i] = exp(log_cost[i]);

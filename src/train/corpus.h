@@ -30,7 +30,7 @@ void corpus_free(train_corpus *corpus);
 uint32_t corpus_digest(const train_corpus *corpus);
 
 /* A load for training, or if `held_out` one made of nothing that training sees. */
-void corpus_draw_load(const train_corpus *corpus, bool held_out, random_stream *chance, double *frame_ms,
-                      int frames);
+void corpus_draw_load(const train_corpus *corpus, bool held_out, double fps, random_stream *chance,
+                      double *frame_ms, int frames);
 
 #endif

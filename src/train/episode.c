@@ -7,7 +7,7 @@ static const double TARGETS_FPS[] = {24, 30, 40, 40, 40, 60, 60, 60, 60, 90, 120
 static const int CARD_COUNTS[] = {1, 1, 1, 1, 1, 2, 3, 3, 3, EPISODE_MAX_CARDS};
 static const double CAPS_ONLY_SHARE = 0.15, EXACT_SENSORS_SHARE = 0.25;
 /* Late frames are cheap up to about the goal, and dear beyond it. */
-static const double LATE_GOAL = 0.012, GOAL_WIDTH = 0.0015, CHEAP_PRICE = 1.2, DEAR_PRICE = 7;
+static const double LATE_GOAL = 0.013, GOAL_WIDTH = 0.001, CHEAP_PRICE = 0.6, DEAR_PRICE = 6;
 
 double lateness_cost(double late) {
     double past = (late - LATE_GOAL) / GOAL_WIDTH;
@@ -54,6 +54,6 @@ void episode_draw(train_episode *episode, const train_corpus *corpus, bool held_
     if (random_happens(chance, CAPS_ONLY_SHARE)) setup->control = USE_CAPS;
     if (!random_happens(chance, EXACT_SENSORS_SHARE)) setup->blur = SIM_REALISTIC;
     episode->load = (frame_load){episode->frame_ms, (int)fmin(EPISODE_S * setup->fps, EPISODE_MAX_FRAMES), 0};
-    corpus_draw_load(corpus, held_out, chance, episode->frame_ms, episode->load.count);
+    corpus_draw_load(corpus, held_out, setup->fps, chance, episode->frame_ms, episode->load.count);
     setup->demand = draw_demand(&episode->load, chance);
 }

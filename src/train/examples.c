@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+static const float USUAL_SIZE = 2, JUMP_WEIGHT = 3;
 static const double BARE_SHARE = 0.55, MISSING_SENSOR_SHARE = 0.1;
 
 typedef struct {
@@ -50,11 +51,12 @@ static void fill_targets(const recording *record, int next, const cost_scale *sc
     double total = 0;
     for (int span = 0, frames = 0; span < MEAN_SPANS; span++) {
         while (frames < SPAN_FRAMES[span]) total += record->cost[next + frames++];
-        targets[OUTPUT_MEAN + span] = features_encode_cost(scale, log(total / frames));
+        targets[OUTPUT_MEAN + span] = features_encode_cost(scale, OUTPUT_MEAN + span, log(total / frames));
     }
     for (int span = 0; span < UPPER_SPANS; span++) {
         int ahead = (int)random_below(chance, (uint64_t)SPAN_FRAMES[MEAN_SPANS - UPPER_SPANS + span]);
-        targets[OUTPUT_UPPER + span] = features_encode_cost(scale, record->log_cost[next + ahead]);
+        targets[OUTPUT_UPPER + span] =
+            features_encode_cost(scale, OUTPUT_UPPER + span, record->log_cost[next + ahead]);
     }
 }
 
@@ -71,6 +73,8 @@ bool examples_draw(example_run *run, const train_corpus *corpus, random_stream *
         forecast_example *example = &run->frames[run->count];
         features_encode_card(&record->vectors[run->count], example->inputs);
         features_add_cost(&scale, record->log_cost[run->count], example->inputs);
+        /* Frames just after a jump are rare, and the scaling hides how much an error there costs. */
+        example->weight = 1 + JUMP_WEIGHT * fmaxf(0, fabsf(example->inputs[FEATURE_COST]) - USUAL_SIZE);
         fill_targets(record, run->count + 1, &scale, chance, example->targets);
     }
     free(record);

@@ -8,6 +8,7 @@
 /* A target that is UNKNOWN is not learned from. */
 typedef struct {
     float inputs[FORECASTER_INPUTS], targets[FORECASTER_OUTPUTS];
+    float weight;
 } forecast_example;
 
 typedef struct {

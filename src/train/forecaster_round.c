@@ -50,13 +50,15 @@ static void choose_windows(const forecaster_work *work, batch_shard *shard) {
         memcpy(shard->inputs[cell], shard->first[cell % ROWS][cell / ROWS].inputs, sizeof *shard->inputs);
 }
 
-static float judge_outputs(const float *outputs, const float *targets, float *gradient) {
+static float judge_outputs(const float *outputs, const forecast_example *example, float *gradient) {
+    const float *targets = example->targets;
     float loss = 0;
     for (int i = 0; i < FORECASTER_OUTPUTS; i++) {
         float miss = isnan(targets[i]) ? 0 : outputs[i] - targets[i];
         float slope = i < OUTPUT_UPPER ? miss : (float)(miss > 0) - (float)UPPER_QUANTILE;
-        loss += OUTPUT_WEIGHTS[i] * slope * miss;
-        gradient[i] = OUTPUT_WEIGHTS[i] * (i < OUTPUT_UPPER ? 2 * slope : slope) / (SHARDS * CELLS);
+        float weight = example->weight * OUTPUT_WEIGHTS[i];
+        loss += weight * slope * miss;
+        gradient[i] = weight * (i < OUTPUT_UPPER ? 2 * slope : slope) / (SHARDS * CELLS);
     }
     return loss;
 }
@@ -74,9 +76,8 @@ static void run_shard(void *context, int index) {
     }
     const float *outputs = mlp_forward(shard->head, parameters + head_at, (float *)shard->head_inputs, CELLS);
     for (int cell = 0; cell < CELLS; cell++)
-        shard->loss +=
-            judge_outputs(outputs + cell * FORECASTER_OUTPUTS, shard->first[cell % ROWS][cell / ROWS].targets,
-                          shard->output_gradient[cell]);
+        shard->loss += judge_outputs(outputs + cell * FORECASTER_OUTPUTS,
+                                     &shard->first[cell % ROWS][cell / ROWS], shard->output_gradient[cell]);
     mlp_backward(shard->head, parameters + head_at, (float *)shard->output_gradient,
                  shard->gradient + head_at, (float *)shard->head_gradient);
     for (int cell = 0; cell < CELLS; cell++)

@@ -69,14 +69,14 @@ static void play_episode(void *context, int index) {
 }
 
 bool margin_train(const train_round *round, double *late, part_error *error) {
-    static const ppo_settings SETTINGS = {.discount = 0.9,
-                                          .gae_lambda = 0.8,
+    static const ppo_settings SETTINGS = {.discount = 0.8,
+                                          .gae_lambda = 0.7,
                                           .clip = 0.2,
                                           .value_weight = 0.5,
                                           .entropy_weight = 0.001,
                                           .epochs = 2,
                                           .batch_size = 2048,
-                                          .adam = {1.5e-3, 1e-5, 0.5}};
+                                          .adam = {3e-3, 1e-5, 0.5}};
     margin_work *work = calloc(1, sizeof *work);
     if (!work) return FAIL_MEMORY(error);
     work->round = round;

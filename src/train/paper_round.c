@@ -7,7 +7,9 @@
 enum { EPISODES = 48 };
 /* The reward is RATE_WEIGHT * min(actual / target, 1) - POWER_WEIGHT * power / the default limits. */
 static const double RATE_WEIGHT = 1, POWER_WEIGHT = 0.25;
-static const ppo_settings SETTINGS = {.discount = 0.9,
+/* Neither changes which policy is best; they keep the critic's targets near zero. */
+static const double USUAL_REWARD = 0.85, REWARD_SCALE = 3;
+static const ppo_settings SETTINGS = {.discount = 0.7,
                                       .gae_lambda = 0.8,
                                       .clip = 0.2,
                                       .value_weight = 0.5,
@@ -34,7 +36,7 @@ static void reward_steps(const experiment *setup, const explored_run *run, ppo_r
         mark = frame;
         for (ppo_rollout *agent = rollouts; agent < rollouts + setup->card_count; agent++)
             if (frame->step >= 0 && (size_t)frame->step < agent->rewards.count)
-                agent->rewards.items[frame->step] = (float)reward;
+                agent->rewards.items[frame->step] = (float)(REWARD_SCALE * (reward - USUAL_REWARD));
     }
 }
 
@@ -65,7 +67,7 @@ bool paper_train(const train_round *round, double *reward, part_error *error) {
     ppo_report report = {0};
     bool trained = explore_learn(round, NETWORK_PAPER, SETTINGS, work->rollouts, COUNT_OF(work->rollouts),
                                  work->errors, EPISODES, &report, error);
-    *reward = report.reward;
+    *reward = report.reward / REWARD_SCALE + USUAL_REWARD;
     free(work);
     return trained;
 }

@@ -13,9 +13,9 @@ static const struct {
     const char *figure_name;
     bool (*train)(const train_round *round, double *figure, part_error *error);
 } STAGES[NETWORK_COUNT] = {
-    [NETWORK_FORECASTER] = {400, 1, "loss", forecaster_train},
-    [NETWORK_MARGIN] = {500, 1.5, "late", margin_train},
-    [NETWORK_PAPER] = {120, 0.5, "reward", paper_train},
+    [NETWORK_FORECASTER] = {900, 1, "loss", forecaster_train},
+    [NETWORK_MARGIN] = {800, 1.6, "late", margin_train},
+    [NETWORK_PAPER] = {120, 0.7, "reward", paper_train},
 };
 static const double FINE_TUNING_LENGTH = 0.1, FINE_TUNING_PACE = 0.25, LAST_PACE = 0.02;
 static const double HEAD_GAIN = 0.1, FIRST_SPREAD = 0.3;
