@@ -1,5 +1,6 @@
 /* The time that a decision for eight GPUs takes, and the simulator's speed with three, as JSON. */
 #include "base/clock.h"
+#include "govern/weights_file.h"
 #include "sim/experiment.h"
 
 #include <stdio.h>
@@ -48,7 +49,8 @@ int main(void) {
                          .seed = 1,
                          .blur = SIM_REALISTIC};
     part_error error;
-    double speed = simulate(&setup, 3, &error);
+    setup.method.weights = weights_read(NULL, &error);
+    double speed = setup.method.weights ? simulate(&setup, 3, &error) : 0;
     if (speed == 0 || simulate(&setup, 8, &error) == 0) {
         fprintf(stderr, "bench-decide: %s\n", error.message);
         return 1;

@@ -73,6 +73,11 @@ def measure_decisions() -> list[bool]:
     ]
 
 
+def measure_inference() -> list[bool]:
+    output = subprocess.run([BUILD / "bench-inference"], check=True, stdout=subprocess.PIPE).stdout
+    return [show(f"inference for one GPU, {name} kernels", us, "us", 20) for name, us in json.loads(output).items()]
+
+
 def main() -> int:
     met: list[bool] = []
     for vendor, kind in (
@@ -87,7 +92,7 @@ def main() -> int:
             met += measure_run(machine, vendor, kind) if kind else measure_calls(machine)
         finally:
             machine.doCleanups()
-    return 0 if all(met + measure_decisions()) else 1
+    return 0 if all(met + measure_decisions() + measure_inference()) else 1
 
 
 if __name__ == "__main__":

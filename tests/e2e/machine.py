@@ -143,7 +143,8 @@ class MachineTest(unittest.TestCase):
     def part(self, *words, **options):
         command = [options.pop("executable", BUILD / "part"), *map(str, words)]
         options = {"env": self.env, "cwd": self.folder, "capture_output": True, "text": True} | options
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, timeout=120, check=False, **options)
+        options.setdefault("timeout", 120)
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, check=False, **options)
         self.assertNotRegex(result.stderr, "Sanitizer|runtime error")
         return result
 
