@@ -17,7 +17,8 @@ static double infer_us(const learned_weights *weights) {
     float observation[MARGIN_OBSERVATIONS] = {0}, action[MARGIN_ACTIONS];
     double start_s = clock_now_s();
     for (int i = 0; i < FRAMES; i++) {
-        frame_sample sample = {0.1 * random_uniform(&chance), 1, {{0.9, 0.6, 1}}};
+        frame_sample sample = {
+            .log_cost = 0.1 * random_uniform(&chance), .card_count = 1, .cards = {{0.9, 0.6, 1}}};
         observation[0] = (float)sample.log_cost;
         if (!forecaster_observe(&forecaster, weights, &sample) ||
             !method_act(&method, NETWORK_MARGIN, 0, observation, action))

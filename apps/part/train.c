@@ -189,6 +189,11 @@ int command_train(int argc, char **argv) {
                      : !!(start = weights_read(request.from_path, &error))) &&
             trainer_begin(&state, &plan, &corpus, start, &error) &&
             (!request.resume || checkpoint_read(request.checkpoint_path, &state, &error));
+    for (size_t i = 0; ready && i < corpus.own.count; i++)
+        if (corpus.own.items[i].is_trace)
+            notify(&NOTES,
+                   "%s is a trace: it gives the load's course, and the noise of single frames is generated",
+                   request.loads[i]);
     int status = ready ? train(&request, &state, start) : fail_with(&error, EXIT_BAD_INPUT);
     trainer_free(&state);
     corpus_free(&corpus);

@@ -34,7 +34,7 @@ controller *controller_create(const controller_config *config) {
     control->config.method = settle_method(config->policy, config->method);
     if (config->policy == POLICY_PAPER && !config->method.weights) control->config.policy = POLICY_PART;
     control->choice = PLAIN_CHOICE;
-    control->chosen_s = control->late_s = -INFINITY;
+    control->chosen_s = control->late_s = control->cut_s = -INFINITY;
     control->period_s = control->frame_interval_s = 1 / config->fps;
     control->decided_s = UNKNOWN;
     speed_model_init(&control->speeds);

@@ -112,10 +112,6 @@ static float encode_fraction(double fraction) {
     return is_known(fraction) ? (float)(2 * clamp(fraction, 0, MOST_FRACTION) - 1) : UNKNOWN_INPUT;
 }
 
-static double decode_fraction(float output) {
-    return isfinite(output) ? clamp((output + 1) / 2, 0, MOST_FRACTION) : UNKNOWN;
-}
-
 void features_encode_card(const card_vector *card, float *inputs) {
     inputs[FEATURE_UTILIZATION] = encode_fraction(card->utilization);
     inputs[FEATURE_POWER] = encode_fraction(card->power);
@@ -124,7 +120,9 @@ void features_encode_card(const card_vector *card, float *inputs) {
 
 bool features_is_known(float card_input) { return card_input != UNKNOWN_INPUT; }
 
-card_vector features_decode_card(const float *outputs) {
-    return (card_vector){decode_fraction(outputs[FEATURE_UTILIZATION]),
-                         decode_fraction(outputs[FEATURE_POWER]), decode_fraction(outputs[FEATURE_RATE])};
+card_vector features_decode_card(const float *inputs, const float *outputs) {
+    double fractions[FEATURE_COST];
+    for (int i = 0; i < FEATURE_COST; i++)
+        fractions[i] = features_is_known(inputs[i]) ? clamp((outputs[i] + 1) / 2, 0, MOST_FRACTION) : UNKNOWN;
+    return (card_vector){fractions[FEATURE_UTILIZATION], fractions[FEATURE_POWER], fractions[FEATURE_RATE]};
 }

@@ -37,6 +37,7 @@ double features_decode_cost(const cost_scale *scale, int output, double value);
 /* Writes the inputs before FEATURE_COST. */
 void features_encode_card(const card_vector *card, float *inputs);
 bool features_is_known(float card_input);
-card_vector features_decode_card(const float *outputs);
+/* What was unknown in the inputs stays unknown: the GRU never learned to guess it. */
+card_vector features_decode_card(const float *inputs, const float *outputs);
 
 #endif

@@ -51,7 +51,8 @@ typedef struct {
 } predictors;
 
 static void add_frame(predictors *all, const learned_weights *weights, double frame_ms) {
-    frame_sample sample = {log(frame_ms), 1, {{UNKNOWN, UNKNOWN, UNKNOWN}}};
+    frame_sample sample = {
+        .log_cost = log(frame_ms), .card_count = 1, .cards = {{UNKNOWN, UNKNOWN, UNKNOWN}}};
     all->gru_failed |= !forecaster_observe(&all->gru, weights, &sample);
     forecast_observe(&all->plain, frame_ms, PLAIN_PERIOD_S, 0, NULL);
     add_to_averages(&all->of_frames, frame_ms);

@@ -11,8 +11,11 @@ bool forecaster_observe(gru_forecaster *forecaster, const learned_weights *weigh
     float inputs[2][FORECASTER_INPUTS], head_inputs[FORECASTER_UNITS + FORECASTER_INPUTS];
     double sums[FORECASTER_OUTPUTS] = {0};
     bool finite = true;
+    int present = 0;
+    for (int card = 0; card < sample->card_count; card++) present += !sample->dropped[card];
     features_add_cost(&forecaster->scale, sample->log_cost, inputs[0]);
     for (int card = 0; card < sample->card_count; card++) {
+        if (sample->dropped[card] && present > 0) continue;
         float(*states)[FORECASTER_UNITS] = forecaster->states[card], outputs[FORECASTER_OUTPUTS];
         if (position % (FORECASTER_WINDOW / 2) == 0) memset(states[younger], 0, sizeof *states);
         features_encode_card(&sample->cards[card], inputs[0]);
@@ -21,9 +24,9 @@ bool forecaster_observe(gru_forecaster *forecaster, const learned_weights *weigh
         memcpy(head_inputs, states[!younger], sizeof *states);
         memcpy(head_inputs + FORECASTER_UNITS, inputs[0], sizeof *inputs);
         mlp_infer(&FORECASTER_HEAD, head, head_inputs, outputs);
-        forecaster->next[card] = features_decode_card(outputs);
+        forecaster->next[card] = features_decode_card(inputs[0], outputs);
         for (int i = 0; i < FORECASTER_OUTPUTS; i++) {
-            sums[i] += outputs[i] / (double)sample->card_count;
+            sums[i] += outputs[i] / (double)(present > 0 ? present : sample->card_count);
             finite &= isfinite(outputs[i]) != 0;
         }
     }

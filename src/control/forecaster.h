@@ -14,6 +14,7 @@ typedef struct {
     double log_cost;
     int card_count;
     card_vector cards[CONTROL_MAX_CARDS];
+    bool dropped[CONTROL_MAX_CARDS];
 } frame_sample;
 
 /* It starts as all zeros. */

@@ -62,11 +62,11 @@ static void observe(const controller *control, double now_s, float *observation)
         bounded(4 * (fleet.utilization - 0.8)),
         bounded(4 * (fleet.power - 0.6)),
         bounded(fleet.steepness - 1),
-        bounded(log(60 * control->period_s)),
+        (float)clamp(log(60 * control->period_s), -0.7, 0.9), /* the targets that training has */
         control->has_reserve,
         fleet.probing,
         bounded(control->recently_late / 0.006 - 1),
-        bounded(forecast->usual_spread / forecast->noise - 1.5),
+        forecast->usual_spread > 0 ? bounded(forecast->usual_spread / forecast->noise - 1.5) : 0,
         bounded((forecast->spread - forecast->usual_spread) / forecast->noise),
         bounded(log(forecast_level(forecast) / mean) / forecast->noise),
         control->card_count > 1,

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     forecast_kind forecast;
     margin_kind margin;
-    const learned_weights *weights; /* without them, every piece is the plain one */
+    const learned_weights *weights; /* without them, the plain pieces stand in for the learned ones */
     const policy_explorer *explorer;
 } control_method;
 

@@ -103,6 +103,7 @@ static void learn_speeds(controller *control, const frame_report *frame, const d
     guard_rescale(&control->guard, factor);
     control->outlook.log_unit += log(factor);
     control->top_speed *= factor;
+    control->plan.speed *= factor;
     control->split.speed *= factor;
 }
 

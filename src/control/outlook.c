@@ -9,6 +9,7 @@ static frame_sample sample_frame(const controller *control, double work) {
                            .card_count = control->card_count};
     for (int i = 0; i < control->card_count; i++) {
         const card_model *card = &control->cards[i];
+        sample.dropped[i] = card->dropped;
         sample.cards[i] = (card_vector){card->utilization, card->power_w / card->rated_w,
                                         control->period_s / control->frame_interval_s};
     }

@@ -53,7 +53,8 @@ allocation policy_paper_plan(controller *control, const frame_demand *demand, do
         terms[i].pinned_rung = rung_at(&control->cards[i], control->limit_level[i]);
     }
     allocation plan = allocate_flat_out(terms, control->card_count, demand->fixed_share);
-    if (plan.speed >= control->guard.floor_speed || isfinite(control->guard.limit_speed)) return plan;
+    const frame_guard *guard = &control->guard;
+    if (plan.speed >= (isfinite(guard->limit_speed) ? guard->limit_speed : guard->floor_speed)) return plan;
     /* The guard overrules it, as far as the band goes. */
     for (int i = 0; i < control->card_count; i++)
         if (terms[i].pinned_rung >= 0) terms[i].pinned_rung = rung_at(&control->cards[i], 1 + BAND);

@@ -19,10 +19,11 @@ static const double RECORDED_FPS = 40, FASTEST_RENDER_FPS = 60;
 static const double RENDER_SHARE = 0.22, TRAINING_FRACTION = 0.8;
 /* Fine-tuning keeps this much of the usual mixture, so that the networks do not forget it. */
 static const double USUAL_SHARE = 0.4;
+static const double TRACE_ROWS_PER_S = 10;
 
 static bool add_load(load_list *list, const char *path, double training_fraction, part_error *error) {
     corpus_load entry;
-    if (!capture_read(path, &entry.load, NULL, error)) return false;
+    if (!capture_read(path, &entry.load, &entry.is_trace, error)) return false;
     const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *dot = strrchr(file, '.');
     TEXT_FORMAT(entry.name, "%.*s", dot && dot > file ? (int)(dot - file) : (int)strlen(file), file);
     text_make_printable(entry.name);
@@ -82,8 +83,12 @@ static uLong digest_loads(uLong digest, const load_list *list) {
 
 uint32_t corpus_digest(const train_corpus *corpus) {
     uLong digest = digest_loads(digest_loads(0, &corpus->renders), &corpus->own);
-    for (size_t i = 0; i < corpus->cards.count; i++)
-        digest = crc32_z(digest, (const Bytef *)&corpus->cards.items[i].curve, sizeof(card_curve));
+    for (size_t i = 0; i < corpus->cards.count; i++) {
+        const card_profile *card = &corpus->cards.items[i];
+        const double figures[] = {card->speed, card->delay_s};
+        digest = crc32_z(digest, (const Bytef *)&card->curve, sizeof card->curve);
+        digest = crc32_z(digest, (const Bytef *)figures, sizeof figures);
+    }
     return (uint32_t)digest;
 }
 
@@ -108,7 +113,9 @@ void corpus_draw_load(const train_corpus *corpus, bool held_out, double fps, ran
         const corpus_load *own = pick(&corpus->own, chance);
         int first = held_out ? own->training_frames : 0,
             end = held_out ? own->load.count : own->training_frames;
-        replay(own->load.frame_ms + first, end - first, 1, 1, chance, log_cost, frames);
+        replay(own->load.frame_ms + first, end - first, own->is_trace ? TRACE_ROWS_PER_S / fps : 1, 1, chance,
+               log_cost, frames);
+        if (own->is_trace) generate_roughness(chance, log_cost, frames);
     } else if (random_happens(chance, RENDER_SHARE) && fps <= FASTEST_RENDER_FPS) {
         const frame_load *render =
             &pick(held_out ? &corpus->held_out_renders : &corpus->renders, chance)->load;

@@ -14,6 +14,7 @@ typedef struct {
     char name[64];
     frame_load load;
     int training_frames;
+    bool is_trace; /* its rows are means over many frames */
 } corpus_load;
 
 typedef ARRAY(corpus_load) load_list;
@@ -26,7 +27,7 @@ typedef struct {
 /* `paths` are the user's loads or traces. Release the corpus even after a failure. */
 bool corpus_open(train_corpus *corpus, char *const *paths, int path_count, part_error *error);
 void corpus_free(train_corpus *corpus);
-/* Changes with any of its frames or cards. */
+/* Changes with its frames, and with its cards' curves, speeds and delays. */
 uint32_t corpus_digest(const train_corpus *corpus);
 
 /* A load for training, or if `held_out` one made of nothing that training sees. */

@@ -8,8 +8,6 @@
 
 enum { EPISODES = 24, PLAYS = 4 };
 static const double REWARD_SCALE = 10;
-/* The cards are being probed until then, and their late frames count for nothing. */
-static const double LATE_FROM_S = 7;
 
 typedef struct {
     const train_round *round;
@@ -29,7 +27,8 @@ static double frame_j(const explored_run *run, int index) {
 
 static void reward_plays(const episode_plays *plays, ppo_rollout *rollouts) {
     const explored_run *runs = plays->runs;
-    int frames = plays->episode.load.count;
+    int frames = plays->episode.load.count,
+        first_counted = experiment_first_counted_frame(&plays->episode.setup);
     double fps = plays->episode.setup.fps, usual_j = 0, prices[PLAYS];
     for (int play = 0; play < PLAYS; play++) {
         usual_j += runs[play].frames[frames - 1].energy_j / (PLAYS * frames);
@@ -43,7 +42,7 @@ static void reward_plays(const episode_plays *plays, ppo_rollout *rollouts) {
         }
         for (int play = 0; play < PLAYS; play++) {
             const explored_frame *frame = &runs[play].frames[index];
-            double price = index < LATE_FROM_S * fps ? lateness_price(0) : prices[play];
+            double price = index < first_counted ? lateness_price(0) : prices[play];
             double cost = (frame_j(&runs[play], index) - mean_j) / usual_j +
                           price * (frame->avoidably_late - mean_late);
             if (frame->step >= 0)

@@ -1,6 +1,7 @@
 #include "train/trainer.h"
 
 #include "govern/weights_file.h"
+#include "learn/kernels.h"
 #include "train/round.h"
 
 #include <stdlib.h>
@@ -117,8 +118,8 @@ json_t *trainer_recipe(const trainer *state) {
     json_t *rounds = json_object();
     for (network_kind network = 0; network < NETWORK_COUNT; network++)
         json_object_set_new(rounds, network_name(network), json_integer(state->plan.rounds[network]));
-    return json_pack("{s:I, s:o, s:b, s:I, s:I}", "seed", (json_int_t)state->plan.seed, "rounds", rounds,
+    return json_pack("{s:I, s:o, s:b, s:I, s:I, s:s}", "seed", (json_int_t)state->plan.seed, "rounds", rounds,
                      "fine_tuning", state->plan.fine_tuning, "loads_digest",
                      (json_int_t)corpus_digest(state->corpus), "start_digest",
-                     (json_int_t)state->start_digest);
+                     (json_int_t)state->start_digest, "kernels", kernels_in_use()->name);
 }

@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "govern/binding.h"
+#include "govern/weights_file.h"
 #include "sim/card.h"
 
 static const card_profile PROFILE = {.name = "Test card",
@@ -115,11 +116,13 @@ static void check_decision(const control_decision *decision, const card_ladder *
     assert_near(total, 1, 1e-6);
 }
 
-static void survive_nonsense(const gpu *device, uint64_t seed) {
+static void survive_nonsense(const gpu *device, const learned_weights *weights, uint64_t seed) {
+    static const policy_kind POLICIES[] = {POLICY_SIMPLE, POLICY_PAPER, POLICY_PART, POLICY_PART,
+                                           POLICY_PART};
     random_stream chance = {seed};
     int count = 1 + (int)(seed % 6);
-    controller *control = controller_create(
-        &(controller_config){seed % 5 ? POLICY_PART : POLICY_SIMPLE, 60, seed % 7 == 0, {0}});
+    controller *control = controller_create(&(controller_config){
+        POLICIES[seed % 5], 60, seed % 7 == 0, {.weights = seed % 5 == 4 ? NULL : weights}});
     card_ladder ladders[CONTROL_MAX_CARDS];
     for (int i = 0; i < count; i++) {
         ladders[i] = binding_ladder(device, (knob_kind)(random_bits(&chance) % 4));
@@ -147,12 +150,16 @@ static void survive_nonsense(const gpu *device, uint64_t seed) {
         controller_observe_frame(control, &frame);
         if (round == 1000) controller_drop_card(control, 0);
     }
+    assert_false(controller_report(control).learned_failed);
     controller_destroy(control);
 }
 
 TEST(whatever_the_readings_settings_stay_on_the_ladder_and_shares_add_up) {
     sim_card *card = sim_card_create(&PROFILE, &(sim_blur){0}, 0, 1);
-    for (uint64_t seed = 0; seed < 60; seed++) survive_nonsense(&card->device, seed);
+    learned_weights *weights = weights_read(NULL, NULL);
+    assert_non_null(weights);
+    for (uint64_t seed = 0; seed < 60; seed++) survive_nonsense(&card->device, weights, seed);
+    free(weights);
     gpu_close(&card->device);
 }
 
