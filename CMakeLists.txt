@@ -45,6 +45,15 @@ function(part_module name)
   target_link_libraries(part_${name} PUBLIC ${ARGN})
 endfunction()
 
+# Copies a folder of data to where the executables look for it.
+function(part_ship folder pattern)
+  file(GLOB paths CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/${folder}/${pattern})
+  foreach(path ${paths})
+    get_filename_component(name ${path} NAME)
+    configure_file(${path} ${PROJECT_BINARY_DIR}/share/part/${folder}/${name} COPYONLY)
+  endforeach()
+endfunction()
+
 foreach(module base client formats profile gpu learn control govern sim train study report)
   add_subdirectory(src/${module})
 endforeach()

@@ -12,7 +12,12 @@ from typing import Any
 
 LATE_LIMIT = 0.015
 PREDICTORS = ("gru", "last_block", "block_average", "frame_average")
-METHODS = {"Neither": ("plain", "plain"), "GRU": ("gru", "plain"), "PPO": ("plain", "ppo"), "Both": ("gru", "ppo")}
+METHODS = {
+    "Neither": ("plain", "plain"),
+    "GRU": ("gru", "plain"),
+    "PPO": ("plain", "ppo"),
+    "Both": ("gru", "ppo"),
+}
 SINGLE_CARDS = ("a100", "rtx3090", "rx7900xtx", "rtx4080", "v100s")
 
 
@@ -21,7 +26,9 @@ def ask(command: list[str]) -> Any:
 
 
 def print_forecasts(part: str, loads: list[Path], weights: list[str]) -> None:
-    print("| Load | GRU | Last block | Best average of blocks | Best average of frames | GRU ÷ average of blocks |")
+    print(
+        "| Load | GRU | Last block | Best average of blocks | Best average of frames | GRU ÷ average of blocks |"
+    )
     print("|---|---|---|---|---|---|")
     for load in loads:
         error = ask([part, "forecast", str(load), "--block", "6", *weights])["error"]
@@ -70,14 +77,21 @@ def main() -> None:
     weights = ["--weights", options.weights] if options.weights else []
     print_forecasts(options.part, options.loads, weights)
     runs = [
-        ([options.part, "compare", "--load", str(load), "--seed", str(seed), *weights], SINGLE_CARDS[seed % len(SINGLE_CARDS)])
+        (
+            [options.part, "compare", "--load", str(load), "--seed", str(seed), *weights],
+            SINGLE_CARDS[seed % len(SINGLE_CARDS)],
+        )
         for load in options.loads
         for seed in range(1, options.seeds + 1)
     ]
-    print("\n| Cards (simulated) | Learned | Energy vs oracle | Change, points | Late | Change, points | Runs over 1.5% late |")
+    print(
+        "\n| Cards (simulated) | Learned | Energy vs oracle | Change, points | Late | Change, points | Runs over 1.5% late |"
+    )
     print("|---|---|---|---|---|---|---|")
     print_methods("Three, 40 fps", [[*command, "--fps", "40"] for command, _ in runs], options.seeds)
-    print_methods("One, 60 fps", [[*command, "--fps", "60", "--cards", card] for command, card in runs], options.seeds)
+    print_methods(
+        "One, 60 fps", [[*command, "--fps", "60", "--cards", card] for command, card in runs], options.seeds
+    )
 
 
 if __name__ == "__main__":

@@ -75,7 +75,10 @@ def measure_decisions() -> list[bool]:
 
 def measure_inference() -> list[bool]:
     output = subprocess.run([BUILD / "bench-inference"], check=True, stdout=subprocess.PIPE).stdout
-    return [show(f"inference for one GPU, {name} kernels", us, "us", 20) for name, us in json.loads(output).items()]
+    return [
+        show(f"inference for one GPU, {name} kernels", us, "us", 20)
+        for name, us in json.loads(output).items()
+    ]
 
 
 def main() -> int:

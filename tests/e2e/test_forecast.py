@@ -49,7 +49,9 @@ class Forecast(MachineTest):
         self.assertRegex(result.stderr, rf"GRU +{own_error:.2%}")
         self.assertRegex(result.stderr, rf"repeating the last block +{average_error(actual, 1):.2%}")
         best = min(average_error(actual, gain / 200) for gain in range(1, 201))
-        self.assertAlmostEqual(self.score(costs, "--block", 5)["error"]["block_average"] / best, 1, delta=0.01)
+        self.assertAlmostEqual(
+            self.score(costs, "--block", 5)["error"]["block_average"] / best, 1, delta=0.01
+        )
 
     def test_a_forecast_knows_nothing_of_its_own_block_or_later_ones(self):
         costs = noisy([10] * 600)
@@ -102,6 +104,7 @@ class Forecast(MachineTest):
             ("frame_ms\n1\n2\n", ["--block", 0], "--block"),
             (f"# PART trace, version 2\n{trace}", [], "newer PART"),
             (f"{trace}0.1,a,5,7,900\n", [], "share"),
+            (f"{trace}0.1,,5,1,900\n", [], "names no gpu"),
             (f"{trace}0.1,a,,0,900\n", [], "no frames"),
         ):
             (self.folder / "bad.csv").write_text(text)

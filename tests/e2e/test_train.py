@@ -19,7 +19,9 @@ class Train(MachineTest):
 
     def interrupt(self, out, number, *words):
         command = [BUILD / "part", "train", "--out", out, *map(str, words)]
-        with subprocess.Popen(command, cwd=self.folder, env=self.env, stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(
+            command, cwd=self.folder, env=self.env, stderr=subprocess.PIPE, text=True
+        ) as process:
             self.assertIn("round 1 of", process.stderr.readline())
             process.send_signal(number)
             said = process.stderr.read()
@@ -35,24 +37,32 @@ class Train(MachineTest):
 
     def test_a_seed_gives_the_same_file_on_any_threads_and_through_any_interruption(self):
         result = self.train("whole", *QUICK, "--threads", 2)
-        self.assertRegex(result.stderr, r"forecaster +round 1 of \d+ +loss [\d.]+ +\d+:\d\d left(.|\n)*100% +paper")
+        self.assertRegex(
+            result.stderr, r"forecaster +round 1 of \d+ +loss [\d.]+ +\d+:\d\d left(.|\n)*100% +paper"
+        )
         whole = (self.folder / "whole").read_bytes()
         self.assertIn("--resume", self.interrupt("stopped", signal.SIGTERM, *QUICK, "--threads", 1))
 
         checkpoint = self.folder / "stopped.checkpoint"
         kept = checkpoint.read_bytes()
         self.assert_refused(self.part("train", "--out", "stopped", *QUICK), 2, "unfinished", "--resume")
-        self.assert_refused(self.part("train", "--out", "stopped", *QUICK, "--resume", "--seed", 2), 2, "another --seed")
+        self.assert_refused(
+            self.part("train", "--out", "stopped", *QUICK, "--resume", "--seed", 2), 2, "another --seed"
+        )
         self.assertEqual(checkpoint.read_bytes(), kept)
         checkpoint.write_bytes(kept[:-1])
         self.assert_refused(self.part("train", "--out", "stopped", *QUICK, "--resume"), 2, "damaged")
         checkpoint.write_bytes(kept)
-        self.assertNotIn("forecaster  round 1 of", self.train("stopped", *QUICK, "--resume", "--threads", 3).stderr)
+        self.assertNotIn(
+            "forecaster  round 1 of", self.train("stopped", *QUICK, "--resume", "--threads", 3).stderr
+        )
         self.assertEqual((self.folder / "stopped").read_bytes(), whole)
 
         self.interrupt("killed", signal.SIGKILL, *QUICK, "--seed", 2)
         self.train("killed", *QUICK, "--seed", 2, "--resume")
-        first, second, built_in = (read_weights(*path)[2] for path in ([self.folder / "whole"], [self.folder / "killed"], []))
+        first, second, built_in = (
+            read_weights(*path)[2] for path in ([self.folder / "whole"], [self.folder / "killed"], [])
+        )
         self.assertNotEqual(first["forecaster"], second["forecaster"])
         self.assertEqual(first["margin"], built_in["margin"])
 
@@ -72,6 +82,14 @@ class Train(MachineTest):
         self.assertIn("game", about["trained_on"])
         moves = [abs(a - b) for a, b in zip(arrays["margin"], read_weights()[2]["margin"], strict=True)]
         self.assertTrue(0 < max(moves) < 0.1)
+
+    def test_a_trace_can_be_learned_from(self):
+        rows = "".join(f"{i / 10},a,{10 + i % 50 / 10},1,1500\n" for i in range(400))
+        (self.folder / "run.csv").write_text(f"time_s,gpu,latency_ms,share,core_mhz\n{rows}")
+        result = self.train("tuned", "run.csv", "--only", "paper", "--effort", 0.01, "--trial", 2)
+        self.assertIn("run.csv is a trace", result.stderr)
+        self.assertRegex(result.stdout, r"starting weights, on 2 simulated(.|\n)*new weights, on 2 simulated")
+        self.assertNotEqual(read_weights(self.folder / "tuned")[2]["paper"], read_weights()[2]["paper"])
 
     def test_bad_requests_are_refused_before_any_work(self):
         self.write_load([10] * 100)

@@ -16,12 +16,15 @@ class Files(CompareTest):
         self.path = self.folder / "my.weights"
 
     def assert_weights_refused(self, *phrases):
-        self.assert_refused(self.part("forecast", "load.csv", "--weights", "my.weights"), 2, "my.weights", *phrases)
+        self.assert_refused(
+            self.part("forecast", "load.csv", "--weights", "my.weights"), 2, "my.weights", *phrases
+        )
 
     def test_a_file_written_from_the_manuals_description_is_the_same_as_the_built_in_one(self):
         write_weights(self.path, *read_weights())
         self.assertEqual(
-            self.compare("--policy", "part,paper", "--weights", "my.weights"), self.compare("--policy", "part,paper")
+            self.compare("--policy", "part,paper", "--weights", "my.weights"),
+            self.compare("--policy", "part,paper"),
         )
 
     def test_any_damage_is_refused(self):
@@ -53,7 +56,9 @@ class Files(CompareTest):
     def test_a_run_with_damaged_weights_never_starts(self):
         card = self.add()
         self.path.write_bytes(BUILT_IN.read_bytes()[:-9])
-        result = self.part("run", "--fps", 50, "--apply", "--weights", "my.weights", "--", GAME, card.named, "--", "9:1")
+        result = self.part(
+            "run", "--fps", 50, "--apply", "--weights", "my.weights", "--", GAME, card.named, "--", "9:1"
+        )
         self.assert_refused(result, 125, "damaged")
         self.assertEqual(self.writes(card), [])
 
@@ -76,7 +81,9 @@ class Pieces(CompareTest):
                 watts.add(figures["power_w"])
         self.assertEqual(len(watts), 8)
         for option in ("--forecast", "--margin"):
-            self.assert_refused(self.part("compare", "--load", "load.csv", "--fps", 40, option, "x"), 2, option)
+            self.assert_refused(
+                self.part("compare", "--load", "load.csv", "--fps", 40, option, "x"), 2, option
+            )
 
     def test_a_result_that_is_not_a_number_leaves_the_plain_controller_in_charge(self):
         plain = self.figures("--forecast", "plain", "--margin", "plain")
@@ -88,7 +95,9 @@ class Pieces(CompareTest):
             words = ["--policy", policy, "--weights", "bad", "--control", "clocks", "--json"]
             result = self.part("compare", "--load", "load.csv", "--fps", 40, *words)
             self.assertIn("plain controller took over", result.stderr)
-            self.assertAlmostEqual(json.loads(result.stdout)["policies"][policy]["power_w"] / plain["power_w"], 1, delta=0.02)
+            self.assertAlmostEqual(
+                json.loads(result.stdout)["policies"][policy]["power_w"] / plain["power_w"], 1, delta=0.02
+            )
 
     def test_the_guard_holds_the_rate_under_the_rashest_margin(self):
         first, about, arrays = read_weights()
@@ -97,7 +106,10 @@ class Pieces(CompareTest):
 
     def test_the_paper_policy_lowers_the_caps_when_it_can_and_keeps_the_rate_when_it_cannot(self):
         self.write_load(make_load([(2000, 10)], noise=0.02))
-        light, heavy = (self.compare("--policy", "paper,limiter", "--cards", "rtx3090", "--demand", d) for d in (0.7, 0.96))
+        light, heavy = (
+            self.compare("--policy", "paper,limiter", "--cards", "rtx3090", "--demand", d)
+            for d in (0.7, 0.96)
+        )
         self.assertLess(light["paper"]["power_w"], 0.93 * light["limiter"]["power_w"])
         self.assertGreater(heavy["paper"]["fps"], 39.2)
 
