@@ -26,9 +26,7 @@ def ask(command: list[str]) -> Any:
 
 
 def print_forecasts(part: str, loads: list[Path], weights: list[str]) -> None:
-    print(
-        "| Load | GRU | Last block | Best average of blocks | Best average of frames | GRU ÷ average of blocks |"
-    )
+    print("| Load | GRU | Last block | Average of blocks | Average of frames | GRU ÷ average of blocks |")
     print("|---|---|---|---|---|---|")
     for load in loads:
         error = ask([part, "forecast", str(load), "--block", "6", *weights])["error"]
@@ -62,8 +60,8 @@ def print_methods(title: str, commands: list[list[str]], seeds: int) -> None:
             for own, base in zip((energy, late), plain, strict=True)
         ]
         print(
-            f"| {title} | {name} | {statistics.mean(energy):+.2%} | {changes[0]} | {statistics.mean(late):.2%} "
-            f"| {changes[1]} | {sum(x > LATE_LIMIT for x in late)} of {len(late)} |"
+            f"| {title} | {name} | {statistics.mean(energy):+.2%} | {changes[0]} | "
+            f"{statistics.mean(late):.2%} | {changes[1]} | {sum(x > LATE_LIMIT for x in late)} of {len(late)} |"
         )
 
 
@@ -85,7 +83,7 @@ def main() -> None:
         for seed in range(1, options.seeds + 1)
     ]
     print(
-        "\n| Cards (simulated) | Learned | Energy vs oracle | Change, points | Late | Change, points | Runs over 1.5% late |"
+        "\n| Cards (simulated) | Learned | Energy vs oracle | Change | Late | Change | Runs over 1.5% late |"
     )
     print("|---|---|---|---|---|---|---|")
     print_methods("Three, 40 fps", [[*command, "--fps", "40"] for command, _ in runs], options.seeds)

@@ -51,8 +51,10 @@ static bool add_trace_row(capture_reader *reader, const table_row *row, part_err
         return false;
     if (latency_ms < 0 || share < 0 || share > 1)
         return FAIL(error, ERROR_INVALID, "latency_ms cannot be negative, and share lies between 0 and 1");
-    if (!*table_text(row, "gpu")) return FAIL(error, ERROR_INVALID, "with no frame_ms column this must be a trace, but the row names no gpu");
-traced_gpu *gpu = find_gpu(reader, table_text(row, "gpu"));
+    if (!*table_text(row, "gpu"))
+        return FAIL(error, ERROR_INVALID,
+                    "with no frame_ms column this must be a trace, but the row names no gpu");
+    traced_gpu *gpu = find_gpu(reader, table_text(row, "gpu"));
     if (!gpu) return FAIL(error, ERROR_INVALID, "over the limit of %d GPUs", MAX_GPUS);
     if (!(latency_ms > 0) || share == 0) return true;
     return ARRAY_PUSH(gpu->rows,
