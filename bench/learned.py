@@ -59,9 +59,10 @@ def print_methods(title: str, commands: list[list[str]], seeds: int) -> None:
             change([a - b for a, b in zip(own, base, strict=True)], seeds) if own is not base else ""
             for own, base in zip((energy, late), plain, strict=True)
         ]
+        over = sum(fraction > LATE_LIMIT for fraction in late)
         print(
             f"| {title} | {name} | {statistics.mean(energy):+.2%} | {changes[0]} | "
-            f"{statistics.mean(late):.2%} | {changes[1]} | {sum(x > LATE_LIMIT for x in late)} of {len(late)} |"
+            f"{statistics.mean(late):.2%} | {changes[1]} | {over} of {len(late)} |"
         )
 
 

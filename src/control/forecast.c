@@ -10,7 +10,7 @@ static const double SWING_S = 3, MAX_SWING = 0.025;
 static const double MEMORY_S = 15, MEMORY_OF_AGE = 0.25, BLUR_OF_NOISE = 0.2;
 /* Clocks rise at once and fall slowly, so every wobble of a hint's upper quantile would cost energy. It is
  * smoothed, and shares its say with the histogram. */
-static const double SPREAD_S = 0.5, SPREAD_SAY = 0.5;
+static const double SPREAD_S = 0.5, SPREAD_SAY = 0.5, QUIET_NOISES = 0.5;
 /* The chance of something not yet seen, and its typical size. It makes free speed worth having. */
 static const double SURPRISE_CHANCE = 0.0025, SURPRISE_SIZE = 0.2;
 /* The test for cuts counts in units of noise: four frames far above the level make one, or seven below. */
@@ -107,13 +107,20 @@ static void follow_mean(load_forecast *forecast, double log_work, double log_typ
                                              forecast->log_mean_over_level);
 }
 
+/* A hint that differs from the plain level by less than the noise is not worth moving a clock for. */
+static double steadied(const load_forecast *forecast, double log_hinted) {
+    double lead = log_hinted - forecast->log_level;
+    return forecast->log_level +
+           lead * square(lead) / (square(lead) + square(QUIET_NOISES * forecast->noise));
+}
+
 /* The histogram knows the load's tail better than any one quantile can, so the quantile only moves it. */
 static double centre_of(load_forecast *forecast, const forecast_hint *hint, double period_s) {
     double frames = (double)forecast->frames, spread = hint->log_upper - hint->log_level;
     forecast->spread += clamp(period_s / SPREAD_S, 1 / (frames + 1), 1) * (spread - forecast->spread);
     forecast->usual_spread += clamp(period_s / MEMORY_S, 1 / (MEMORY_OF_AGE * frames + 1), 1) *
                               (forecast->spread - forecast->usual_spread);
-    return hint->log_level + SPREAD_SAY * (forecast->spread - forecast->usual_spread);
+    return steadied(forecast, hint->log_level + SPREAD_SAY * (forecast->spread - forecast->usual_spread));
 }
 
 int forecast_observe(load_forecast *forecast, double work, double period_s, double horizon_s,
@@ -125,7 +132,7 @@ int forecast_observe(load_forecast *forecast, double work, double period_s, doub
     double error = log_work - forecast->log_level;
     int cut = detect_cut(forecast, error);
     if (!cut) follow_level(forecast, error, period_s);
-    double log_typical = hint ? hint->log_level : forecast->log_level;
+    double log_typical = hint ? steadied(forecast, hint->log_level) : forecast->log_level;
     if (!cut) follow_mean(forecast, log_work, log_typical, period_s);
     forecast->log_typical = log_typical;
     forecast->log_centre = hint ? centre_of(forecast, hint, period_s) : log_typical;

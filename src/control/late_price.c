@@ -18,3 +18,7 @@ double late_account_price(const late_account *account, double noise) {
     double slope = account->debt > 0 ? RISE_PER_FRAME : FALL_PER_FRAME;
     return BASE_PRICE * sqrt(noise / BASE_NOISE) * exp(slope * account->debt);
 }
+
+double late_account_leeway(const late_account *account) {
+    return clamp(2 * (1 - account->debt / MOST_DEBT), 0, 1);
+}

@@ -12,4 +12,7 @@ void late_account_count(late_account *account, bool avoidably_late);
 /* `noise` is the load's, in log units. */
 double late_account_price(const late_account *account, double noise);
 
+/* How far a policy may still cut the margin: 1 until the debt is half its limit, and 0 at the limit. */
+double late_account_leeway(const late_account *account);
+
 #endif

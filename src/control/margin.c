@@ -83,6 +83,7 @@ void margin_choose(controller *control, double now_s) {
         return;
     }
     control->chosen_s = now_s;
+    if (action[0] < 0) action[0] *= (float)late_account_leeway(&control->lateness);
     control->choice = (margin_choice){action[0] * (MARGIN_FLOOR + MARGIN_OF_NOISE * control->forecast.noise),
                                       PLAIN_CHOICE.worth_moving * exp(WORTH_RANGE * action[1]),
                                       PLAIN_CHOICE.lower_after_s * exp(WAIT_RANGE * action[2])};

@@ -6,17 +6,25 @@ static const double EPISODE_S = 45, WARM_UP_S = 8;
 static const double TARGETS_FPS[] = {24, 30, 40, 40, 40, 60, 60, 60, 60, 90, 120};
 static const int CARD_COUNTS[] = {1, 1, 1, 1, 1, 2, 3, 3, 3, EPISODE_MAX_CARDS};
 static const double CAPS_ONLY_SHARE = 0.15, EXACT_SENSORS_SHARE = 0.25;
-/* Late frames are cheap up to about the goal, and dear beyond it. */
-static const double LATE_GOAL = 0.013, GOAL_WIDTH = 0.001, CHEAP_PRICE = 0.6, DEAR_PRICE = 6;
+/* Late frames are cheap at first. Their price rises in two steps, so that the limit holds even on a load
+ * where that takes much energy. */
+static const double BASE_PRICE = 0.6, STEP_WIDTH = 0.001;
+static const struct { double late, rise; } PRICE_STEPS[] = {{0.012, 5}, {0.015, 7}};
 
 double lateness_cost(double late) {
-    double past = (late - LATE_GOAL) / GOAL_WIDTH;
-    return CHEAP_PRICE * late +
-           (DEAR_PRICE - CHEAP_PRICE) * GOAL_WIDTH * (fmax(past, 0) + log1p(exp(-fabs(past))));
+    double cost = BASE_PRICE * late;
+    for (int i = 0; i < COUNT_OF(PRICE_STEPS); i++) {
+        double past = (late - PRICE_STEPS[i].late) / STEP_WIDTH;
+        cost += PRICE_STEPS[i].rise * STEP_WIDTH * (fmax(past, 0) + log1p(exp(-fabs(past))));
+    }
+    return cost;
 }
 
 double lateness_price(double late) {
-    return CHEAP_PRICE + (DEAR_PRICE - CHEAP_PRICE) / (1 + exp((LATE_GOAL - late) / GOAL_WIDTH));
+    double price = BASE_PRICE;
+    for (int i = 0; i < COUNT_OF(PRICE_STEPS); i++)
+        price += PRICE_STEPS[i].rise / (1 + exp((PRICE_STEPS[i].late - late) / STEP_WIDTH));
+    return price;
 }
 
 static card_profile draw_card(const train_corpus *corpus, random_stream *chance) {

@@ -102,8 +102,8 @@ static void add_late_presents(random_stream *chance, double jitter, double *log_
 
 /* An effect on screen, or another program on the card. */
 static void add_spells(random_stream *chance, double *log_cost, int frames) {
-    double apart = random_scale(chance, 200, 2000), length = random_scale(chance, 4, 100);
-    double size = random_scale(chance, 0.03, 0.25), edge = fmin(1, random_scale(chance, 0.1, 3));
+    double apart = random_scale(chance, 100, 2000), length = random_scale(chance, 4, 200);
+    double size = random_scale(chance, 0.015, 0.25), edge = fmin(1, random_scale(chance, 0.1, 3));
     double goal = 0, value = 0;
     for (int i = 0; i < frames; i++) {
         if (random_happens(chance, 1 / (goal != 0 ? length : apart)))
@@ -117,13 +117,14 @@ void generate_roughness(random_stream *chance, double *log_cost, int frames) {
     double noise = kind < 0.15  ? random_scale(chance, 0.003, 0.012)
                    : kind < 0.9 ? random_scale(chance, 0.012, 0.08)
                                 : random_scale(chance, 0.08, 0.35);
+    double own_noise = noise;
     if (random_happens(chance, 0.5)) {
         add_late_presents(chance, noise * random_scale(chance, 0.2, 0.9), log_cost, frames);
-        noise *= random_scale(chance, 0.15, 1);
+        own_noise *= random_scale(chance, 0.15, 1);
     }
-    add_noise(chance, noise, log_cost, frames);
-    for (int i = 0; i < 2; i++)
-        if (random_happens(chance, 0.5)) add_drift(chance, noise, log_cost, frames);
+    add_noise(chance, own_noise, log_cost, frames);
+    if (random_happens(chance, 0.5)) add_drift(chance, own_noise, log_cost, frames);
+    if (random_happens(chance, 0.5)) add_drift(chance, sqrt(noise * own_noise), log_cost, frames);
     if (random_happens(chance, 0.3)) add_rhythm(chance, fmin(1.5 * noise, 0.1), log_cost, frames);
     if (random_happens(chance, 0.55)) add_hitches(chance, log_cost, frames);
     if (random_happens(chance, 0.25)) add_spells(chance, log_cost, frames);

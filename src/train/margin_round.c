@@ -8,6 +8,7 @@
 
 enum { EPISODES = 24, PLAYS = 4 };
 static const double REWARD_SCALE = 10;
+static const double WARM_UP_PRICE = 3; /* no limit counts those late frames, but the user sees them */
 
 typedef struct {
     const train_round *round;
@@ -42,7 +43,7 @@ static void reward_plays(const episode_plays *plays, ppo_rollout *rollouts) {
         }
         for (int play = 0; play < PLAYS; play++) {
             const explored_frame *frame = &runs[play].frames[index];
-            double price = index < first_counted ? lateness_price(0) : prices[play];
+            double price = index < first_counted ? WARM_UP_PRICE : prices[play];
             double cost = (frame_j(&runs[play], index) - mean_j) / usual_j +
                           price * (frame->avoidably_late - mean_late);
             if (frame->step >= 0)
