@@ -7,7 +7,11 @@
 
 #include <stdlib.h>
 
-static bool check_report_path(const char *report_path, const char *load_path, part_error *error) {
+static bool check_report_path(const char *report_path, const char *load_path, const char *weights_path,
+                              part_error *error) {
+    if (weights_path && file_is_same(report_path, weights_path))
+        return FAIL(error, ERROR_INVALID, "--report would overwrite the weights %s; give it another name",
+                    weights_path);
     if (file_is_same(report_path, load_path))
         return FAIL(error, ERROR_INVALID, "--report would overwrite the load %s; give it another name",
                     load_path);
@@ -56,7 +60,7 @@ int command_compare(int argc, char **argv) {
         options_parse(&spec, argc, argv, &error) >= 0 &&
         ((load_path && is_known(setup.fps)) ||
          FAIL(&error, ERROR_INVALID, "give both --load FILE and --fps N; see `part compare --help`")) &&
-        (!report_path || check_report_path(report_path, load_path, &error)) &&
+        (!report_path || check_report_path(report_path, load_path, learned.weights_path, &error)) &&
         binding_find_choice(control, &setup.control, &error) && choose_cards(&setup, &cards, &error) &&
         method_choose(&learned, &setup.method, &error) && load_read(load_path, &load, &error);
     setup.load = &load;

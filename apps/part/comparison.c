@@ -64,6 +64,8 @@ static void print_setup(const comparison *results) {
     printf("\n%g fps target, %.0f%% demand, %d frames after %g s of warm-up", setup->fps, 100 * setup->demand,
            results->policies[0].frames, setup->warm_up_s);
     if (setup->control != USE_EITHER) printf(", control by %s", binding_choice_name(setup->control));
+    if (setup->method.forecast) printf(", %s forecast", FORECAST_NAMES[setup->method.forecast]);
+    if (setup->method.margin) printf(", %s margin", MARGIN_NAMES[setup->method.margin]);
     printf("\n\n");
 }
 

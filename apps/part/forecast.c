@@ -42,7 +42,7 @@ static void print_rows(const block_forecast *rows, int count, bool with_upper) {
 
 static void print_score(const forecast_score *score, int block_frames) {
     fflush(stdout);
-    fprintf(stderr, "Mean absolute error over %d blocks of %d:\n", score->blocks, block_frames);
+    fprintf(stderr, "Mean absolute percentage error over %d blocks of %d:\n", score->blocks, block_frames);
     for (predictor_kind predictor = 0; predictor < PREDICTOR_COUNT; predictor++)
         fprintf(stderr, "  %-31s %6.2f%%\n", predictor_label(predictor), 100 * score->error[predictor]);
     fprintf(
@@ -88,7 +88,9 @@ int command_forecast(int argc, char **argv) {
         ((rows = calloc((size_t)(load.count / block_frames) + 1, sizeof *rows)) || FAIL_MEMORY(&error));
     bool done =
         read && forecast_score_load(weights, load.frame_ms, load.count, block_frames, &score, rows, &error);
-    if (read && !done) error_prefix(&error, "%s: ", argv[first]);
+    if (read && !done)
+        error_prefix(&error,
+                     "%s: ", load.count / block_frames < 2 || !weights_path ? argv[first] : weights_path);
     if (done && is_trace)
         notify(&NOTES, "%s is a trace, so each of its rows counts as one frame", argv[first]);
     if (done && load.missing > 0)

@@ -59,10 +59,10 @@ static bool check_paths(train_request *request, part_error *error) {
     if (!request->out_path) return FAIL(error, ERROR_INVALID, "give --out FILE; see `part train --help`");
     if (!TEXT_FORMAT(request->checkpoint_path, "%s.checkpoint", request->out_path))
         return FAIL(error, ERROR_INVALID, "the path given to --out is too long");
-    for (int i = 0; i < request->load_count; i++)
-        if (file_is_same(request->out_path, request->loads[i]))
-            return FAIL(error, ERROR_INVALID, "--out would overwrite the load %s; give it another name",
-                        request->loads[i]);
+    if (!weights_may_replace(request->out_path))
+        return FAIL(error, ERROR_INVALID,
+                    "--out would overwrite %s, which is not a weight file; give it another name",
+                    request->out_path);
     bool unfinished = access(request->checkpoint_path, F_OK) == 0;
     if (unfinished && !request->resume)
         return FAIL(error, ERROR_INVALID,
@@ -136,7 +136,7 @@ static bool keep_weights(const train_request *request, const trainer *state, par
                        error))
         return false;
     unlink(request->checkpoint_path);
-    notify(&NOTES, "wrote %s; use it with --weights", request->out_path);
+    notify(&NOTES, "wrote %s, for --weights", request->out_path);
     return true;
 }
 
@@ -146,6 +146,7 @@ static int judge(const train_request *request, const trainer *state, const learn
     bool tuned = state->plan.fine_tuning;
     trial_result before, after;
     part_error error;
+    if (episodes > 0) notify(&NOTES, "judging the weights on unseen episodes; Ctrl-C skips that");
     if (episodes > 0 &&
         !(trial_run(state->corpus, state->weights, episodes, request->thread_count, &after, &error) &&
           (!tuned || trial_run(state->corpus, start, episodes, request->thread_count, &before, &error))))
@@ -156,6 +157,7 @@ static int judge(const train_request *request, const trainer *state, const learn
                                     episodes > 0 ? encode_trial(&after) : NULL));
     if (episodes > 0 && tuned) print_trial("The starting weights", &before);
     if (episodes > 0) print_trial("The new weights", &after);
+    if (episodes > 0) print_verdict(&after, tuned ? &before : NULL);
     return EXIT_SUCCESS;
 }
 

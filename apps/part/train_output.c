@@ -1,6 +1,7 @@
 #include "train_output.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -32,17 +33,33 @@ void progress_break_line(void) {
 }
 
 void print_trial(const char *title, const trial_result *trial) {
-    printf("%s, on %d simulated episodes that training never saw:\n", title, trial->episodes);
+    printf("%s, on %d simulated episode%s that training never saw:\n", title, trial->episodes,
+           trial->episodes == 1 ? "" : "s");
     printf("  %-31s %8s %7s %14s %17s\n", "", "energy", "late", "over 1.5% late", "overall cost");
     for (trial_entrant entrant = 0; entrant < ENTRANT_COUNT; entrant++) {
         const trial_figures *figures = &trial->entrants[entrant];
-        printf("  %-31s %+7.2f%% %6.2f%% %13.1f%% %+8.2f%% ± %.2f%%\n", ENTRANTS[entrant][1],
+        printf("  %-31s %+7.2f%% %6.2f%% %13.1f%% %+8.2f%%", ENTRANTS[entrant][1],
                100 * figures->energy_change, 100 * figures->late, 100 * figures->over_limit,
-               100 * figures->cost_change, 100 * figures->cost_margin);
+               100 * figures->cost_change);
+        if (is_known(figures->cost_margin)) printf(" ± %.2f%%", 100 * figures->cost_margin);
+        printf("\n");
     }
     printf("  Forecast error, in blocks of %d frames:\n", TRIAL_BLOCK_FRAMES);
     for (predictor_kind predictor = 0; predictor < PREDICTOR_COUNT; predictor++)
         printf("  %-31s %7.2f%%\n", predictor_label(predictor), 100 * trial->forecast_error[predictor]);
+}
+
+void print_verdict(const trial_result *after, const trial_result *before) {
+    const trial_figures *fresh = &after->entrants[ENTRANT_GRU_AND_PPO];
+    const trial_figures *old =
+        before ? &before->entrants[ENTRANT_GRU_AND_PPO] : &after->entrants[ENTRANT_PLAIN];
+    double change = fresh->cost_change - old->cost_change,
+           margin = hypot(fresh->cost_margin, old->cost_margin);
+    printf("The new weights do %s the %s.\n",
+           change < -margin  ? "better than"
+           : change > margin ? "worse than"
+                             : "not clearly differ from",
+           before ? "starting ones" : "plain controller");
 }
 
 json_t *encode_trial(const trial_result *trial) {

@@ -16,6 +16,8 @@ void progress_show(progress_meter *meter, const trainer *state, const train_prog
 void progress_break_line(void);
 
 void print_trial(const char *title, const trial_result *trial);
+/* Against the starting weights, or if `before` is NULL the plain controller. */
+void print_verdict(const trial_result *after, const trial_result *before);
 json_t *encode_trial(const trial_result *trial);
 
 #endif

@@ -1,6 +1,7 @@
 #include "control/guard.h"
 
 static const double FLOOR_MARGIN = 1.05, FLOOR_HOLD_S = 0.04;
+static const double HITCH_MEMORY_FRAMES = 32, HABIT_HITCHES = 5, HABIT_HOLD_S = 10;
 static const double WINDOW_S = 0.6, MISSED_BELOW = 0.98, REPORT_AFTER_S = 2;
 static const double SAME_RATE = 0.97, CHANGED_RATE = 0.88, SATURATED = 0.92, WANTED_UTILIZATION = 0.8;
 static const double FIRST_RETEST_S = 8, LAST_RETEST_S = 120, LOWEST_LIMIT = 0.35;
@@ -35,10 +36,13 @@ void guard_scene_cut(frame_guard *guard, bool heavier, double work, double now_s
 
 void guard_update(frame_guard *guard, double now_s) {
     if (now_s > guard->floor_until_s) guard->floor_speed = 0;
+    if (now_s <= guard->held_until_s) guard->floor_speed = fmax(guard->floor_speed, guard->held_speed);
 }
 
 void guard_rescale(frame_guard *guard, double factor) {
     guard->floor_speed *= factor;
+    guard->held_speed *= factor;
+    guard->hitch_work *= factor;
     guard->limit_speed *= factor;
     guard->proven_speed *= factor;
     guard->window.slowest *= factor;
@@ -108,6 +112,17 @@ static void close_window(frame_guard *guard, double now_s, const guard_view *vie
     }
 }
 
+/* Hitches that keep coming, as when every other frame is heavy, are the load itself, whatever is forecast. */
+static void count_hitch(frame_guard *guard, double work, double now_s, const guard_view *view) {
+    guard->hitches *= 1 - 1 / HITCH_MEMORY_FRAMES;
+    if (guard->late_in_a_row != 1 || work > view->top_speed * LATE_BUDGETS * guard->period_s) return;
+    if (++guard->hitches > HABIT_HITCHES) {
+        guard->held_speed = fmin(fmin(work, guard->hitch_work) / guard->period_s, view->top_speed);
+        guard->held_until_s = now_s + HABIT_HOLD_S;
+    }
+    guard->hitch_work = work;
+}
+
 void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, double work,
                    const guard_view *view) {
     guard->late_in_a_row =
@@ -120,6 +135,7 @@ void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, 
         saturated && guard->late_in_a_row > 0 ? clamp_int(guard->saturated_in_a_row + 1, 1, 100) : 0;
     if (guard->saturated_in_a_row == 2 && isfinite(guard->limit_speed) && !guard->descending)
         guard_pause(guard);
+    count_hitch(guard, work, frame->end_s, view);
     /* One late frame is a hitch, and over before any setting could act. */
     if (guard->late_in_a_row >= 2)
         raise_floor(guard, fmin(guard->late_work[0], guard->late_work[1]), frame->end_s, view);

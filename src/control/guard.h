@@ -28,6 +28,9 @@ typedef struct {
     double period_s;
     double floor_until_s, late_work[2];
     int late_in_a_row, saturated_in_a_row;
+    double hitches,
+        hitch_work; /* a fading count of avoidably late frames that came alone, and the last one */
+    double held_speed, held_until_s;
 
     guard_window window;
     double last_start_s, last_gpu_s;

@@ -12,6 +12,8 @@ typedef enum {
 
 typedef enum { MARGIN_DEFAULT, MARGIN_PPO, MARGIN_PLAIN } margin_kind;
 
+extern const char *const FORECAST_NAMES[FORECAST_NONE + 1], *const MARGIN_NAMES[MARGIN_PLAIN + 1];
+
 typedef struct learned_weights learned_weights;
 
 /* Training puts this in the place of a learned policy. */

@@ -33,8 +33,8 @@ bool load_add_row(void *context, const table_row *row, part_error *error) {
 
 bool load_add_frame(frame_load *load, double frame_ms, part_error *error) {
     if (frame_ms < MIN_FRAME_MS || frame_ms > MAX_FRAME_MS)
-        return FAIL(error, ERROR_INVALID,
-                    "frame_ms is %g, but a frame takes more than 0 ms and at most an hour", frame_ms);
+        return FAIL(error, ERROR_INVALID, "frame_ms is %g, but a frame takes from a nanosecond to an hour",
+                    frame_ms);
     if (load->count == LOAD_MAX_FRAMES)
         return FAIL(error, ERROR_INVALID, "over the limit of %d frames; cut the file", LOAD_MAX_FRAMES);
     if (load->count % GROWTH_FRAMES == 0) {

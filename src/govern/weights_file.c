@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const bundle_format FORMAT = {"part-weights", "weight file", 1};
 
@@ -62,12 +64,25 @@ learned_weights *weights_read(const char *path, part_error *error) {
     array_bundle bundle;
     size_t built_in_size = (uintptr_t)built_in_weights_end - (uintptr_t)built_in_weights;
     if (path ? !bundle_read(path, &FORMAT, &bundle, error)
-             : !bundle_parse(built_in_weights, built_in_size, &FORMAT, &bundle, error))
+             : !bundle_parse(built_in_weights, built_in_size, &FORMAT, &bundle, error)) {
+        if (path && strstr(path, ".checkpoint"))
+            error_append(error, "; `part train --resume` turns a checkpoint into weights");
         return NULL;
+    }
     learned_weights *weights = weights_from_bundle(&bundle, error);
     if (!weights) error_prefix(error, "%s: ", path ? path : "the built-in weights");
     bundle_free(&bundle);
     return weights;
+}
+
+bool weights_may_replace(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return true;
+    char start[32] = "";
+    FILE *file = fopen(path, "re");
+    bool read = file && fgets(start, sizeof start, file);
+    if (file) fclose(file);
+    return read && text_starts_with(start, FORMAT.name);
 }
 
 bool weights_write(const char *path, const learned_weights *weights, json_t *about, part_error *error) {

@@ -10,6 +10,9 @@ learned_weights *weights_read(const char *path, part_error *error);
 /* `about` says how they were made, and is released. */
 bool weights_write(const char *path, const learned_weights *weights, json_t *about, part_error *error);
 
+/* Whether writing there would lose nothing but other weights. */
+bool weights_may_replace(const char *path);
+
 void weights_note_load(learned_weights *weights, const char *load_name);
 bool weights_trained_on(const learned_weights *weights, const char *load_name);
 

@@ -44,11 +44,14 @@ json_t *comparison_to_json(const comparison *results, bool with_points) {
             json_object_set_new(figures, "reimplementation", json_true());
             json_object_set_new(figures, "tuning", json_string(result->tuning));
         }
+        if (result->learned_failed) json_object_set_new(figures, "learned_failed", json_true());
         if (with_points) json_object_set_new(figures, "points", encode_points(result, setup->card_count));
         json_object_set_new(policies, sim_policy_name(result->policy), figures);
     }
-    return json_pack("{s:b, s:o, s:i, s:s, s:f, s:f, s:f, s:I, s:i, s:o}", "simulated", true, "cards", cards,
-                     "nodes", experiment_node_count(setup), "control", binding_choice_name(setup->control),
-                     "target_fps", setup->fps, "demand", setup->demand, "warm_up_s", setup->warm_up_s, "seed",
-                     (json_int_t)setup->seed, "frames", results->policies[0].frames, "policies", policies);
+    return json_pack("{s:b, s:o, s:i, s:s, s:s, s:s, s:f, s:f, s:f, s:I, s:i, s:o}", "simulated", true,
+                     "cards", cards, "nodes", experiment_node_count(setup), "control",
+                     binding_choice_name(setup->control), "forecast", FORECAST_NAMES[setup->method.forecast],
+                     "margin", MARGIN_NAMES[setup->method.margin], "target_fps", setup->fps, "demand",
+                     setup->demand, "warm_up_s", setup->warm_up_s, "seed", (json_int_t)setup->seed, "frames",
+                     results->policies[0].frames, "policies", policies);
 }

@@ -50,6 +50,8 @@ static void put_setup(FILE *page, const comparison *results, const report_subjec
         page_put_text(page, setup->cards[i].name);
     }
     if (setup->control != USE_EITHER) fprintf(page, "<dt>Control<dd>%s", binding_choice_name(setup->control));
+    if (setup->method.forecast) fprintf(page, "<dt>Forecast<dd>%s", FORECAST_NAMES[setup->method.forecast]);
+    if (setup->method.margin) fprintf(page, "<dt>Margin<dd>%s", MARGIN_NAMES[setup->method.margin]);
     fputs("<dt>Load<dd>", page);
     page_put_text(page, subject->load_name);
     fprintf(page,
@@ -69,8 +71,10 @@ static void put_table(FILE *page, const comparison *results) {
          result++) {
         const char *name = sim_policy_name(result->policy);
         fprintf(page, "<tr class=\"%s\"><th>%s <small>%s</small><td>%.1f<td>%.2f<td>%.1f<td>%.3f<td>%.2f%%",
-                name, name, sim_policy_note(result->policy), result->power_w, result->fps, result->low_fps,
-                result->joules_per_frame, 100 * result->late);
+                name, name,
+                result->learned_failed ? "a network failed, and the plain controller took over"
+                                       : sim_policy_note(result->policy),
+                result->power_w, result->fps, result->low_fps, result->joules_per_frame, 100 * result->late);
         for (int i = 0; i < COUNT_OF(BASELINES); i++) {
             double ratio = comparison_energy_ratio(results, result->policy, BASELINES[i]);
             if (is_known(ratio) && result->policy != BASELINES[i])

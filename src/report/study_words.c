@@ -2,7 +2,7 @@
 
 #include "study/published.h"
 
-static const double SIGNIFICANT_P = 0.05;
+static const double SIGNIFICANT_P = 0.05, NOTHING_TO_SPARE = 0.5;
 
 void describe_case(FILE *stream, study_view view) {
     fprintf(stream,
@@ -10,6 +10,16 @@ void describe_case(FILE *stream, study_view view) {
             "%.1f%% of frames are late.",
             study_estimate(view, ARM_STATIC, METRIC_FPS).mean, view.work->setup.fps,
             100 * study_estimate(view, ARM_LIMITER, METRIC_UNAVOIDABLY_LATE).mean);
+    if (study_estimate(view, ARM_LIMITER, METRIC_UNAVOIDABLY_LATE).mean > NOTHING_TO_SPARE)
+        fputs("\nThat leaves little to save, as always with one card or like ones: part compare can set a "
+              "lighter demand.",
+              stream);
+    double late = study_estimate(view, ARM_PART, METRIC_LATE).mean;
+    if (late > SIM_LATE_LIMIT)
+        fprintf(stream,
+                "\nHere part misses the limit that the rivals are tuned to: %.2f%% of frames are avoidably "
+                "late, against %.1f%%.",
+                100 * late, 100 * SIM_LATE_LIMIT);
 }
 
 void describe_published(FILE *stream) {

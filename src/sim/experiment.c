@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 static const double POINT_S = 0.25, MAX_SIMULATED_S = 1e6;
-static const double LATE_LIMIT = 0.015, RATE_TOLERANCE = 0.015; /* what a rival is tuned to keep */
-enum { MISSES_IN_A_ROW = 4 }; /* after so many, bolder tunings are not tried */
+static const double RATE_TOLERANCE = 0.015; /* what a rival is tuned to keep */
+enum { MISSES_IN_A_ROW = 4 };               /* after so many, bolder tunings are not tried */
 
 static void tell_watcher(const sim_cluster *cluster, int index, const cluster_frame *frame) {
     const sim_watcher *watcher = cluster->setup->watcher;
@@ -104,7 +104,7 @@ static bool run_once(const experiment *setup, int policy, rival_tuning tuning, s
 
 /* 0 for a run that meets the target. */
 static double shortfall(const sim_result *result, double target_fps) {
-    return fmax(0, result->late - LATE_LIMIT) + fmax(0, 1 - RATE_TOLERANCE - result->fps / target_fps);
+    return fmax(0, result->late - SIM_LATE_LIMIT) + fmax(0, 1 - RATE_TOLERANCE - result->fps / target_fps);
 }
 
 /* Rehearses the run under a rival's tunings, and finds the cheapest that meets the target, or else the one

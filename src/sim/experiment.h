@@ -18,6 +18,9 @@ int sim_policy_find(const char *name);
 const char *sim_policy_note(int policy);
 bool sim_policy_is_reimplementation(int policy);
 
+/* The most avoidably late frames with which a policy still counts as holding the target. */
+static const double SIM_LATE_LIMIT = 0.015;
+
 /* A frame that has just ended, and that the controller has been told of. */
 typedef struct {
     int index;

@@ -51,7 +51,7 @@ static trial_figures sum_up(const episode_outcome *outcomes, int count, trial_en
         double energy_change = outcome->log_energy[entrant] - outcome->log_energy[ENTRANT_PLAIN];
         figures.energy_change += energy_change / count;
         figures.late += outcome->late[entrant] / count;
-        figures.over_limit += (outcome->late[entrant] > TRIAL_LATE_LIMIT) / (double)count;
+        figures.over_limit += (outcome->late[entrant] > SIM_LATE_LIMIT) / (double)count;
         costs[i] = energy_change + lateness_cost(outcome->late[entrant]) -
                    lateness_cost(outcome->late[ENTRANT_PLAIN]);
     }

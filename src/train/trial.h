@@ -10,11 +10,10 @@ typedef enum { ENTRANT_PLAIN, ENTRANT_GRU, ENTRANT_GRU_AND_PPO, ENTRANT_COUNT } 
 /* Means over the episodes. The changes are in log units, against the plain controller. */
 typedef struct {
     double energy_change, late;
-    double over_limit;               /* the fraction of episodes with more than TRIAL_LATE_LIMIT late */
+    double over_limit;               /* the fraction of episodes with more than SIM_LATE_LIMIT late */
     double cost_change, cost_margin; /* energy and lateness together, with half its 95% interval */
 } trial_figures;
 
-static const double TRIAL_LATE_LIMIT = 0.015;
 enum { TRIAL_BLOCK_FRAMES = 6 };
 
 typedef struct {

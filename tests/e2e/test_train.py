@@ -99,7 +99,7 @@ class Train(MachineTest):
             (["--out", "w", "--only", "gru"], "--only"),
             (["--out", "no/folder/w"], "no/folder"),
             (["--out", "w", "game.csv"], "at least 300"),
-            (["--out", "game.csv", "game.csv"], "overwrite"),
+            (["--out", "game.csv"], "overwrite"),
             (["--out", "w", "missing.csv"], "missing.csv"),
             (["--out", "w", "--from", "game.csv"], "not a PART weight file"),
         ):

@@ -53,6 +53,11 @@ class Files(CompareTest):
         write_weights(self.path, first, about, arrays)
         self.assert_weights_refused("no 'forecaster'")
 
+    def test_a_report_never_replaces_the_weights(self):
+        write_weights(self.path, *read_weights())
+        words = ["--load", "load.csv", "--fps", 40, "--weights", "my.weights", "--report", "./my.weights"]
+        self.assert_refused(self.part("compare", *words), 2, "overwrite the weights")
+
     def test_a_run_with_damaged_weights_never_starts(self):
         card = self.add()
         self.path.write_bytes(BUILT_IN.read_bytes()[:-9])
@@ -95,6 +100,7 @@ class Pieces(CompareTest):
             words = ["--policy", policy, "--weights", "bad", "--control", "clocks", "--json"]
             result = self.part("compare", "--load", "load.csv", "--fps", 40, *words)
             self.assertIn("plain controller took over", result.stderr)
+            self.assertIs(json.loads(result.stdout)["policies"][policy]["learned_failed"], True)
             self.assertAlmostEqual(
                 json.loads(result.stdout)["policies"][policy]["power_w"] / plain["power_w"], 1, delta=0.02
             )
@@ -103,6 +109,10 @@ class Pieces(CompareTest):
         first, about, arrays = read_weights()
         write_weights(self.folder / "rash", first, about, arrays | {"margin": [-1.0] * len(arrays["margin"])})
         self.assertGreater(self.figures("--weights", "rash")["fps"], 39.6)
+
+    def test_the_guard_steps_in_when_every_other_frame_is_heavy(self):
+        self.write_load([1, 100] * 1000)
+        self.assertLess(self.figures("--demand", 0.45, "--margin", "plain")["late"], 0.1)
 
     def test_the_paper_policy_lowers_the_caps_when_it_can_and_keeps_the_rate_when_it_cannot(self):
         self.write_load(make_load([(2000, 10)], noise=0.02))
