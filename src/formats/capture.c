@@ -39,7 +39,8 @@ static traced_gpu *find_gpu(capture_reader *reader, const char *cell) {
     traced_gpu *gpu = reader->gpus;
     while (gpu < reader->gpus + reader->gpu_count && strcmp(gpu->id, id) != 0) gpu++;
     if (gpu == reader->gpus + MAX_GPUS) return NULL;
-    if (gpu == reader->gpus + reader->gpu_count) TEXT_COPY(reader->gpus[reader->gpu_count++].id, id);
+    if (gpu == reader->gpus + reader->gpu_count) reader->gpu_count++;
+    TEXT_COPY(gpu->id, id);
     return gpu;
 }
 
