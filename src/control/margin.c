@@ -5,6 +5,10 @@
 static const double CHOOSE_EVERY_S = 0.29;
 static const double MARGIN_FLOOR = 0.03, MARGIN_OF_NOISE = 0.6, WORTH_RANGE = 2, WAIT_RANGE = 1.2;
 
+/* Above this noise the plain rules do better, so the policy fades out, until at twice as much it has no say.
+ */
+static const double ERRATIC_NOISE = 0.1;
+
 static float fading(double since_s, double span_s) { return (float)exp(-since_s / span_s); }
 
 static float bounded(double value) { return (float)clamp(value, -3, 3); }
@@ -83,6 +87,8 @@ void margin_choose(controller *control, double now_s) {
         return;
     }
     control->chosen_s = now_s;
+    for (int i = 0; i < MARGIN_ACTIONS; i++)
+        action[i] *= (float)clamp(2 - control->forecast.noise / ERRATIC_NOISE, 0, 1);
     if (action[0] < 0) action[0] *= (float)late_account_leeway(&control->lateness);
     control->choice = (margin_choice){action[0] * (MARGIN_FLOOR + MARGIN_OF_NOISE * control->forecast.noise),
                                       PLAIN_CHOICE.worth_moving * exp(WORTH_RANGE * action[1]),

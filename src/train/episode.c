@@ -8,8 +8,8 @@ static const int CARD_COUNTS[] = {1, 1, 1, 1, 1, 2, 3, 3, 3, EPISODE_MAX_CARDS};
 static const double CAPS_ONLY_SHARE = 0.15, EXACT_SENSORS_SHARE = 0.25;
 /* Late frames are cheap at first. Their price rises in two steps, so that the limit holds even on a load
  * where that takes much energy. */
-static const double BASE_PRICE = 0.6, STEP_WIDTH = 0.001;
-static const struct { double late, rise; } PRICE_STEPS[] = {{0.012, 5}, {0.015, 7}};
+static const double BASE_PRICE = 0.5, STEP_WIDTH = 0.001;
+static const struct { double late, rise; } PRICE_STEPS[] = {{0.013, 5}, {0.017, 4}};
 
 double lateness_cost(double late) {
     double cost = BASE_PRICE * late;

@@ -8,7 +8,7 @@
 
 enum { EPISODES = 24, PLAYS = 4 };
 static const double REWARD_SCALE = 10;
-static const double WARM_UP_PRICE = 3; /* no limit counts those late frames, but the user sees them */
+static const double WARM_UP_PRICE = 2; /* no limit counts those late frames, but the user sees them */
 
 typedef struct {
     const train_round *round;
