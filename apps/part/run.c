@@ -18,7 +18,7 @@ static bool choose(run_config *config, const char *policy, const char *control, 
         return FAIL(error, ERROR_INVALID, "give a program to run: part run --fps 60 -- PROGRAM");
     if (policy_find(policy) < 0)
         return FAIL(error, ERROR_INVALID,
-                    "unknown policy '%s'; choose part, paper, simple, limiter or static", policy);
+                    "unknown policy '%s'; choose part, simple, limiter, static or paper", policy);
     config->policy = (policy_kind)policy_find(policy);
     if (!binding_find_choice(control, &config->control, error)) return false;
     return !config->apply || !gpu_writes_forbidden() ||
