@@ -37,6 +37,7 @@ endfunction()
 part_need(jansson libjansson-dev)
 part_need(cminpack libcminpack-dev)
 part_need(zlib zlib1g-dev)
+part_need(libpcre2-8 libpcre2-dev)
 
 # A static library made of every C file in the current folder.
 function(part_module name)
@@ -54,7 +55,7 @@ function(part_ship folder pattern)
   endforeach()
 endfunction()
 
-foreach(module base client formats profile gpu learn control govern sim train study report)
+foreach(module base client formats profile gpu learn control govern tune sim train study report)
   add_subdirectory(src/${module})
 endforeach()
 add_subdirectory(apps/common)

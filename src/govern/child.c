@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,28 +38,41 @@ typedef struct {
     int exit_status, cause;
 } start_failure;
 
-/* No other thread exists yet, so the child may allocate. */
-static start_failure become_program(char *const *words, const invoking_user *user, const sigset_t *mask,
-                                    const char *channel) {
-    bool ready = setenv(CHANNEL_VARIABLE, channel, 1) == 0 && privilege_become(user);
-    if (ready && user->through_sudo && user->name[0])
-        ready = setenv("HOME", user->home, 1) == 0 && setenv("USER", user->name, 1) == 0 &&
-                setenv("LOGNAME", user->name, 1) == 0;
-    if (!ready) return (start_failure){EXIT_PART_FAILED, errno};
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    execvp(words[0], words);
+static bool set_streams(const child_request *request) {
+    const int *fds = request->output_fds;
+    if (fds && (dup2(fds[0], STDOUT_FILENO) < 0 || dup2(fds[1], STDERR_FILENO) < 0)) return false;
+    if (!request->unattended) return true;
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    return nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && setsid() >= 0;
+}
+
+/* The C library keeps malloc usable after fork, and no other thread changes the environment. */
+static bool set_environment(const child_request *request) {
+    const invoking_user *user = request->user;
+    if (request->channel ? setenv(CHANNEL_VARIABLE, request->channel, 1) : unsetenv(CHANNEL_VARIABLE))
+        return false;
+    return !user->through_sudo || !user->name[0] ||
+           (setenv("HOME", user->home, 1) == 0 && setenv("USER", user->name, 1) == 0 &&
+            setenv("LOGNAME", user->name, 1) == 0);
+}
+
+static start_failure become_program(const child_request *request) {
+    if (!set_streams(request) || !set_environment(request) || !privilege_become(request->user))
+        return (start_failure){EXIT_PART_FAILED, errno};
+    if (request->unattended) prctl(PR_SET_PDEATHSIG, SIGKILL); /* last, as a change of user clears it */
+    sigprocmask(SIG_SETMASK, request->mask, NULL);
+    execvp(request->words[0], request->words);
     return (start_failure){errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, errno};
 }
 
-pid_t child_start(char *const *words, const invoking_user *user, const sigset_t *mask, const char *channel,
-                  int *exit_status, part_error *error) {
+pid_t child_start(const child_request *request, int *exit_status, part_error *error) {
     int report[2];
     start_failure failure = {EXIT_PART_FAILED, 0};
     pid_t child = -1;
     if (pipe2(report, O_CLOEXEC) == 0) {
         child = fork();
         if (child == 0) {
-            failure = become_program(words, user, mask, channel);
+            failure = become_program(request);
             _exit(write(report[1], &failure, sizeof failure) < 0 ? EXIT_PART_FAILED : failure.exit_status);
         }
         failure.cause = errno;
@@ -70,6 +84,6 @@ pid_t child_start(char *const *words, const invoking_user *user, const sigset_t 
         errno = failure.cause;
     }
     *exit_status = failure.exit_status;
-    error_set_errno(error, "cannot run '%s'", words[0]);
+    error_set_errno(error, "cannot run '%s'", request->words[0]);
     return -1;
 }

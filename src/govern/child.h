@@ -11,9 +11,18 @@ enum { EXIT_PART_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 /* Finds the commonest mistake, a program that is not there, before any card is touched. */
 bool child_check_exists(const char *program, const invoking_user *user, part_error *error);
 
-/* Runs `words` as `user`, with `mask` as its signal mask and `channel` in its environment. On failure
- * returns -1, with one of the statuses above in `exit_status`. */
-pid_t child_start(char *const *words, const invoking_user *user, const sigset_t *mask, const char *channel,
-                  int *exit_status, part_error *error);
+typedef struct {
+    char *const *words; /* ends with NULL */
+    const invoking_user *user;
+    const sigset_t *mask;
+    const char *channel;   /* for libpart, or NULL */
+    const int *output_fds; /* its standard output and error; NULL for PART's own */
+    /* It gets a session of its own and no input, so that it can be killed with its descendants; and it is
+     * killed if the thread that started it dies. */
+    bool unattended;
+} child_request;
+
+/* On failure returns -1, with one of the statuses above in `exit_status`. */
+pid_t child_start(const child_request *request, int *exit_status, part_error *error);
 
 #endif

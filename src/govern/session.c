@@ -212,8 +212,9 @@ static bool prepare(run_session *session, part_error *error) {
 static bool launch(run_session *session, const sigset_t *mask, part_error *error) {
     const run_config *config = session->config;
     roster_mark_start(&session->roster);
-    session->job.child = child_start(config->program, config->user, mask, session->link.name,
-                                     &session->job.exit_status, error);
+    child_request request = {
+        .words = config->program, .user = config->user, .mask = mask, .channel = session->link.name};
+    session->job.child = child_start(&request, &session->job.exit_status, error);
     if (session->job.child < 0) return false;
     /* Only now, so that a program that cannot start does not cost the user an earlier trace. */
     part_error cause;

@@ -17,7 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PART_BUILD", ROOT / "build")).resolve()
-GAME = BUILD / "tests/game"
+GAME, JOB = BUILD / "tests/game", BUILD / "tests/job"
 NVIDIA, RDNA3, RDNA4, POLARIS, APU, I915, XE = range(1, 8)
 AUTO, MANUAL, LOW = range(3)
 NOT_SUPPORTED, NO_PERMISSION, GPU_IS_LOST = 3, 4, 15

@@ -95,9 +95,11 @@ void card_note_write(standin_card *card, const char *format, ...) {
     fclose(log);
 }
 
-double card_work(standin_card *card, double work) {
+double card_work(standin_card *card, double work) { return card_mixed_work(card, work, 0.1); }
+
+double card_mixed_work(standin_card *card, double work, double memory_bound) {
     double mhz = card_mhz(card), now_s = clock_now_s();
-    double seconds = work / card->speed * (0.1 + 0.9 * card->top_mhz / mhz),
+    double seconds = work / card->speed * (memory_bound + (1 - memory_bound) * card->top_mhz / mhz),
            joules = seconds * busy_w_at(card, mhz);
     double span_s = fmax(now_s + seconds - card->worked_s, fmax(seconds, 1e-6)),
            gain = fmin(1, span_s / MEMORY_S);

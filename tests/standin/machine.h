@@ -37,5 +37,7 @@ double card_utilization(const standin_card *card);
 void card_note_write(standin_card *card, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Books work, given in seconds at speed 1, and returns how long it takes. */
 double card_work(standin_card *card, double work);
+/* The same, for work of which the fraction `memory_bound` follows the memory clock and not the core's. */
+double card_mixed_work(standin_card *card, double work, double memory_bound);
 
 #endif

@@ -1,0 +1,21 @@
+#include "base/gpu_limits.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static void append(limits_text *words, const char *name, double value, const char *unit) {
+    size_t used = strlen(words->text);
+    if (is_known(value))
+        text_format(words->text + used, sizeof words->text - used, "%s%s%.6g %s", used ? ", " : "", name,
+                    value, unit);
+}
+
+limits_text limits_describe(gpu_limits limits) {
+    if (limits_are_none(limits)) return (limits_text){"default settings"};
+    limits_text words = {""};
+    append(&words, "cap ", limits.cap_w, "W");
+    append(&words, "core ", limits.core_mhz, "MHz");
+    append(&words, "memory ", limits.memory_mhz, "MHz");
+    return words;
+}

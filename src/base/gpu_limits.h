@@ -1,0 +1,29 @@
+/* What a card is held to: any of its three controls at once. */
+#ifndef PART_BASE_GPU_LIMITS_H
+#define PART_BASE_GPU_LIMITS_H
+
+#include "base/number.h"
+
+/* A control that is left alone is UNKNOWN. The clocks are ceilings. */
+typedef struct {
+    double cap_w, core_mhz, memory_mhz;
+} gpu_limits;
+
+#define NO_LIMITS ((gpu_limits){UNKNOWN, UNKNOWN, UNKNOWN})
+
+static inline bool limits_are_same(gpu_limits left, gpu_limits right) {
+    return known_or(left.cap_w, -1) == known_or(right.cap_w, -1) &&
+           known_or(left.core_mhz, -1) == known_or(right.core_mhz, -1) &&
+           known_or(left.memory_mhz, -1) == known_or(right.memory_mhz, -1);
+}
+
+static inline bool limits_are_none(gpu_limits limits) { return limits_are_same(limits, NO_LIMITS); }
+
+typedef struct {
+    char text[96];
+} limits_text;
+
+/* Such as "cap 175 W, core 1005 MHz", or "default settings". */
+limits_text limits_describe(gpu_limits limits);
+
+#endif

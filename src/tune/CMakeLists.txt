@@ -1,0 +1,1 @@
+part_module(tune part_govern)

@@ -1,0 +1,56 @@
+/* The batch program in tests. It works flat out by sleeping for as long as the stand-in cards would take,
+ * prints "step N" after each step, and at the end "rate R": steps a second, pauses left out.
+ *
+ *   job CARD... -- STEPS:GPU_MS[:MEMORY_BOUND] | pause:SECONDS ...
+ *
+ * Each card does each step. MEMORY_BOUND is the fraction of it that the core clock does not speed up. */
+#include "base/clock.h"
+#include "machine.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    standin_card *cards[MACHINE_CARDS];
+    int card_count;
+    long steps;
+    double working_s;
+} job;
+
+static void work(job *state, char *phase) {
+    long steps = strtol(phase, &phase, 10);
+    double gpu_s = strtod(phase + 1, &phase) / 1e3, memory_bound = *phase ? strtod(phase + 1, NULL) : 0.1;
+    /* Steps follow each other by the cards' time, so that a late wake-up does not count as work. */
+    for (double done_s = clock_now_s(); steps-- > 0;) {
+        double longest_s = 0;
+        for (int i = 0; i < state->card_count; i++)
+            longest_s = fmax(longest_s, card_mixed_work(state->cards[i], gpu_s, memory_bound));
+        done_s += longest_s;
+        state->working_s += longest_s;
+        clock_sleep_until(done_s);
+        printf("step %ld\n", ++state->steps);
+        fflush(stdout);
+    }
+}
+
+int main(int argc, char **argv) {
+    job state = {0};
+    if (!machine_cards()) return 3;
+    int at = 1;
+    for (; at < argc && strcmp(argv[at], "--") != 0 && state.card_count < MACHINE_CARDS; at++) {
+        standin_card *card = state.cards[state.card_count++] = &machine_cards()[strtol(argv[at], NULL, 10)];
+        card->process = getpid();
+    }
+    for (at++; at < argc; at++) {
+        if (strncmp(argv[at], "pause:", 6) == 0)
+            clock_sleep(strtod(argv[at] + 6, NULL));
+        else
+            work(&state, argv[at]);
+    }
+    for (int i = 0; i < state.card_count; i++) state.cards[i]->process = 0;
+    if (state.steps > 0) printf("rate %.4f\n", (double)state.steps / state.working_s);
+    return 0;
+}
