@@ -1,1 +1,1 @@
-part_module(tune part_govern)
+part_module(tune part_govern PkgConfig::cminpack)

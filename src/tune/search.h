@@ -20,7 +20,8 @@ typedef struct {
     const gpu_limits *candidates;
     int candidate_count;
     gpu_limits top;
-    int reference; /* the candidate that stands for the default settings, from which a slowdown counts */
+    int reference;  /* the candidate that stands for the default settings, from which a slowdown counts */
+    int card_count; /* that share the trials' power, each under the cap; 0 stands for 1 */
 
     tune_objective objective;
     int budget;                 /* settings to try in all */
@@ -28,7 +29,14 @@ typedef struct {
     int trial_count;
 } search_request;
 
-/* Sets `next` to a candidate that has not been tried; or to -1, at the budget or if there is none. */
+/* Whether the trial gave every figure that the objective needs. */
+static inline bool search_trial_counts(const search_trial *trial, const tune_objective *objective) {
+    return !trial->failed && trial->power_w > 0 && trial->throughput > 0 &&
+           is_known(objective_power_w(objective, trial->power_w, trial->host_w));
+}
+
+/* Sets `next` to a candidate that has not been tried; or to -1, at the budget or if there is none. The
+ * reference comes first. */
 bool search_next(const search_request *request, int *next, part_error *error);
 
 #endif
