@@ -32,7 +32,7 @@ static void look_at(gpu *card, device_view *view) {
     if (ready) return;
     gpu_control_set(&card->cap_control, CONTROL_NO,
                     "the card has failed; see the kernel log, and reset it or reboot");
-    card->clock_control = card->cap_control;
+    card->clock_control = card->memory_control = card->cap_control;
 }
 
 static void look_at_all(const gpu_list *list, device_view *views) {
@@ -100,6 +100,7 @@ static json_t *encode_device(const device_view *view) {
     json_object_set_new(device, "throttle_reasons", encode_throttle(sample->throttle));
     json_object_set_new(device, "clock_control", encode_control(&card->clock_control));
     json_object_set_new(device, "power_control", encode_control(&card->cap_control));
+    json_object_set_new(device, "memory_control", encode_control(&card->memory_control));
     json_object_set_new(device, "error",
                         view->fault.kind == ERROR_NONE ? json_null() : json_from_text(view->fault.message));
     return device;
@@ -145,6 +146,9 @@ static void print_device(const device_view *view) {
                   base_mhz > 0 ? " MHz of offset" : " MHz");
     print_control("sets power cap", &card->cap_control, gpu_cap_floor_w(card, card->found.cap_w),
                   card->found.cap_w, " W");
+    print_control("sets memory", &card->memory_control,
+                  gpu_fit_limits(card, (gpu_limits){.memory_mhz = 0}).memory_mhz,
+                  gpu_fit_limits(card, (gpu_limits){.memory_mhz = INFINITY}).memory_mhz, " MHz");
 }
 
 static void print_devices(const gpu_list *list, const device_view *views) {

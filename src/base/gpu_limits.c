@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+const char *limit_name(limit_kind kind) {
+    static const char *const NAMES[] = {
+        [LIMIT_MEMORY] = "memory clock ceiling", [LIMIT_CORE] = "clock ceiling", [LIMIT_CAP] = "power cap"};
+    return NAMES[kind];
+}
+
 static void append(limits_text *words, const char *name, double value, const char *unit) {
     size_t used = strlen(words->text);
     if (is_known(value))

@@ -11,6 +11,18 @@ typedef struct {
 
 #define NO_LIMITS ((gpu_limits){UNKNOWN, UNKNOWN, UNKNOWN})
 
+/* In the order in which they are written: some cards forget their cap when a clock changes. */
+typedef enum { LIMIT_MEMORY, LIMIT_CORE, LIMIT_CAP, LIMIT_KINDS } limit_kind;
+
+static inline double *limit_at(gpu_limits *limits, limit_kind kind) {
+    return kind == LIMIT_CAP ? &limits->cap_w : kind == LIMIT_CORE ? &limits->core_mhz : &limits->memory_mhz;
+}
+
+static inline double limit_of(gpu_limits limits, limit_kind kind) { return *limit_at(&limits, kind); }
+
+/* "power cap", "clock ceiling" or "memory clock ceiling". */
+const char *limit_name(limit_kind kind);
+
 static inline bool limits_are_same(gpu_limits left, gpu_limits right) {
     return known_or(left.cap_w, -1) == known_or(right.cap_w, -1) &&
            known_or(left.core_mhz, -1) == known_or(right.core_mhz, -1) &&

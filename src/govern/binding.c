@@ -66,14 +66,13 @@ card_report binding_report(const gpu_meter *meter, const meter_reading *reading)
                          meter->latest.temperature_c};
 }
 
-gpu_setting binding_wish(const card_ladder *ladder, double setting, const gpu_setting *applied) {
+gpu_limits binding_wish(const card_ladder *ladder, double setting, const gpu_limits *applied) {
     /* A card that is wanted at full speed and has not been touched stays untouched. */
-    bool untouched = ladder->count == 0 ||
-                     (applied->kind == SETTING_OWNERS && setting >= ladder->rungs[ladder->count - 1]);
-    if (!is_known(setting) || untouched) return (gpu_setting){SETTING_OWNERS, 0};
-    return (gpu_setting){ladder->knob == KNOB_CAP ? SETTING_CAP : SETTING_CEILING, setting};
+    bool untouched =
+        ladder->count == 0 || (limits_are_none(*applied) && setting >= ladder->rungs[ladder->count - 1]);
+    gpu_limits wish = NO_LIMITS;
+    if (!untouched) *limit_at(&wish, ladder->knob == KNOB_CAP ? LIMIT_CAP : LIMIT_CORE) = setting;
+    return wish;
 }
 
-double binding_applied(const gpu_setting *applied) {
-    return applied->kind == SETTING_OWNERS ? UNKNOWN : applied->value;
-}
+double binding_applied(const gpu_limits *applied) { return known_or(applied->core_mhz, applied->cap_w); }

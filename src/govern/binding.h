@@ -27,8 +27,8 @@ card_facts binding_facts(const gpu *card, knob_kind knob, const gpu_meter *meter
 
 card_report binding_report(const gpu_meter *meter, const meter_reading *reading);
 /* What to ask of the steward for a decided setting. */
-gpu_setting binding_wish(const card_ladder *ladder, double setting, const gpu_setting *applied);
+gpu_limits binding_wish(const card_ladder *ladder, double setting, const gpu_limits *applied);
 /* The applied setting as the controller should hear of it. */
-double binding_applied(const gpu_setting *applied);
+double binding_applied(const gpu_limits *applied);
 
 #endif

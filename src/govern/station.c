@@ -13,7 +13,14 @@ gpu_station *station_create(gpu *card, const notifier *notes) {
         gpu_close(card);
         return NULL;
     }
-    *station = (gpu_station){.card = card, .idle_w = UNKNOWN, .wanted = UNKNOWN, .notes = *notes};
+    *station = (gpu_station){.card = card,
+                             .idle_w = UNKNOWN,
+                             .period_s = METER_PERIOD_S,
+                             .news.applied = NO_LIMITS,
+                             .wanted = UNKNOWN,
+                             .held = NO_LIMITS,
+                             .notes = *notes};
+    station->steward.applied = NO_LIMITS;
     meter_init(&station->meter);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
@@ -40,13 +47,15 @@ static void post_state(gpu_station *station) {
     const gpu_steward *steward = &station->steward;
     if (present_knob(station) != news->facts.ladder.knob)
         news->facts.ladder = binding_ladder(station->card, present_knob(station));
-    if (steward->applied.kind != news->applied.kind || steward->applied.value != news->applied.value) {
+    if (!limits_are_same(steward->applied, news->applied)) {
         if (news->change_count < STATION_BACKLOG) news->change_count++;
         news->changes[news->change_count - 1] =
             (setting_change){steward->applied_at_s, binding_applied(&steward->applied)};
         pthread_cond_broadcast(&station->changed);
     }
     news->applied = steward->applied;
+    for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
+        news->usable[kind] = station->writes && gpu_control_of(station->card, kind)->state != CONTROL_NO;
     news->latest = steward->lost ? gpu_sample_unknown(0) : station->meter.latest;
     news->energy_j = meter_energy_j(&station->meter);
     news->energy_source = meter_energy_source(&station->meter);
@@ -67,8 +76,11 @@ static void sample(gpu_station *station, double now_s) {
     if (station->writes) steward_watch(&station->steward, &reading.fresh);
     pthread_mutex_lock(&station->lock);
     station_news *news = &station->news;
-    if (news->report_count < STATION_BACKLOG)
+    if (news->report_count < STATION_BACKLOG) {
+        news->points[news->report_count] =
+            (meter_point){reading.fresh, station->meter.counted_j, station->meter.integrated_j};
         news->reports[news->report_count++] = binding_report(&station->meter, &reading);
+    }
     post_state(station);
     pthread_mutex_unlock(&station->lock);
 }
@@ -95,6 +107,7 @@ static void *serve(void *context) {
         }
         const card_ladder *ladder = &station->news.facts.ladder; /* which only this thread changes */
         double wanted = station->wanted_knob == ladder->knob ? station->wanted : UNKNOWN;
+        gpu_limits held = station->held;
         /* A suspend resets the card, and the guardian restores it while this process is stopped. */
         bool doubt = station->doubt || now_s > due_s + INTERRUPTED_S ||
                      clock_suspended_s() > suspended_s + INTERRUPTED_S;
@@ -103,13 +116,15 @@ static void *serve(void *context) {
 
         if (doubt) suspended_s = clock_suspended_s();
         if (doubt && station->writes) steward_doubt(&station->steward);
+        station->meter.watches_memory |= is_known(held.memory_mhz);
         if (now_s >= due_s) sample(station, now_s);
-        if (station->writes)
-            steward_apply(&station->steward, binding_wish(ladder, wanted, &station->steward.applied),
-                          clock_now_s());
-        if (now_s >= due_s || clock_now_s() > due_s + METER_PERIOD_S)
+        gpu_limits wish =
+            limits_are_none(held) ? binding_wish(ladder, wanted, &station->steward.applied) : held;
+        if (station->writes) steward_apply(&station->steward, wish, clock_now_s());
+        if (now_s >= due_s || clock_now_s() > due_s + station->period_s)
             due_s = station->epoch_s +
-                    METER_PERIOD_S * (floor((clock_now_s() - station->epoch_s) / METER_PERIOD_S + 0.01) + 1);
+                    station->period_s *
+                        (floor((clock_now_s() - station->epoch_s) / station->period_s + 0.01) + 1);
 
         pthread_mutex_lock(&station->lock);
         post_state(station);
@@ -136,15 +151,23 @@ bool station_start(gpu_station *station, double epoch_s, part_error *error) {
     return station->started || FAIL_ERRNO(error, "cannot start a thread for %s", station->card->id);
 }
 
-void station_want(gpu_station *station, knob_kind knob, double setting) {
+static void ask(gpu_station *station, knob_kind knob, double setting, gpu_limits held) {
     pthread_mutex_lock(&station->lock);
-    bool same = knob == station->wanted_knob && known_or(setting, -1) == known_or(station->wanted, -1);
+    bool same = knob == station->wanted_knob && known_or(setting, -1) == known_or(station->wanted, -1) &&
+                limits_are_same(held, station->held);
+    station->held = held;
     station->wanted = setting;
     station->wanted_knob = knob;
     station->poked |= !same;
     pthread_mutex_unlock(&station->lock);
     if (!same) pthread_cond_broadcast(&station->changed);
 }
+
+void station_want(gpu_station *station, knob_kind knob, double setting) {
+    ask(station, knob, setting, NO_LIMITS);
+}
+
+void station_hold(gpu_station *station, gpu_limits limits) { ask(station, KNOB_NONE, UNKNOWN, limits); }
 
 void station_doubt(gpu_station *station) {
     pthread_mutex_lock(&station->lock);
@@ -161,7 +184,7 @@ void station_collect(gpu_station *station, station_news *news) {
 
 void station_await_release(gpu_station *station, double deadline_s) {
     pthread_mutex_lock(&station->lock);
-    while (station->news.applied.kind != SETTING_OWNERS && wait_for_change(station, deadline_s)) {
+    while (!limits_are_none(station->news.applied) && wait_for_change(station, deadline_s)) {
     }
     pthread_mutex_unlock(&station->lock);
 }

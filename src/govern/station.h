@@ -18,10 +18,12 @@ typedef struct {
     int report_count, change_count;
     card_report reports[STATION_BACKLOG];
     setting_change changes[STATION_BACKLOG];
+    meter_point points[STATION_BACKLOG]; /* one for each report */
 
     card_facts facts; /* the ladder changes when a control fails */
     gpu_sample latest;
-    gpu_setting applied;
+    gpu_limits applied;
+    bool usable[LIMIT_KINDS]; /* as far as is known */
     double energy_j;
     const char *energy_source, *counter_fault;
     int writes;
@@ -37,6 +39,7 @@ typedef struct {
     bool watch_only;
     knob_rules rules;
     double idle_w, epoch_s;
+    double period_s; /* between samples */
     notifier notes;
 
     pthread_t thread;
@@ -47,6 +50,7 @@ typedef struct {
     station_news news;
     double wanted;
     knob_kind wanted_knob;
+    gpu_limits held;
     bool poked, doubt, stop, restoring, stopped, restored;
 } gpu_station;
 
@@ -57,6 +61,9 @@ bool station_start(gpu_station *station, double epoch_s, part_error *error);
 
 /* `setting` is a rung of the ladder for `knob`, or UNKNOWN for the owner's settings. */
 void station_want(gpu_station *station, knob_kind knob, double setting);
+/* Holds any of the controls at once, in place of a rung, until the next station_hold or station_want. Fit the
+ * limits with gpu_fit_limits first. A control that is not usable is left alone. */
+void station_hold(gpu_station *station, gpu_limits limits);
 void station_doubt(gpu_station *station);
 void station_collect(gpu_station *station, station_news *news);
 /* Waits, at most until the deadline, for the owner's settings to be back. */

@@ -48,8 +48,8 @@ trace_row take_trace_row(roster_entry *entry, double time_s) {
                      .share = mean_value(&monitor->recent.share),
                      .wanted_ceiling_mhz = by_cap ? UNKNOWN : monitor->wanted,
                      .wanted_cap_w = by_cap ? monitor->wanted : UNKNOWN,
-                     .ceiling_mhz = news->applied.kind == SETTING_CEILING ? news->applied.value : UNKNOWN,
-                     .cap_w = news->applied.kind == SETTING_CAP ? news->applied.value : UNKNOWN};
+                     .ceiling_mhz = news->applied.core_mhz,
+                     .cap_w = news->applied.cap_w};
     monitor->recent = (frame_figures){0};
     return row;
 }

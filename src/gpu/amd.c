@@ -10,7 +10,7 @@
 #include <string.h>
 
 static const char LEVEL[] = "power_dpm_force_performance_level", OVERDRIVE[] = "pp_od_clk_voltage",
-                  CORE_LEVELS[] = "pp_dpm_sclk", CAP[] = "power1_cap";
+                  CORE_LEVELS[] = "pp_dpm_sclk", MEMORY_LEVELS[] = "pp_dpm_mclk", CAP[] = "power1_cap";
 enum { STEP_MHZ = 20, DISCRETE_LEVELS = 8 };
 
 typedef struct {
@@ -29,9 +29,9 @@ static amd_overdrive read_overdrive(const gpu *card) {
     return amd_parse_overdrive(text);
 }
 
-static amd_levels read_levels(const gpu *card) {
+static amd_levels read_levels(const gpu *card, const char *file) {
     char text[SYSFS_PAGE_BYTES + 1];
-    sysfs_read_text(card->folder, CORE_LEVELS, text, sizeof text);
+    sysfs_read_text(card->folder, file, text, sizeof text);
     return amd_parse_levels(text);
 }
 
@@ -62,7 +62,7 @@ static void read_settings(gpu *card, gpu_settings *settings) {
         settings->method = CLOCKS_MAXIMUM;
         settings->ceiling_mhz = table.core.mhz[1];
     } else if (automatic) {
-        amd_levels levels = read_levels(card);
+        amd_levels levels = read_levels(card, CORE_LEVELS);
         if (levels.count == DISCRETE_LEVELS && keep_levels(settings, &levels, false))
             settings->method = CLOCKS_LEVEL_MASK;
     } else if (table.core.count > 2 && keep_levels(settings, &table.core, true)) {
@@ -111,6 +111,22 @@ static void describe_clocks(gpu *card) {
                               &card->clock_control);
 }
 
+static void describe_memory(gpu *card) {
+    amd_levels levels = read_levels(card, MEMORY_LEVELS);
+    bool ascends = levels.count <= DISCRETE_LEVELS; /* an APU's list may run backwards, or repeat itself */
+    for (int i = 0; i < levels.count; i++) ascends &= levels.mhz[i] > (i > 0 ? levels.mhz[i - 1] : 0);
+    gpu_set_memory_steps(card, levels.mhz, ascends ? levels.count : 0);
+    if (card->memory_step_count == 0)
+        gpu_control_set(&card->memory_control, CONTROL_NO,
+                        "the driver lists no memory levels to choose from");
+    else if (strcmp(card->found.performance_level, "auto") != 0)
+        gpu_control_set(&card->memory_control, CONTROL_NO,
+                        "the owner may have chosen memory levels, which cannot be read; write 'auto' to %s",
+                        LEVEL);
+    else
+        sysfs_describe_access(card->folder, MEMORY_LEVELS, &card->memory_control);
+}
+
 static bool describe(gpu *card, part_error *error) {
     amd_card *amd = (amd_card *)card;
     sysfs_name_card(card, "AMD");
@@ -125,6 +141,7 @@ static bool describe(gpu *card, part_error *error) {
         gpu_control_set(&card->cap_control, CONTROL_NO,
                         "this card has no power cap, like most APUs; only the clock ceiling can be used");
     describe_clocks(card);
+    describe_memory(card);
     return sysfs_check_present(card->folder, error);
 }
 
@@ -137,7 +154,7 @@ static bool read_card(gpu *card, unsigned what, gpu_sample *sample, part_error *
         sample->power_w = sysfs_read_number(amd->hwmon, "power1_input") / 1e6;
     if (what & READ_CORE_CLOCK) sample->core_mhz = sysfs_read_number(amd->hwmon, "freq1_input") / 1e6;
     if ((what & READ_CORE_CLOCK) && !is_known(sample->core_mhz))
-        sample->core_mhz = read_levels(card).current_mhz;
+        sample->core_mhz = read_levels(card, CORE_LEVELS).current_mhz;
     if (what & READ_MEMORY_CLOCK) sample->memory_mhz = sysfs_read_number(amd->hwmon, "freq2_input") / 1e6;
     if (what & READ_TEMPERATURE)
         sample->temperature_c = sysfs_read_number(amd->hwmon, amd->temperature) / 1e3;
@@ -164,13 +181,19 @@ static void reassert_cap(gpu *card) {
     if (cap_w > 0) set_cap(card, cap_w, NULL);
 }
 
+static bool enable_levels(const gpu *card, const char *file, int top, part_error *error) {
+    static const char ALL[] = "0 1 2 3 4 5 6 7";
+    return sysfs_write(card->folder, file, error, "%.*s", 2 * top + 1, ALL);
+}
+
+static bool enter_manual(gpu *card, part_error *error) {
+    return ((amd_card *)card)->seen_manual || sysfs_write(card->folder, LEVEL, error, "manual");
+}
+
 static bool stage_levels(gpu *card, const gpu_settings *owner, double mhz, part_error *error) {
     int top = owner->level_count - 1;
     while (top > 0 && owner->level_mhz[top] > mhz) top--;
-    if (owner->method == CLOCKS_LEVEL_MASK) {
-        static const char ALL[] = "0 1 2 3 4 5 6 7";
-        return sysfs_write(card->folder, CORE_LEVELS, error, "%.*s", 2 * top + 1, ALL);
-    }
+    if (owner->method == CLOCKS_LEVEL_MASK) return enable_levels(card, CORE_LEVELS, top, error);
     /* Levels above the ceiling repeat the owner's own clock and voltage at the ceiling. */
     for (int level = 1; level < owner->level_count; level++) {
         int from = level < top ? level : top;
@@ -182,7 +205,7 @@ static bool stage_levels(gpu *card, const gpu_settings *owner, double mhz, part_
 }
 
 static bool stage(gpu *card, const gpu_settings *owner, double mhz, part_error *error) {
-    if (!((amd_card *)card)->seen_manual && !sysfs_write(card->folder, LEVEL, error, "manual")) return false;
+    if (!enter_manual(card, error)) return false;
     if (owner->level_count > 0) return stage_levels(card, owner, mhz, error);
     return owner->method == CLOCKS_OFFSET
                ? sysfs_write(card->folder, OVERDRIVE, error, "s %.0f", mhz - AMD_OFFSET_BASE_MHZ)
@@ -217,9 +240,31 @@ static bool restore_clocks(gpu *card, const gpu_settings *owner, part_error *err
     return restored;
 }
 
+static bool set_memory(gpu *card, double mhz, part_error *error) {
+    int top = card->memory_step_count - 1;
+    while (top > 0 && card->memory_steps_mhz[top] > mhz) top--;
+    if (!enter_manual(card, error) || !enable_levels(card, MEMORY_LEVELS, top, error)) return false;
+    reassert_cap(card);
+    return true;
+}
+
+/* Leaving manual mode lifts the mask. */
+static bool restore_memory(gpu *card, const gpu_settings *owner, part_error *error) {
+    gpu_read_settings(card);
+    bool restored = sysfs_write(card->folder, LEVEL, error, "%s", owner->performance_level);
+    reassert_cap(card);
+    return restored;
+}
+
 gpu *amd_create(const char *device) {
-    static const gpu_backend BACKEND = {describe,       read_card, read_settings, set_cap, set_ceiling,
-                                        restore_clocks, NULL,      NULL,          NULL};
+    static const gpu_backend BACKEND = {.describe = describe,
+                                        .read = read_card,
+                                        .read_settings = read_settings,
+                                        .set_cap = set_cap,
+                                        .set_ceiling = set_ceiling,
+                                        .restore_clocks = restore_clocks,
+                                        .set_memory = set_memory,
+                                        .restore_memory = restore_memory};
     amd_card *amd = calloc(1, sizeof *amd);
     if (!amd) return NULL;
     gpu *card = &amd->base;

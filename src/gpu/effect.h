@@ -4,10 +4,8 @@
 
 #include "gpu/gpu.h"
 
-typedef enum { SETTING_OWNERS, SETTING_CEILING, SETTING_CAP } setting_kind;
-
 typedef struct {
-    setting_kind kind;
+    limit_kind kind;
     double value; /* MHz or W */
 } gpu_setting;
 
@@ -29,7 +27,7 @@ typedef struct {
 } effect_check;
 
 /* A setting of this kind has just replaced `before`. */
-void effect_note_write(effect_check *check, setting_kind kind, double before, double now_s);
+void effect_note_write(effect_check *check, limit_kind kind, double before, double now_s);
 effect_verdict effect_judge(effect_check *check, gpu_setting applied, const gpu_sample *sample);
 
 #endif

@@ -32,7 +32,7 @@ void gpu_init(gpu *card, const gpu_backend *backend, const char *vendor) {
     card->writes_per_s = strcasecmp(vendor, "nvidia") == 0 ? NVML_WRITES_PER_S : SYSFS_WRITES_PER_S;
     card->enforced_cap_w = card->cap_min_w = card->cap_max_w = card->cap_default_w = card->max_mhz = UNKNOWN;
     gpu_control_set(&card->clock_control, CONTROL_UNTRIED, "the card is asleep, and asking would wake it");
-    card->cap_control = card->clock_control;
+    card->cap_control = card->memory_control = card->clock_control;
 }
 
 void gpu_control_set(gpu_control *control, control_state state, const char *format, ...) {
@@ -51,6 +51,20 @@ void gpu_space_clock_steps(gpu *card, double low_mhz, double high_mhz, double st
     card->clock_step_count = count;
 }
 
+void gpu_set_memory_steps(gpu *card, double *listed_mhz, int count) {
+    sort_ascending(listed_mhz, (size_t)count);
+    card->memory_step_count = 0;
+    for (int i = count > GPU_MAX_LEVELS ? count - GPU_MAX_LEVELS : 0; i < count; i++)
+        if (listed_mhz[i] > 0 && (i == count - 1 || listed_mhz[i] < listed_mhz[i + 1]))
+            card->memory_steps_mhz[card->memory_step_count++] = listed_mhz[i];
+}
+
+gpu_control *gpu_control_of(gpu *card, limit_kind kind) {
+    return kind == LIMIT_CAP    ? &card->cap_control
+           : kind == LIMIT_CORE ? &card->clock_control
+                                : &card->memory_control;
+}
+
 bool gpu_is_asleep(const gpu *card) { return card->folder[0] && sysfs_is_asleep(card->folder); }
 
 gpu_settings gpu_read_settings(gpu *card) {
@@ -65,18 +79,52 @@ bool gpu_level_is_forced(const gpu_settings *settings) {
     return *level && strcmp(level, "auto") != 0 && strcmp(level, "manual") != 0;
 }
 
-int gpu_lowest_clock_step(const gpu *card) {
+static int lowest_step(const double *steps_mhz, int count, double max_mhz) {
     int step = 0;
-    while (step < card->clock_step_count - 1 &&
-           card->clock_steps_mhz[step] < LOWEST_CLOCK_OF_MAX * card->max_mhz)
-        step++;
+    while (step < count - 1 && steps_mhz[step] < LOWEST_CLOCK_OF_MAX * max_mhz) step++;
     return step;
+}
+
+int gpu_lowest_clock_step(const gpu *card) {
+    return lowest_step(card->clock_steps_mhz, card->clock_step_count, card->max_mhz);
+}
+
+int gpu_lowest_memory_step(const gpu *card) {
+    int count = card->memory_step_count;
+    return count > 0 ? lowest_step(card->memory_steps_mhz, count, card->memory_steps_mhz[count - 1]) : 0;
 }
 
 double gpu_cap_floor_w(const gpu *card, double owner_cap_w) {
     double fraction = card->cap_is_fragile ? FRAGILE_FLOOR_OF_DEFAULT : FLOOR_OF_DEFAULT;
     double floor_w = fmax(card->cap_min_w, fraction * known_or(card->cap_default_w, owner_cap_w));
     return fmin(ceil(floor_w), owner_cap_w);
+}
+
+/* The highest step that is not above `mhz`, else the lowest that may be set. */
+static double step_under(const double *steps_mhz, int lowest, int count, double mhz) {
+    if (count == 0 || !is_known(mhz)) return UNKNOWN;
+    int step = count - 1;
+    while (step > lowest && steps_mhz[step] > mhz) step--;
+    return steps_mhz[step];
+}
+
+gpu_limits gpu_fit_limits(const gpu *card, gpu_limits wanted) {
+    double owner_w = card->found.cap_w;
+    return (gpu_limits){is_known(owner_w) ? clamp(wanted.cap_w, gpu_cap_floor_w(card, owner_w), owner_w)
+                                          : UNKNOWN,
+                        step_under(card->clock_steps_mhz, gpu_lowest_clock_step(card), card->clock_step_count,
+                                   wanted.core_mhz),
+                        step_under(card->memory_steps_mhz, gpu_lowest_memory_step(card),
+                                   card->memory_step_count, wanted.memory_mhz)};
+}
+
+static void check_memory_room(gpu *card) {
+    gpu_control *memory = &card->memory_control;
+    if (!card->backend->set_memory)
+        gpu_control_set(memory, CONTROL_NO, "the driver offers no control of the memory clock");
+    else if ((memory->state != CONTROL_NO || memory->needs_privilege) &&
+             gpu_lowest_memory_step(card) >= card->memory_step_count - 1)
+        gpu_control_set(memory, CONTROL_NO, "the card has no lower memory clock that is fit for work");
 }
 
 static void check_room(gpu *card) {
@@ -107,6 +155,7 @@ bool gpu_open(gpu *card, part_error *error) {
     if (!(card->cap_default_w > 0)) card->cap_default_w = UNKNOWN;
     if (!(card->cap_max_w > 0)) card->cap_max_w = UNKNOWN;
     check_room(card);
+    check_memory_room(card);
     return card->opened = true;
 }
 
@@ -165,6 +214,19 @@ bool gpu_set_ceiling(gpu *card, const gpu_settings *owner, double mhz, part_erro
                         (step > lowest && card->clock_steps_mhz[step] > mhz)))
         step--;
     return card->backend->set_ceiling(card, owner, card->clock_steps_mhz[step], error);
+}
+
+bool gpu_set_memory(gpu *card, double mhz, part_error *error) {
+    if (!may_write(card, error)) return false;
+    mhz = gpu_fit_limits(card, (gpu_limits){UNKNOWN, UNKNOWN, mhz}).memory_mhz;
+    if (!card->backend->set_memory || !is_known(mhz))
+        return FAIL(error, ERROR_UNSUPPORTED, "the card offers no memory clock ceiling");
+    return card->backend->set_memory(card, mhz, error);
+}
+
+bool gpu_restore_memory(gpu *card, const gpu_settings *owner, part_error *error) {
+    return may_write(card, error) &&
+           (!card->backend->restore_memory || card->backend->restore_memory(card, owner, error));
 }
 
 bool gpu_restore_clocks(gpu *card, const gpu_settings *owner, part_error *error) {

@@ -3,7 +3,7 @@
 #define PART_GPU_GPU_H
 
 #include "base/error.h"
-#include "base/number.h"
+#include "base/gpu_limits.h"
 
 #include <sys/types.h>
 
@@ -84,6 +84,9 @@ typedef struct {
     bool (*attach)(gpu *card, part_error *error);
     /* Optional: the processes that the driver lists on the card. Returns how many. */
     int (*list_processes)(gpu *card, bool compute_only, pid_t *pids, int room);
+    /* Optional, and called as set_ceiling is. A memory ceiling cannot be read back on any card. */
+    bool (*set_memory)(gpu *card, double mhz, part_error *error);
+    bool (*restore_memory)(gpu *card, const gpu_settings *owner, part_error *error);
 } gpu_backend;
 
 struct gpu {
@@ -108,7 +111,10 @@ struct gpu {
     double max_mhz;
     int clock_step_count; /* ascending, and none above the owner's ceiling */
     double clock_steps_mhz[GPU_MAX_CLOCK_STEPS];
-    gpu_control clock_control, cap_control;
+    int memory_step_count; /* ascending */
+    double memory_steps_mhz[GPU_MAX_LEVELS];
+    gpu_control clock_control, cap_control, memory_control;
+    char driver_version[80]; /* "" for a driver that comes with the kernel */
 };
 
 /* Whether PART_READ_ONLY forbids writing to drivers. */
@@ -128,12 +134,20 @@ bool gpu_level_is_forced(const gpu_settings *settings);
 
 /* The lowest of the clock steps that PART will set. */
 int gpu_lowest_clock_step(const gpu *card);
+int gpu_lowest_memory_step(const gpu *card);
 /* The lowest cap that PART will set under an owner's cap. */
 double gpu_cap_floor_w(const gpu *card, double owner_cap_w);
+
+/* The nearest limits that PART would set on this card, as it was found. One that it has no range for is left
+ * alone. */
+gpu_limits gpu_fit_limits(const gpu *card, gpu_limits wanted);
+gpu_control *gpu_control_of(gpu *card, limit_kind kind);
 
 /* The only ways to change a card. Each keeps within the card's range and the owner's settings. */
 bool gpu_set_cap(gpu *card, const gpu_settings *owner, double cap_w, part_error *error);
 bool gpu_set_ceiling(gpu *card, const gpu_settings *owner, double mhz, part_error *error);
+bool gpu_set_memory(gpu *card, double mhz, part_error *error);
+bool gpu_restore_memory(gpu *card, const gpu_settings *owner, part_error *error);
 bool gpu_restore_cap(gpu *card, const gpu_settings *owner, part_error *error);
 bool gpu_restore_clocks(gpu *card, const gpu_settings *owner, part_error *error);
 
@@ -142,6 +156,8 @@ void gpu_init(gpu *card, const gpu_backend *backend, const char *vendor);
 gpu_sample gpu_sample_unknown(double time_s);
 gpu_settings gpu_settings_unknown(void);
 void gpu_space_clock_steps(gpu *card, double low_mhz, double high_mhz, double step_mhz);
+/* Takes any order, and repeats. */
+void gpu_set_memory_steps(gpu *card, double *listed_mhz, int count);
 void gpu_control_set(gpu_control *control, control_state state, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -144,8 +144,12 @@ static const char *first_existing(const char *folder, const char *const *names) 
 }
 
 gpu *intel_create(const char *drm, const char *driver) {
-    static const gpu_backend BACKEND = {describe,       read_card, read_settings, set_cap, set_ceiling,
-                                        restore_clocks, NULL,      NULL,          NULL};
+    static const gpu_backend BACKEND = {.describe = describe,
+                                        .read = read_card,
+                                        .read_settings = read_settings,
+                                        .set_cap = set_cap,
+                                        .set_ceiling = set_ceiling,
+                                        .restore_clocks = restore_clocks};
     intel_card *intel = calloc(1, sizeof *intel);
     if (!intel) return NULL;
     gpu *card = &intel->base;

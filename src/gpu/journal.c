@@ -83,9 +83,10 @@ bool journal_write(const char *state, const journal_entry *entry, part_error *er
     TEXT_FORMAT(path, "%s/journal", state);
     if (!folder_create(path, error)) return false;
     json_t *document =
-        json_pack("{s:s, s:i, s:s, s:s, s:s, s:b, s:b, s:o}", "format", FORMAT, "version", VERSION, "boot_id",
-                  boot_id, "card", entry->card_id, "writer", entry->writer, "cap_changed", entry->cap_changed,
-                  "clocks_changed", entry->clocks_changed, "owner", encode_settings(&entry->owner));
+        json_pack("{s:s, s:i, s:s, s:s, s:s, s:b, s:b, s:b, s:o}", "format", FORMAT, "version", VERSION,
+                  "boot_id", boot_id, "card", entry->card_id, "writer", entry->writer, "cap_changed",
+                  entry->cap_changed, "clocks_changed", entry->clocks_changed, "memory_changed",
+                  entry->memory_changed, "owner", encode_settings(&entry->owner));
     journal_path(state, entry->card_id, path);
     return json_write_file(path, document, error);
 }
@@ -111,16 +112,17 @@ static bool decode_settings(const json_t *object, gpu_settings *settings) {
 
 static bool decode(json_t *document, journal_entry *entry) {
     const char *boot_id, *card, *writer;
-    int cap_changed, clocks_changed;
+    int cap_changed, clocks_changed, memory_changed = 0;
     json_t *owner;
-    if (json_unpack(document, "{s:s, s:s, s:s, s:b, s:b, s:o}", "boot_id", &boot_id, "card", &card, "writer",
-                    &writer, "cap_changed", &cap_changed, "clocks_changed", &clocks_changed, "owner",
-                    &owner) != 0)
+    if (json_unpack(document, "{s:s, s:s, s:s, s:b, s:b, s?b, s:o}", "boot_id", &boot_id, "card", &card,
+                    "writer", &writer, "cap_changed", &cap_changed, "clocks_changed", &clocks_changed,
+                    "memory_changed", &memory_changed, "owner", &owner) != 0)
         return false;
     char this_boot[BOOT_ID_BYTES];
     read_boot_id(this_boot);
     *entry = (journal_entry){.cap_changed = cap_changed,
                              .clocks_changed = clocks_changed,
+                             .memory_changed = memory_changed,
                              .from_earlier_boot = *boot_id && *this_boot && strcmp(boot_id, this_boot) != 0};
     const gpu_settings *settings = &entry->owner;
     return *card && TEXT_COPY(entry->card_id, card) && TEXT_COPY(entry->writer, writer) &&

@@ -11,8 +11,8 @@ typedef struct {
     char card_id[GPU_ID_BYTES];
     char writer[48]; /* the run that made the entry */
     gpu_settings owner;
-    bool cap_changed, clocks_changed; /* set before the change is attempted */
-    bool from_earlier_boot;           /* as read: the card has since forgotten its settings */
+    bool cap_changed, clocks_changed, memory_changed; /* set before the change is attempted */
+    bool from_earlier_boot;                           /* as read: the card has since forgotten its settings */
 } journal_entry;
 
 #define ROOT_STATE_FOLDER "/var/lib/part"

@@ -21,6 +21,7 @@ static unsigned choose_readings(const gpu_meter *meter) {
     unsigned what = READ_CORE_CLOCK | (uses_counter(meter) ? READ_ENERGY : 0);
     what |= meter->round % 2 ? READ_UTILIZATION : READ_POWER;
     if (meter->round % SLOW_ROUNDS == 0) what |= READ_TEMPERATURE | READ_THROTTLE | READ_ENERGY;
+    if (meter->round % SLOW_ROUNDS == SLOW_ROUNDS / 2 && meter->watches_memory) what |= READ_MEMORY_CLOCK;
     return meter->round == 0 ? READ_ALL : what;
 }
 

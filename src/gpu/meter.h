@@ -16,12 +16,20 @@ typedef struct {
     gpu_sample latest;         /* the newest value of each reading, while it is recent */
     const char *counter_fault; /* why the energy counter is not used, or NULL */
 
+    bool watches_memory; /* reads the memory clock too, now and then */
+
     unsigned round;
     double last_s, known_at_s[4];
     double counter_j, counter_moved_s; /* the counter when it last moved */
     double counted_j, integrated_j, integrated_s;
     double compared_j, compared_s, lowest_w, highest_w;
 } gpu_meter;
+
+/* The totals at one sample. Which of the two to trust may become clear only later. */
+typedef struct {
+    gpu_sample fresh;
+    double counted_j, integrated_j;
+} meter_point;
 
 void meter_init(gpu_meter *meter);
 /* Call it every METER_PERIOD_S. False if the card is lost. */

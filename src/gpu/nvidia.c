@@ -75,16 +75,24 @@ static void read_settings(gpu *card, gpu_settings *settings) {
     settings->method = CLOCKS_LOCK;
 }
 
+static void list_memory_steps(nvidia_card *nvidia) {
+    unsigned listed[MAX_LISTED_CLOCKS] = {0}, count = MAX_LISTED_CLOCKS;
+    if (CALL(nvidia, GetSupportedMemoryClocks, &count, listed) != NV_SUCCESS || count > MAX_LISTED_CLOCKS)
+        count = 0;
+    double steps[MAX_LISTED_CLOCKS];
+    for (unsigned i = 0; i < count; i++) steps[i] = listed[i];
+    gpu_set_memory_steps(&nvidia->base, steps, (int)count);
+}
+
 /* The core clocks that go with the fastest memory clock. */
 static void list_clock_steps(nvidia_card *nvidia) {
     gpu *card = &nvidia->base;
-    unsigned listed[MAX_LISTED_CLOCKS] = {0}, count = MAX_LISTED_CLOCKS, memory_mhz = 0, max_mhz = 0;
+    unsigned listed[MAX_LISTED_CLOCKS] = {0}, count = MAX_LISTED_CLOCKS, max_mhz = 0;
+    unsigned memory_mhz =
+        card->memory_step_count ? (unsigned)card->memory_steps_mhz[card->memory_step_count - 1] : 0;
     if (CALL(nvidia, GetMaxClockInfo, NV_CLOCK_GRAPHICS, &max_mhz) == NV_SUCCESS && max_mhz > 0)
         card->max_mhz = max_mhz;
-    if (CALL(nvidia, GetSupportedMemoryClocks, &count, listed) == NV_SUCCESS)
-        for (unsigned i = 0; i < count && i < MAX_LISTED_CLOCKS; i++)
-            if (listed[i] > memory_mhz) memory_mhz = listed[i];
-    count = MAX_LISTED_CLOCKS;
+
     if (CALL(nvidia, GetSupportedGraphicsClocks, memory_mhz, &count, listed) != NV_SUCCESS || count == 0 ||
         count > MAX_LISTED_CLOCKS) {
         gpu_space_clock_steps(card, card->max_mhz / 4, card->max_mhz, ASSUMED_STEP_MHZ);
@@ -108,8 +116,8 @@ static void describe_controls(nvidia_card *nvidia) {
         privilege_is_administrator()
             ? "NVML tells only when asked to set it"
             : "NVML tells only when asked to set it, and normally wants root: run PART with sudo");
-    card->clock_control = card->cap_control;
-    unsigned architecture = 0;
+    card->clock_control = card->memory_control = card->cap_control;
+    unsigned architecture = NV_ARCHITECTURE_AMPERE; /* a driver that cannot say is given the chance */
     nv_virtualization virtualization = 0;
     if (!nvml->DeviceSetPowerManagementLimit)
         gpu_control_set(&card->cap_control, CONTROL_NO,
@@ -117,13 +125,18 @@ static void describe_controls(nvidia_card *nvidia) {
     if (!nvml->DeviceSetGpuLockedClocks || !nvml->DeviceResetGpuLockedClocks)
         gpu_control_set(&card->clock_control, CONTROL_NO,
                         "this driver's NVML cannot lock clocks; update the driver");
-    if (CALL(nvidia, GetArchitecture, &architecture) == NV_SUCCESS && architecture < NV_ARCHITECTURE_VOLTA)
+    if (!nvml->DeviceSetMemoryLockedClocks || !nvml->DeviceResetMemoryLockedClocks)
+        gpu_control_set(&card->memory_control, CONTROL_NO,
+                        "this driver's NVML cannot lock the memory clock; update the driver");
+    if (CALL(nvidia, GetArchitecture, &architecture) == NV_SUCCESS && architecture < NV_ARCHITECTURE_AMPERE)
+        gpu_control_set(&card->memory_control, CONTROL_NO, "memory clock locks need an Ampere or newer card");
+    if (architecture < NV_ARCHITECTURE_VOLTA)
         gpu_control_set(&card->clock_control, CONTROL_NO,
                         "clock locks need a Volta or newer card; the power cap serves instead");
     if (CALL(nvidia, GetVirtualizationMode, &virtualization) == NV_SUCCESS &&
         virtualization == NV_VGPU_GUEST) {
         gpu_control_set(&card->cap_control, CONTROL_NO, "this is a vGPU guest; run PART on the host");
-        card->clock_control = card->cap_control;
+        card->clock_control = card->memory_control = card->cap_control;
     }
 }
 
@@ -142,6 +155,10 @@ static bool describe(gpu *card, part_error *error) {
     card->enforced_cap_w =
         known_or(read_watts(nvidia, nvidia->nvml->DeviceGetEnforcedPowerLimit), card->found.cap_w);
     card->partitioned = CALL(nvidia, GetMigMode, &mig, &pending_mig) == NV_SUCCESS && mig == NV_MIG_ENABLED;
+    if (NVML_CALL(nvidia->nvml, SystemGetDriverVersion, card->driver_version,
+                  sizeof card->driver_version - 1) != NV_SUCCESS)
+        TEXT_COPY(card->driver_version, "unknown");
+    list_memory_steps(nvidia);
     list_clock_steps(nvidia);
     describe_controls(nvidia);
     return nvml_check(nvidia->loss, "read the card", error);
@@ -159,14 +176,31 @@ static bool set_ceiling(gpu *card, const gpu_settings *owner, double mhz, part_e
         "lock the clock", error);
 }
 
-static bool restore_clocks(gpu *card, const gpu_settings *owner, part_error *error) {
-    (void)owner;
-    const nvidia_card *nvidia = (nvidia_card *)card;
-    nv_status status = NVML_CALL(nvidia->nvml, DeviceResetGpuLockedClocks, nvidia->device);
-    bool unlocked = nvml_check(status, "unlock the clock", error);
+static bool set_memory(gpu *card, double mhz, part_error *error) {
+    return nvml_check(
+        CALL((nvidia_card *)card, SetMemoryLockedClocks, (unsigned)card->memory_steps_mhz[0], (unsigned)mhz),
+        "lock the memory clock", error);
+}
+
+static bool check_unlocked(nv_status status, const char *action, part_error *error) {
+    bool unlocked = nvml_check(status, action, error);
     /* The card took a lock, so this answer is one of the spurious ones. */
     if (status == NV_NOT_SUPPORTED && error) error->kind = ERROR_BUSY;
     return unlocked;
+}
+
+static bool restore_clocks(gpu *card, const gpu_settings *owner, part_error *error) {
+    (void)owner;
+    const nvidia_card *nvidia = (nvidia_card *)card;
+    return check_unlocked(NVML_CALL(nvidia->nvml, DeviceResetGpuLockedClocks, nvidia->device),
+                          "unlock the clock", error);
+}
+
+static bool restore_memory(gpu *card, const gpu_settings *owner, part_error *error) {
+    (void)owner;
+    const nvidia_card *nvidia = (nvidia_card *)card;
+    return check_unlocked(NVML_CALL(nvidia->nvml, DeviceResetMemoryLockedClocks, nvidia->device),
+                          "unlock the memory clock", error);
 }
 
 static int list_processes(gpu *card, bool compute_only, pid_t *pids, int room) {
@@ -213,8 +247,17 @@ static bool attach(gpu *card, part_error *error) {
 }
 
 gpu *nvidia_by_address(const char *pci_address) {
-    static const gpu_backend BACKEND = {describe,       read_card,  read_settings, set_cap,       set_ceiling,
-                                        restore_clocks, close_card, attach,        list_processes};
+    static const gpu_backend BACKEND = {.describe = describe,
+                                        .read = read_card,
+                                        .read_settings = read_settings,
+                                        .set_cap = set_cap,
+                                        .set_ceiling = set_ceiling,
+                                        .restore_clocks = restore_clocks,
+                                        .close = close_card,
+                                        .attach = attach,
+                                        .list_processes = list_processes,
+                                        .set_memory = set_memory,
+                                        .restore_memory = restore_memory};
     nvidia_card *nvidia = calloc(1, sizeof *nvidia);
     if (!nvidia) return NULL;
     gpu_init(&nvidia->base, &BACKEND, "nvidia");

@@ -34,7 +34,13 @@ enum {
     NV_TEMPERATURE_GPU = 0,
     NV_TEMPERATURE_VERSION = 0x0100000C
 };
-enum { NV_ARCHITECTURE_VOLTA = 5, NV_MIG_ENABLED = 1, NV_VGPU_GUEST = 2, NV_TEXT_BYTES = 96 };
+enum {
+    NV_ARCHITECTURE_VOLTA = 5,
+    NV_ARCHITECTURE_AMPERE = 7,
+    NV_MIG_ENABLED = 1,
+    NV_VGPU_GUEST = 2,
+    NV_TEXT_BYTES = 96
+};
 enum {
     NV_REASON_POWER_CAP = 0x4,
     NV_REASON_HARDWARE_SLOWDOWN = 0x8,
@@ -74,6 +80,7 @@ typedef struct {
 #define NV_FUNCTIONS(X)                                                                                      \
     X(Init_v2, void)                                                                                         \
     X(Shutdown, void)                                                                                        \
+    X(SystemGetDriverVersion, char *, unsigned)                                                              \
     X(DeviceGetCount_v2, unsigned *)                                                                         \
     X(DeviceGetHandleByIndex_v2, unsigned, nv_device *)                                                      \
     X(DeviceGetHandleByUUID, const char *, nv_device *)                                                      \
@@ -104,6 +111,8 @@ typedef struct {
     X(DeviceGetEnforcedPowerLimit, nv_device, unsigned *)                                                    \
     X(DeviceSetPowerManagementLimit, nv_device, unsigned)                                                    \
     X(DeviceSetGpuLockedClocks, nv_device, unsigned, unsigned)                                               \
-    X(DeviceResetGpuLockedClocks, nv_device)
+    X(DeviceResetGpuLockedClocks, nv_device)                                                                 \
+    X(DeviceSetMemoryLockedClocks, nv_device, unsigned, unsigned)                                            \
+    X(DeviceResetMemoryLockedClocks, nv_device)
 
 #endif

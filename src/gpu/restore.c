@@ -26,10 +26,11 @@ static bool retry(bool (*restore)(gpu *, const gpu_settings *, part_error *), gp
 
 bool restore_entry(gpu *card, journal_entry *entry, part_error *error) {
     if (entry->clocks_changed) entry->clocks_changed = !retry(gpu_restore_clocks, card, &entry->owner, error);
+    if (entry->memory_changed) entry->memory_changed = !retry(gpu_restore_memory, card, &entry->owner, error);
     if (entry->cap_changed)
         entry->cap_changed = !retry(gpu_restore_cap, card, &entry->owner, error) &&
                              gpu_read_settings(card).cap_w != entry->owner.cap_w;
-    return !entry->clocks_changed && !entry->cap_changed;
+    return !entry->clocks_changed && !entry->memory_changed && !entry->cap_changed;
 }
 
 static bool drop_stale(const char *state, const journal_entry *entry, const notifier *notes,

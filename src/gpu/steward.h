@@ -15,18 +15,18 @@ typedef struct {
 
 typedef struct {
     gpu *card;
-    gpu_setting applied;
+    gpu_limits applied;
     double applied_at_s;
     int writes;
     bool lost;
 
     steward_config config;
     gpu_lease lease;
-    journal_entry entry;   /* on disk while either of its flags is set */
+    journal_entry entry;   /* on disk while any of its flags is set */
     gpu_settings expected; /* what the card should now read back */
     double earlier_ceiling_mhz;
-    effect_check effect;
-    bool must_rewrite;
+    effect_check effects[LIMIT_KINDS];
+    unsigned to_rewrite; /* a bit for each kind of limit */
     double checked_at_s, upheld_at_s, retry_at_s;
     double upsets, upset_at_s; /* recent changes by someone else */
     int failures;
@@ -42,7 +42,7 @@ bool steward_begin(gpu_steward *steward, gpu *card, const steward_config *config
 bool steward_try_controls(gpu_steward *steward, bool may_lock, part_error *error);
 
 /* Moves the card towards `wish`. A control that fails for good is marked CONTROL_NO on the card. */
-void steward_apply(gpu_steward *steward, gpu_setting wish, double now_s);
+void steward_apply(gpu_steward *steward, gpu_limits wish, double now_s);
 /* Checks the card against what was written; call it with each sample, before steward_apply. */
 void steward_watch(gpu_steward *steward, const gpu_sample *sample);
 /* The settings may have been reset, as by a suspend: write them again. */

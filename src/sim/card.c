@@ -187,8 +187,12 @@ static void fill_steps(sim_card *card) {
 }
 
 sim_card *sim_card_create(const card_profile *profile, const sim_blur *blur, int index, uint64_t seed) {
-    static const gpu_backend BACKEND = {describe,       read_card, read_settings, set_cap, set_ceiling,
-                                        restore_clocks, NULL,      NULL,          NULL};
+    static const gpu_backend BACKEND = {.describe = describe,
+                                        .read = read_card,
+                                        .read_settings = read_settings,
+                                        .set_cap = set_cap,
+                                        .set_ceiling = set_ceiling,
+                                        .restore_clocks = restore_clocks};
     sim_card *card = calloc(1, sizeof *card);
     if (!card) return NULL;
     card->profile = *profile;

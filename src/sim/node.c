@@ -35,7 +35,7 @@ void node_take_cards(sim_node *node, control_choice choice) {
 void node_apply(sim_node *node) {
     for (int i = 0; i < node->count; i++) {
         gpu_steward *steward = &node->stewards[i];
-        gpu_setting wish = binding_wish(&node->facts[i].ladder, node->decision.setting[i], &steward->applied);
+        gpu_limits wish = binding_wish(&node->facts[i].ladder, node->decision.setting[i], &steward->applied);
         steward_apply(steward, wish, node->now_s);
     }
 }

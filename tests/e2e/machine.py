@@ -37,7 +37,7 @@ class Card(ctypes.Structure):
     _fields_ = card_fields()
 
     def settings(self):
-        clocks = (self.ceiling_mhz, self.boost_mhz, self.level, self.mask_top)
+        clocks = (self.ceiling_mhz, self.boost_mhz, self.level, self.mask_top, self.memory_ceiling_mhz)
         return self.cap_w, clocks, list(self.level_mhz), list(self.level_mv), self.undervolt_mv
 
     def changed(self):
@@ -58,6 +58,9 @@ def uevent(driver, address, pci_id="1002:744C"):
 def amd_files(card):
     live = ["gpu_busy_percent", "power_dpm_force_performance_level", "pp_dpm_sclk", "pp_od_clk_voltage"]
     hwmon = {"power1_average": "", "freq1_input": "", "temp1_input": 51000, "temp1_label": "edge"}
+    if card.memory_w:
+        live.append("pp_dpm_mclk")
+        hwmon["freq2_input"] = ""
     if card.kind != APU:
         limits = {"min": card.cap_min_w, "max": card.cap_max_w, "default": card.cap_default_w}
         hwmon |= {"power1_cap": ""} | {f"power1_cap_{key}": int(w * 1e6) for key, w in limits.items()}
@@ -103,12 +106,15 @@ class MachineTest(unittest.TestCase):
         self.assertEqual([card.unjournaled_writes for card in self.cards], [0] * len(self.cards))
 
     def add(self, kind=NVIDIA, **fields):
-        """Adds a card. NVIDIA's must come first. At speed 1 and full clock, 10 ms of work takes 10 ms."""
+        """Adds a card. NVIDIA's must come first. At speed 1 and full clock, 10 ms of work takes 10 ms.
+
+        It offers lower memory clocks only if `memory_w`, the memory's part of its busy power, is given."""
         index = len(self.cards)
         card = Card.from_buffer(self.memory, index * ctypes.sizeof(Card))
         values = {"kind": kind, "serial": random.getrandbits(40), "speed": 1, "top_mhz": 1950, "knee": 0.7}
         values |= {"busy_w": 290, "idle_w": 25, "delay_s": 0.05, "counter_scale": 1, "mask_top": 7}
         values |= {"cap_min_w": 100, "cap_max_w": 350, "cap_default_w": 300, "cap_w": 300}
+        values |= {"memory_top_mhz": 9751 if kind == NVIDIA else 1249}
         values |= {
             RDNA3: {"ceiling_mhz": 1950, "cap_min_w": 270, "undervolt_mv": -80},
             RDNA4: {"top_mhz": 2900, "cap_min_w": 0, "undervolt_mv": -50},

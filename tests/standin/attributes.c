@@ -8,7 +8,9 @@
 #include <string.h>
 
 static const char *const LEVELS[] = {[LEVEL_AUTO] = "auto", [LEVEL_MANUAL] = "manual", [LEVEL_LOW] = "low"};
+static const double MEMORY_LEVELS_MHZ[] = {96, 456, 772, 1249};
 enum {
+    MEMORY_LEVEL_COUNT = 4,
     LOWEST_MHZ = 500,
     HIGHEST_MHZ = 5000,
     LOWEST_OFFSET = -500,
@@ -47,11 +49,18 @@ static void show_levels(const standin_card *card, FILE *out) {
                 card->level_mhz[i] == card_mhz(card) ? "*" : "");
 }
 
+static void show_memory_levels(const standin_card *card, FILE *out) {
+    for (int i = 0; i < MEMORY_LEVEL_COUNT; i++)
+        fprintf(out, "%d: %.0fMhz %s\n", i, MEMORY_LEVELS_MHZ[i],
+                MEMORY_LEVELS_MHZ[i] == card_memory_mhz(card) ? "*" : "");
+}
+
 static double number_of(const standin_card *card, const char *name) {
     if (is(name, "power1_cap") || is(name, "power1_max")) return 1e6 * card->cap_w;
     if (is(name, "power1_average")) return 1e6 * round(card_power_w(card));
     if (is(name, "energy1_input")) return 1e6 * card_energy_j(card);
     if (is(name, "freq1_input")) return 1e6 * card_mhz(card);
+    if (is(name, "freq2_input")) return 1e6 * card_memory_mhz(card);
     if (is(name, "gpu_busy_percent")) return 100 * card_utilization(card);
     if (is(name, "gt_act_freq_mhz") || is(name, "act_freq")) return card_mhz(card);
     if (is(name, "gt_boost_freq_mhz")) return card->boost_mhz;
@@ -70,6 +79,8 @@ bool attribute_show(const standin_card *card, const char *name, FILE *out) {
         show_overdrive(card, out);
     else if (is(name, "pp_dpm_sclk"))
         show_levels(card, out);
+    else if (is(name, "pp_dpm_mclk"))
+        show_memory_levels(card, out);
     else
         return false;
     return true;
@@ -123,6 +134,7 @@ static int store_level(standin_card *card, const char *text) {
     for (int level = 0; level <= LEVEL_LOW; level++) {
         if (!is(text, LEVELS[level])) continue;
         if (level != card->level) card->mask_top = MACHINE_LEVELS - 1;
+        if (level != card->level) card->memory_ceiling_mhz = 0;
         card->level = level;
         return 0;
     }
@@ -139,6 +151,9 @@ int attribute_store(standin_card *card, const char *name, const char *text) {
     if (is(name, "pp_dpm_sclk")) {
         if (card->level != LEVEL_MANUAL || last >= MACHINE_LEVELS) return EINVAL;
         card->mask_top = last;
+    } else if (is(name, "pp_dpm_mclk")) {
+        if (card->level != LEVEL_MANUAL || last >= MEMORY_LEVEL_COUNT) return EINVAL;
+        card->memory_ceiling_mhz = MEMORY_LEVELS_MHZ[(int)last];
     } else if (is(name, "power1_cap")) {
         double watts = floor(last / 1e6);
         if (card->cap_error || watts < card->cap_min_w || watts > card->cap_max_w)

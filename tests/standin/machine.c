@@ -30,11 +30,18 @@ standin_card *machine_cards(void) {
 
 int machine_index(const standin_card *card) { return (int)(card - machine_cards()); }
 
+double card_memory_mhz(const standin_card *card) {
+    return card->memory_ceiling_mhz > 0 ? card->memory_ceiling_mhz : card->memory_top_mhz;
+}
+
+static double memory_speed(const standin_card *card) { return card_memory_mhz(card) / card->memory_top_mhz; }
+
 /* Above idle. */
 static double busy_w_at(const standin_card *card, double mhz) {
     double x = mhz / card->top_mhz,
            voltage = (1 + 1.2 * fmax(0, x - card->knee)) / (1 + 1.2 * (1 - card->knee));
-    return (card->busy_w - card->idle_w) * (0.2 + 0.8 * x * voltage * voltage);
+    return (card->busy_w - card->idle_w - card->memory_w) * (0.2 + 0.8 * x * voltage * voltage) +
+           card->memory_w * memory_speed(card);
 }
 
 static double settled_mhz(const standin_card *card) {
@@ -99,7 +106,8 @@ double card_work(standin_card *card, double work) { return card_mixed_work(card,
 
 double card_mixed_work(standin_card *card, double work, double memory_bound) {
     double mhz = card_mhz(card), now_s = clock_now_s();
-    double seconds = work / card->speed * (memory_bound + (1 - memory_bound) * card->top_mhz / mhz),
+    double seconds = work / card->speed *
+                     (memory_bound / memory_speed(card) + (1 - memory_bound) * card->top_mhz / mhz),
            joules = seconds * busy_w_at(card, mhz);
     double span_s = fmax(now_s + seconds - card->worked_s, fmax(seconds, 1e-6)),
            gain = fmin(1, span_s / MEMORY_S);

@@ -13,7 +13,7 @@
 NV_FUNCTIONS(DECLARE)
 const char *nvmlErrorString(nv_status status);
 
-enum { MEMORY_MHZ = 9751, LOWEST_MHZ = 210, STEP_MHZ = 15 };
+enum { IDLE_MEMORY_MHZ = 405, MIDDLE_MEMORY_MHZ = 5001, LOWEST_MHZ = 210, STEP_MHZ = 15 };
 
 static standin_card *card_of(nv_device device) { return (standin_card *)device; }
 
@@ -124,13 +124,13 @@ nv_status nvmlDeviceGetUtilizationRates(nv_device device, nv_utilization *out) {
 
 nv_status nvmlDeviceGetClockInfo(nv_device device, nv_clock_type clock, unsigned *out) {
     ENTER(device, 0);
-    *out = clock == NV_CLOCK_MEMORY ? MEMORY_MHZ : (unsigned)card_mhz(card);
+    *out = (unsigned)(clock == NV_CLOCK_MEMORY ? card_memory_mhz(card) : card_mhz(card));
     return NV_SUCCESS;
 }
 
 nv_status nvmlDeviceGetMaxClockInfo(nv_device device, nv_clock_type clock, unsigned *out) {
     ENTER(device, 0);
-    *out = clock == NV_CLOCK_MEMORY ? MEMORY_MHZ : (unsigned)card->top_mhz;
+    *out = (unsigned)(clock == NV_CLOCK_MEMORY ? card->memory_top_mhz : card->top_mhz);
     return NV_SUCCESS;
 }
 
@@ -167,16 +167,17 @@ nv_status nvmlDeviceGetMigMode(nv_device device, unsigned *now, unsigned *pendin
 }
 
 nv_status nvmlDeviceGetSupportedMemoryClocks(nv_device device, unsigned *count, unsigned *out) {
-    if (enter(device) || *count < 2) return NV_INSUFFICIENT_SIZE;
-    out[0] = 405;
-    out[1] = MEMORY_MHZ;
-    *count = 2;
+    ENTER(device, *count < 3 ? NV_INSUFFICIENT_SIZE : 0);
+    out[0] = IDLE_MEMORY_MHZ;
+    out[1] = (unsigned)card->memory_top_mhz;
+    out[2] = MIDDLE_MEMORY_MHZ;
+    *count = card->memory_w > 0 ? 3 : 2;
     return NV_SUCCESS;
 }
 
 nv_status nvmlDeviceGetSupportedGraphicsClocks(nv_device device, unsigned memory_mhz, unsigned *count,
                                                unsigned *out) {
-    ENTER(device, memory_mhz == MEMORY_MHZ ? 0 : NV_NOT_FOUND);
+    ENTER(device, memory_mhz == card->memory_top_mhz ? 0 : NV_NOT_FOUND);
     unsigned room = *count;
     *count = ((unsigned)card->top_mhz - LOWEST_MHZ) / STEP_MHZ + 1;
     for (unsigned i = 0; i < *count && i < room; i++) out[i] = (unsigned)card->top_mhz - i * STEP_MHZ;
@@ -202,6 +203,27 @@ nv_status nvmlDeviceResetGpuLockedClocks(nv_device device) {
     ENTER(device, card->undo_error);
     card_note_write(card, "reset");
     card->ceiling_mhz = 0;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceSetMemoryLockedClocks(nv_device device, unsigned low_mhz, unsigned high_mhz) {
+    ENTER(device, card->memory_error);
+    if (low_mhz > high_mhz || low_mhz < IDLE_MEMORY_MHZ || high_mhz > card->memory_top_mhz)
+        return NV_INVALID_ARGUMENT;
+    card_note_write(card, "memory %u", high_mhz);
+    card->memory_ceiling_mhz = high_mhz;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlDeviceResetMemoryLockedClocks(nv_device device) {
+    ENTER(device, card->undo_error);
+    card_note_write(card, "unlock-memory");
+    card->memory_ceiling_mhz = 0;
+    return NV_SUCCESS;
+}
+
+nv_status nvmlSystemGetDriverVersion(char *out, unsigned size) {
+    snprintf(out, size, "999.01");
     return NV_SUCCESS;
 }
 #endif
