@@ -118,7 +118,7 @@ static int count_points(const sweep_set *set) {
 bool sweep_read(char *const *paths, int path_count, double max_w, sweep_set *set, part_error *error) {
     *set = (sweep_set){.workloads = calloc(SWEEP_MAX_WORKLOADS, sizeof *set->workloads)};
     if (!set->workloads) return FAIL_MEMORY(error);
-    table_reader reader = {"throughput", NULL, add_row, set, NULL};
+    table_reader reader = {.key_column = "throughput", .row = add_row, .context = set};
     for (int i = 0; i < path_count; i++) {
         int points_before = count_points(set);
         if (!table_read(paths[i], &reader, error)) return false;

@@ -87,8 +87,8 @@ static bool convert_trace(const capture_reader *reader, part_error *error) {
 bool capture_read(const char *path, frame_load *load, bool *is_trace, part_error *error) {
     *load = (frame_load){0};
     capture_reader reader = {.load = load};
-    bool read =
-        table_read(path, &(table_reader){"frame_ms", check_title, add_row, &reader, "latency_ms"}, error);
+    table_reader table = {"frame_ms", check_title, add_row, &reader, .other_key_column = "latency_ms"};
+    bool read = table_read(path, &table, error);
     if (read && !convert_trace(&reader, error)) {
         error_prefix(error, "%s: ", path);
         read = false;

@@ -48,7 +48,8 @@ bool load_add_frame(frame_load *load, double frame_ms, part_error *error) {
 
 bool load_read(const char *path, frame_load *load, part_error *error) {
     *load = (frame_load){0};
-    table_reader reader = {"frame_ms", load_check_title, load_add_row, load, NULL};
+    table_reader reader = {
+        .key_column = "frame_ms", .title = load_check_title, .row = load_add_row, .context = load};
     if (table_read(path, &reader, error) &&
         (load->count > 0 || FAIL(error, ERROR_INVALID, "%s has no frames under its header", path)))
         return true;

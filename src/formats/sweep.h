@@ -36,6 +36,7 @@ typedef struct {
     double cpu_load, cpu_mhz;                                     /* the load is from 0 to 1 */
     const char *host, *driver, *platform; /* the last is "bare metal", or names the hypervisor */
     const char *recipe; /* a digest of the command and of how it was measured, for resuming */
+    bool is_foreign;    /* read from a file that is not PART's own, whose clocks may be observed ones */
 } sweep_row;
 
 sweep_row sweep_row_unknown(void);
@@ -55,7 +56,7 @@ typedef struct {
 /* Opens PART's own sweep to add to it, or begins one, and locks it against other writers. Any other file that
  * is not empty is refused, and left as it is. */
 bool sweep_writer_open(sweep_writer *writer, const char *path, part_error *error);
-/* On disk when it returns. */
+/* On disk when it returns. A reading of the card or the host that cannot be true is left out. */
 bool sweep_writer_add(sweep_writer *writer, const sweep_row *row, part_error *error);
 /* Removes the file if it holds no row. */
 void sweep_writer_close(sweep_writer *writer);

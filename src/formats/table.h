@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-enum { TABLE_LIMIT_BYTES = 256 << 20, TABLE_MAX_COLUMNS = 512, TABLE_HEADER_LINES = 100 };
+enum { TABLE_LIMIT_BYTES = 1 << 30, TABLE_MAX_COLUMNS = 512, TABLE_HEADER_LINES = 100 };
 
 typedef struct table_row table_row;
 
@@ -18,6 +18,10 @@ typedef struct {
     bool (*row)(void *context, const table_row *row, part_error *error);
     void *context;
     const char *other_key_column; /* optional: a header may name this one instead */
+    bool (*header)(void *context, const table_row *row, part_error *error); /* optional */
+    /* Optional. While it points to true, a last line that has no line ending and is in error is passed over.
+     */
+    const bool *may_be_torn;
 } table_reader;
 
 /* Errors, the callbacks' too, name the file and the line. */
@@ -29,5 +33,10 @@ const char *table_text(const table_row *row, const char *column);
 /* Unknown for an empty or N/A cell. Takes a decimal comma, and `unit` (may be NULL) after the number. */
 bool table_number(const table_row *row, const char *column, const char *unit, double *value,
                   part_error *error);
+
+/* For long tables: find each column once, then read its cells by number. -1 is a column that is not there. */
+bool table_find_column(const table_row *row, const char *column, int *index, part_error *error);
+const char *table_text_at(const table_row *row, int index);
+bool table_number_at(const table_row *row, int index, const char *unit, double *value, part_error *error);
 
 #endif
