@@ -1,6 +1,7 @@
 #include "base/number.h"
 #include "commands.h"
 #include "govern/guardian.h"
+#include "govern/relay.h"
 #include "output.h"
 
 #include <fcntl.h>
@@ -42,6 +43,8 @@ static int dispatch(int argc, char **argv) {
     if (strcmp(name, GUARDIAN_COMMAND) == 0)
         return guardian_serve(argc - 1, argv + 1, &HURRIED_NOTES, &error) ? EXIT_SUCCESS
                                                                           : fail_with(&error, EXIT_FAILED);
+    if (strcmp(name, RELAY_COMMAND) == 0)
+        return relay_serve(&error) ? EXIT_SUCCESS : fail_with(&error, EXIT_FAILED);
     if (strcmp(name, "--version") == 0) {
         printf("part %s\n", PART_VERSION);
     } else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {

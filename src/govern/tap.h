@@ -27,8 +27,11 @@ int tap_fd(const output_tap *tap);
 /* Never waits. False when there is no more for now; the chunk's bytes last until the next call. */
 bool tap_read(output_tap *tap, output_chunk *chunk);
 /* Once the program has ended: returns when what it wrote has been passed on, and is ready for tap_read. It
- * does not wait for descendants that keep the streams open. */
+ * does not wait for descendants that keep the streams open. It does wait for a slow reader, unless a signal
+ * comes, so put the cards back first. */
 void tap_drain(output_tap *tap);
+/* After tap_drain: false if some output could not be written, as to a full disk. The program was not told. */
+bool tap_check_delivered(const output_tap *tap, part_error *error);
 /* Accepts NULL. */
 void tap_close(output_tap *tap);
 

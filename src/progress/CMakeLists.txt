@@ -1,0 +1,1 @@
+part_module(progress part_base PkgConfig::libpcre2-8)
