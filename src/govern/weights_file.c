@@ -1,5 +1,6 @@
 #include "govern/weights_file.h"
 
+#include "base/embed.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -9,10 +10,7 @@
 
 static const bundle_format FORMAT = {"part-weights", "weight file", 1};
 
-__asm__(".pushsection .rodata\n"
-        "built_in_weights:\n.incbin \"" BUILT_IN_WEIGHTS "\"\nbuilt_in_weights_end:\n"
-        ".global built_in_weights, built_in_weights_end\n.hidden built_in_weights, built_in_weights_end\n"
-        ".popsection");
+EMBED(built_in_weights, BUILT_IN_WEIGHTS);
 extern const char built_in_weights[], built_in_weights_end[];
 
 named_array weights_array(const learned_weights *weights, network_kind network) {

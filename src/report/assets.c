@@ -1,8 +1,6 @@
 #include "report/assets.h"
 
-#define EMBED(name, path)                                                                                    \
-    __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n.incbin \"" path        \
-            "\"\n.byte 0\n.popsection")
+#include "base/embed.h"
 
 EMBED(report_chart_library, CHART_JS);
 EMBED(report_common, PAGE "/common.js");
