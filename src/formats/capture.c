@@ -27,10 +27,7 @@ typedef struct {
 } capture_reader;
 
 static bool check_title(void *context, const char *text, part_error *error) {
-    const char *version = text_starts_with(text, "# PART trace") ? strstr(text, "version ") : NULL;
-    if (version && strtol(version + strlen("version "), NULL, 10) > TRACE_VERSION)
-        return FAIL(error, ERROR_UNSUPPORTED, "this trace needs a newer PART");
-    return load_check_title(context, text, error);
+    return load_check_version(text, "trace", TRACE_VERSION, error) && load_check_title(context, text, error);
 }
 
 static traced_gpu *find_gpu(capture_reader *reader, const char *cell) {

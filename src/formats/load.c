@@ -10,14 +10,20 @@
 enum { RECORD_VERSION = 1, GROWTH_FRAMES = 16384 };
 static const double MIN_FRAME_MS = 1e-6, MAX_FRAME_MS = 3600e3;
 
+bool load_check_version(const char *text, const char *kind, int newest, part_error *error) {
+    char title[64];
+    TEXT_FORMAT(title, "# PART %s", kind);
+    const char *version = text_starts_with(text, title) ? strstr(text, "version ") : NULL;
+    return !version || strtol(version + strlen("version "), NULL, 10) <= newest ||
+           FAIL(error, ERROR_UNSUPPORTED, "this %s needs a newer PART", kind);
+}
+
 bool load_check_title(void *context, const char *text, part_error *error) {
     (void)context;
     if (text_starts_with(text, "# PART tile record"))
         return FAIL(error, ERROR_UNSUPPORTED,
                     "this is a record of tiles; `part-render --record` writes a load");
-    const char *version = text_starts_with(text, "# PART render record") ? strstr(text, "version ") : NULL;
-    return !version || strtol(version + strlen("version "), NULL, 10) <= RECORD_VERSION ||
-           FAIL(error, ERROR_UNSUPPORTED, "this render record needs a newer PART");
+    return load_check_version(text, "render record", RECORD_VERSION, error);
 }
 
 bool load_add_row(void *context, const table_row *row, part_error *error) {

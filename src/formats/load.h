@@ -15,6 +15,9 @@ typedef struct {
 bool load_read(const char *path, frame_load *load, part_error *error);
 void load_free(frame_load *load);
 
+/* Refuses a title "# PART `kind`, version N" whose N is above `newest`. */
+bool load_check_version(const char *text, const char *kind, int newest, part_error *error);
+
 /* The steps of load_read, for readers that take other tables too. The context is the load. */
 bool load_check_title(void *context, const char *text, part_error *error);
 bool load_add_row(void *context, const table_row *row, part_error *error);
