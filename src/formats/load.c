@@ -69,3 +69,9 @@ void load_free(frame_load *load) {
     free(load->frame_ms);
     *load = (frame_load){0};
 }
+
+double load_total_ms(const frame_load *load) {
+    double total_ms = 0;
+    for (int i = 0; i < load->count; i++) total_ms += load->frame_ms[i];
+    return total_ms;
+}

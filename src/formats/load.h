@@ -14,6 +14,7 @@ typedef struct {
 
 bool load_read(const char *path, frame_load *load, part_error *error);
 void load_free(frame_load *load);
+double load_total_ms(const frame_load *load);
 
 /* Refuses a title "# PART `kind`, version N" whose N is above `newest`. */
 bool load_check_version(const char *text, const char *kind, int newest, part_error *error);

@@ -20,8 +20,7 @@ static double slice_frame(const sim_cluster *cluster, int index, double *slices)
 static void scale_load(sim_cluster *cluster) {
     const experiment *setup = cluster->setup;
     const frame_load *load = setup->load;
-    double total_ms = 0, slices[SIM_MAX_NODES];
-    for (int i = 0; i < load->count; i++) total_ms += load->frame_ms[i];
+    double total_ms = load_total_ms(load), slices[SIM_MAX_NODES];
     double work_per_ms = setup->demand * cluster->nodes[0].top_speed / setup->fps * load->count / total_ms;
     for (int i = 0; i < load->count; i++) {
         cluster->work[i] = load->frame_ms[i] * work_per_ms;

@@ -8,11 +8,7 @@
 static const double MIN_LOAD_S = 2, FIRST_DEMAND = 0.7;
 enum { CALIBRATION_ROUNDS = 3, START_STREAM = 0x57a27 };
 
-static double mean_cost_ms(const frame_load *load) {
-    double total_ms = 0;
-    for (int i = 0; i < load->count; i++) total_ms += load->frame_ms[i];
-    return total_ms / load->count;
-}
+static double mean_cost_ms(const frame_load *load) { return load_total_ms(load) / load->count; }
 
 bool study_check_length(const study *work, int frame_count, part_error *error) {
     int needed = (int)fmax(2 * STUDY_BLOCK_FRAMES, ceil(MIN_LOAD_S * work->setup.fps));
