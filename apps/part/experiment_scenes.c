@@ -58,9 +58,8 @@ static void name_scene(study *work, int index, const char *operand) {
 }
 
 static bool read_shipped(const char *name, frame_load *load, part_error *error) {
-    char relative[64], path[PATH_MAX];
-    TEXT_FORMAT(relative, "loads/%s.csv", name);
-    return path_of_shipped(relative, path, error) && load_read(path, load, error);
+    char path[PATH_MAX];
+    return load_shipped_path(name, path, error) && load_read(path, load, error);
 }
 
 static bool find_recording(const scene_request *request, const study_scene *scene, char path[PATH_MAX],

@@ -1,5 +1,6 @@
 #include "formats/load.h"
 
+#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "formats/table.h"
@@ -50,6 +51,12 @@ bool load_add_frame(frame_load *load, double frame_ms, part_error *error) {
     }
     load->frame_ms[load->count++] = frame_ms;
     return true;
+}
+
+bool load_shipped_path(const char *name, char path[PATH_MAX], part_error *error) {
+    char relative[64];
+    TEXT_FORMAT(relative, "loads/%s.csv", name);
+    return path_of_shipped(relative, path, error);
 }
 
 bool load_read(const char *path, frame_load *load, part_error *error) {

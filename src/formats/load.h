@@ -4,6 +4,8 @@
 
 #include "formats/table.h"
 
+#include <limits.h>
+
 enum { LOAD_MAX_FRAMES = 2000000 };
 
 typedef struct {
@@ -12,6 +14,8 @@ typedef struct {
     int missing; /* rows without a value, which are left out */
 } frame_load;
 
+/* The path of one of the recordings that come with PART. */
+bool load_shipped_path(const char *name, char path[PATH_MAX], part_error *error);
 bool load_read(const char *path, frame_load *load, part_error *error);
 void load_free(frame_load *load);
 double load_total_ms(const frame_load *load);

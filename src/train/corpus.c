@@ -1,6 +1,5 @@
 #include "train/corpus.h"
 
-#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "formats/capture.h"
@@ -40,9 +39,8 @@ static bool add_load(load_list *list, const char *path, double training_fraction
 static bool add_renders(load_list *list, const char *const *names, int count, double training_fraction,
                         part_error *error) {
     for (int i = 0; i < count; i++) {
-        char name[64], path[PATH_MAX];
-        TEXT_FORMAT(name, "loads/%s.csv", names[i]);
-        if (!path_of_shipped(name, path, error) || !add_load(list, path, training_fraction, error))
+        char path[PATH_MAX];
+        if (!load_shipped_path(names[i], path, error) || !add_load(list, path, training_fraction, error))
             return false;
     }
     return true;
