@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "formats/capture.h"
+#include "gpu/meter.h"
 #include "train/generator.h"
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ static const double RECORDED_FPS = 40, FASTEST_RENDER_FPS = 60;
 static const double RENDER_SHARE = 0.22, TRAINING_FRACTION = 0.8;
 /* Fine-tuning keeps this much of the usual mixture, so that the networks do not forget it. */
 static const double USUAL_SHARE = 0.4;
-static const double TRACE_ROWS_PER_S = 10;
+#define TRACE_ROWS_PER_S (1 / METER_PERIOD_S)
 
 static bool add_load(load_list *list, const char *path, double training_fraction, part_error *error) {
     corpus_load entry;
