@@ -59,23 +59,26 @@ bool bundle_write(const char *path, const bundle_format *format, json_t *about, 
 
 /* Returns the length of the first line, with its end, or 0. */
 static size_t check_first_line(const char *bytes, size_t size, const bundle_format *format,
-                               part_error *error) {
+                               array_bundle *bundle, part_error *error) {
     char line[FIRST_LINE_BYTES] = "";
     memcpy(line, bytes, size < sizeof line ? size : sizeof line - 1);
-    size_t length = strcspn(line, "\n"), name_length = strlen(format->name);
-    bool ended = line[length] == '\n';
-    line[length] = '\0';
+    size_t length = strcspn(line, "\n"), name_length = strspn(line, "abcdefghijklmnopqrstuvwxyz-");
+    bool shaped = line[length] == '\n' && line[name_length] == ' ' && text_starts_with(line, "part-");
+    line[length] = line[name_length] = '\0';
     long long version = 0;
-    if (!ended || !text_starts_with(line, format->name) || line[name_length] != ' ' ||
-        !text_to_integer(text_trim(line + name_length), &version) || version < 1)
+    if (!shaped || !text_to_integer(text_trim(line + name_length + 1), &version) || version < 1) {
         error_set(error, ERROR_INVALID, "this is not a PART %s: it does not begin with '%s' and a version",
                   format->title, format->name);
-    else if (version > format->version)
+    } else if (strcmp(line, format->name) != 0) {
+        TEXT_COPY(bundle->other_format, line);
+        error_set(error, ERROR_INVALID, "this is not a PART %s: its format is '%s'", format->title, line);
+    } else if (version > format->version) {
         error_set(error, ERROR_UNSUPPORTED,
                   "this %s has version %lld, and needs a newer PART (this one reads %d)", format->title,
                   version, format->version);
-    else
+    } else {
         return length + 1;
+    }
     return 0;
 }
 
@@ -109,7 +112,7 @@ bool bundle_parse(const void *bytes, size_t size, const bundle_format *format, a
                   part_error *error) {
     *bundle = (array_bundle){0};
     const char *start = bytes;
-    size_t first = check_first_line(start, size, format, error);
+    size_t first = check_first_line(start, size, format, bundle, error);
     if (first == 0) return false;
     uint32_t stored = 0;
     bool whole = size >= first + WORD_BYTES;
@@ -124,6 +127,7 @@ bool bundle_parse(const void *bytes, size_t size, const bundle_format *format, a
 }
 
 bool bundle_read(const char *path, const bundle_format *format, array_bundle *bundle, part_error *error) {
+    *bundle = (array_bundle){0};
     size_t size;
     char *bytes = file_read(path, LIMIT_BYTES, &size, error);
     if (!bytes) return false;

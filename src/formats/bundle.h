@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     json_t *about;
     ARRAY(float) values;
+    char other_format[32]; /* after a refusal: the name of the PART format that the file has instead, or "" */
 } array_bundle;
 
 /* Replaces the file atomically, and releases `about`. */

@@ -63,7 +63,7 @@ learned_weights *weights_read(const char *path, part_error *error) {
     size_t built_in_size = (uintptr_t)built_in_weights_end - (uintptr_t)built_in_weights;
     if (path ? !bundle_read(path, &FORMAT, &bundle, error)
              : !bundle_parse(built_in_weights, built_in_size, &FORMAT, &bundle, error)) {
-        if (path && strstr(path, ".checkpoint"))
+        if (strcmp(bundle.other_format, CHECKPOINT_FORMAT) == 0)
             error_append(error, "; `part train --resume` turns a checkpoint into weights");
         return NULL;
     }

@@ -5,6 +5,8 @@
 #include "control/weights.h"
 #include "formats/bundle.h"
 
+#define CHECKPOINT_FORMAT "part-checkpoint"
+
 /* A NULL path gives the built-in weights. Release the result with free. */
 learned_weights *weights_read(const char *path, part_error *error);
 /* `about` says how they were made, and is released. */

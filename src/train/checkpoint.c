@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static const bundle_format FORMAT = {"part-checkpoint", "training checkpoint", 1};
+static const bundle_format FORMAT = {CHECKPOINT_FORMAT, "training checkpoint", 1};
 enum { MOMENTS = 2 };
 
 static named_array moment_array(const adam_state *adam, int moment) {

@@ -34,9 +34,11 @@ class Files(CompareTest):
             self.assert_weights_refused("damaged", "checksum")
             self.path.write_bytes(data[:at])
             self.assert_weights_refused("damaged", "checksum")
-        for other in (b"", b"frame_ms\n1\n", b"part-checkpoint 1\n" + data):
+        for other in (b"", b"frame_ms\n1\n"):
             self.path.write_bytes(other)
             self.assert_weights_refused("not a PART weight file")
+        self.path.write_bytes(b"part-checkpoint 1\n" + data)
+        self.assert_weights_refused("not a PART weight file", "'part-checkpoint'", "--resume")
 
     def test_a_sound_file_for_another_part_is_refused(self):
         first, about, arrays = read_weights()
