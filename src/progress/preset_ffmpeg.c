@@ -2,22 +2,25 @@
 #include "progress/preset.h"
 
 enum { FIELD = 1, FRAMES, TIME };
+static const double LONGEST_FIRST_FRAME_S = 5; /* of output; a picture that lasts longer is a cover */
 
+/* In a -progress block, frame= comes some lines before out_time=. */
 typedef struct {
-    bool block_has_video; /* in a -progress block, frame= comes before out_time= */
+    bool in_block;
+    double block_frames;
 } ffmpeg_state;
 
 static void read_line(void *context, const line_pattern *match, double time_s, progress_marks *marks) {
     ffmpeg_state *state = context;
     double frames = preset_number(match, FRAMES), output_s = preset_seconds(match, TIME);
     char field = *pattern_get(match, FIELD).text;
-    bool in_block = field == 'o', alone = field == 'f' && !is_known(output_s);
-    if (frames > 1)
+    if (field == 'o' && state->in_block) frames = state->block_frames;
+    if (frames > 1 || (is_known(frames) && output_s < LONGEST_FIRST_FRAME_S))
         marks_count(marks, time_s, frames, "frames");
-    else if (output_s > 0 && !(in_block && state->block_has_video))
+    else
         marks_count(marks, time_s, output_s, "seconds");
-    if (alone) state->block_has_video = frames > 1;
-    if (field == 'p') state->block_has_video = false;
+    if (field == 'f' && !is_known(output_s)) *state = (ffmpeg_state){true, frames};
+    if (field == 'p') state->in_block = false;
 }
 
 /* The time is cut to hundredths, so that a block agrees with the stats line printed beside it. */
