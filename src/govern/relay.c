@@ -18,7 +18,7 @@
 enum { SOURCE, DESTINATION, NOWHERE, COPIES, CONTROL, RELAY_FDS };
 enum { READ_BYTES = 65536, READY_MS = 10000 };
 /* Copies are gathered, and in a flood thinned to the newest, so that they cost the governor little. */
-static const double COPY_GAP_S = 0.001, COPY_BYTES_PER_S = 4e6, COPY_RETRY_S = 0.02;
+static const double COPY_GAP_S = 0.001, COPY_BYTES_PER_S = 1e6, COPY_RETRY_S = 0.02;
 
 typedef struct {
     bool is_terminal;

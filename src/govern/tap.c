@@ -73,7 +73,10 @@ static bool open_streams(output_tap *tap, const invoking_user *user, part_error 
 
 output_tap *tap_open(tap_mode mode, const invoking_user *user, part_error *error) {
     output_tap *tap = calloc(1, sizeof *tap);
-    if (!tap) return (void)FAIL_MEMORY(error), NULL;
+    if (!tap) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
     tap->mode = mode;
     if (open_streams(tap, user, error)) return tap;
     tap_close(tap);

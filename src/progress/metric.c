@@ -32,7 +32,10 @@ static bool take_line(void *context, const output_line *line) {
 
 metric_reader *metric_open(const char *pattern, part_error *error) {
     metric_reader *reader = calloc(1, sizeof *reader);
-    if (!reader) return (void)FAIL_MEMORY(error), NULL;
+    if (!reader) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
     reader->lines.taker = (line_taker){take_line, reader};
     TEXT_COPY(reader->name, pattern);
     reader->pattern = pattern_open(pattern, error);

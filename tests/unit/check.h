@@ -9,6 +9,7 @@
 
 #include <cmocka.h>
 #include <math.h>
+#include <string.h>
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
@@ -18,5 +19,9 @@
         double got = (actual), wanted = (expected);                                                          \
         if (!(fabs(got - wanted) <= (tolerance))) fail_msg("%s is %.9g, not %.9g", #actual, got, wanted);    \
     } while (0)
+
+static inline void assert_contains(const char *text, const char *phrase) {
+    if (!strstr(text, phrase)) fail_msg("'%s' lacks '%s'", text, phrase);
+}
 
 #endif
