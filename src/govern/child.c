@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -16,20 +15,24 @@ static bool is_missing(const char *path) {
     return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
-bool child_check_exists(const char *program, const invoking_user *user, part_error *error) {
-    if (strchr(program, '/'))
-        return !is_missing(program) ||
-               FAIL(error, ERROR_MISSING, "cannot run '%s': no such file; check its path", program);
-    const char *folders = getenv("PATH");
-    if (!folders) return true; /* execvp has a default of its own */
-    for (;; folders++) {
-        char path[PATH_MAX];
+bool child_find(const char *program, char path[PATH_MAX]) {
+    if (strchr(program, '/')) return text_format(path, PATH_MAX, "%s", program) && !is_missing(path);
+    for (const char *folders = getenv("PATH"); folders && *program; folders++) {
         int length = (int)strcspn(folders, ":");
-        TEXT_FORMAT(path, "%.*s%s%s", length, folders, length ? "/" : "", program);
-        if (*program && !is_missing(path)) return true;
+        text_format(path, PATH_MAX, "%.*s%s%s", length, folders, length ? "/" : "", program);
+        if (!is_missing(path)) return true;
         folders += length;
         if (!*folders) break;
     }
+    return false;
+}
+
+bool child_check_exists(const char *program, const invoking_user *user, part_error *error) {
+    char path[PATH_MAX];
+    if (child_find(program, path)) return true;
+    if (strchr(program, '/'))
+        return FAIL(error, ERROR_MISSING, "cannot run '%s': no such file; check its path", program);
+    if (!getenv("PATH")) return true; /* execvp has a default of its own */
     return FAIL(error, ERROR_MISSING, "cannot run '%s': it is not on the PATH%s; give its path", program,
                 user->through_sudo ? ", which sudo changes" : "");
 }

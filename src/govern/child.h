@@ -4,10 +4,13 @@
 
 #include "base/privilege.h"
 
+#include <limits.h>
 #include <signal.h>
 
 enum { EXIT_PART_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
+/* Where a program is, by the PATH if it has no slash. */
+bool child_find(const char *program, char path[PATH_MAX]);
 /* Finds the commonest mistake, a program that is not there, before any card is touched. */
 bool child_check_exists(const char *program, const invoking_user *user, part_error *error);
 

@@ -3,8 +3,10 @@
 #include "base/text.h"
 #include "gpu/sysfs.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_PROCESSES = 256, MAX_DEPTH = 64 };
 /* Graphics libraries open every card just to list them; only work or real memory shows use. */
@@ -32,6 +34,16 @@ static bool descends_from(pid_t pid, pid_t root) {
     for (int depth = 0; depth < MAX_DEPTH && pid > 1 && pid != root; depth++)
         pid = (pid_t)strtol(read_status(pid, text) + 2, NULL, 10);
     return pid == root;
+}
+
+void process_signal_session(pid_t leader, int signal_number) {
+    kill(-leader, signal_number);
+    glob_t processes = sysfs_list("/proc", "[1-9]*");
+    for (size_t i = 0; i < processes.gl_pathc; i++) {
+        pid_t pid = (pid_t)strtol(processes.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+        if (getsid(pid) == leader && getpgid(pid) != leader) kill(pid, signal_number);
+    }
+    globfree(&processes);
 }
 
 static bool shows_use(char *fdinfo, const char *pci_address) {

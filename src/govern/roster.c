@@ -2,13 +2,15 @@
 
 #include "base/clock.h"
 #include "govern/processes.h"
+#include "govern/signals.h"
 
 #include <string.h>
 
 /* Utilisation times the fraction of the maximum clock: a desktop keeps an idling card "busy" too. */
 static const double BUSY_LOAD = 0.2, IDLE_UTILIZATION = 0.05;
 /* Utilisation is averaged over up to a second, so it may still show a job that has just ended. */
-static const double LOOK_AGAIN_S = 0.2, LOOK_FOR_S = 1.2, STOP_WAIT_S = 0.7, SILENT_AFTER_S = 2;
+static const double LOOK_AGAIN_S = 0.2, LOOK_FOR_S = 1.2, STOP_WAIT_S = 0.7, RELEASE_WAIT_S = 0.8,
+                    SILENT_AFTER_S = 2;
 
 static bool is_named(const gpu_roster *roster) { return roster->config->selection.name_count > 0; }
 
@@ -156,7 +158,7 @@ void roster_mark_start(gpu_roster *roster) {
 /* A card that was asleep is opened only once the program has woken it. */
 static bool is_reachable(const gpu_roster *roster, roster_entry *entry) {
     gpu_station *station = entry->station;
-    if (entry->adopted || entry->refused) return entry->adopted;
+    if (entry->adopted || entry->refused || roster->closed) return entry->adopted;
     if (gpu_is_asleep(station->card)) return false;
     if (station->card->opened) return true;
     part_error cause;
@@ -231,6 +233,14 @@ void roster_collect(gpu_roster *roster, double now_s) {
         entry->silent = silent;
         if (silent) entry->news.latest = gpu_sample_unknown(entry->news.latest.time_s);
     }
+}
+
+void roster_suspend(gpu_roster *roster, int signal_number) {
+    double deadline_s = clock_now_s() + RELEASE_WAIT_S;
+    for (int i = 0; i < roster->count; i++) station_want(roster->entries[i].station, KNOB_NONE, UNKNOWN);
+    for (int i = 0; i < roster->count; i++) station_await_release(roster->entries[i].station, deadline_s);
+    /* If the job has been continued meanwhile, nobody would continue it again. */
+    if (!signals_is_pending(SIGCONT)) signals_take(signal_number);
 }
 
 bool roster_stop(gpu_roster *roster) {

@@ -23,6 +23,7 @@ typedef struct {
     roster_entry entries[GPU_LIST_MAX];
     int count;
     bool settled; /* which cards to govern is known without watching the program */
+    bool closed;  /* no more cards are adopted */
     double epoch_s, collected_s, awake_since_s;
 } gpu_roster;
 
@@ -43,6 +44,9 @@ int roster_adopted_count(const gpu_roster *roster);
 
 /* Fetches each station's news. */
 void roster_collect(gpu_roster *roster, double now_s);
+
+/* Gives the cards back and stops this process with the signal. Returns when it is continued. */
+void roster_suspend(gpu_roster *roster, int signal_number);
 
 /* Restores every card and ends its thread. False if some card is not restored. */
 bool roster_stop(gpu_roster *roster);

@@ -1,0 +1,146 @@
+#include "tune/workbench.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "govern/custody.h"
+#include "govern/guardian.h"
+
+#include "govern/signals.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { TICK_MS = 35 };
+static const double SLEPT_S = 0.35;
+
+bool workbench_open(workbench *bench, const run_config *config, part_error *error) {
+    bench->config = config;
+    bench->guardian = -1;
+    TEXT_FORMAT(bench->writer, "tune-%d-%.0f", (int)getpid(), 1e6 * clock_now_s());
+    rapl_open(&bench->rapl, &bench->rapl_fault);
+    bench->signals = signals_open(&bench->program_mask, error);
+    gpu_roster *roster = &bench->roster;
+    if (bench->signals < 0 || !roster_open(roster, config, bench->writer, error)) return false;
+    if (roster->count == 0) return FAIL(error, ERROR_MISSING, "there is no GPU to tune; see `part devices`");
+    if (!custody_begin(roster, &bench->guardian, error)) return false;
+    for (int i = 0; i < roster->count; i++) {
+        roster->entries[i].station->period_s = WORKING_SAMPLE_PERIOD_S;
+        roster->entries[i].station->meter.watches_memory = true;
+    }
+    roster_mark_start(roster);
+    roster_adopt_settled(roster);
+    return true;
+}
+
+bool workbench_close(workbench *bench) {
+    bool restored = roster_stop(&bench->roster);
+    for (int i = 0; i < bench->roster.count; i++) free(bench->points[i].items);
+    free(bench->host_energy.items);
+    roster_close(&bench->roster);
+    guardian_dismiss(bench->guardian, restored);
+    if (bench->signals >= 0) close(bench->signals);
+    return restored;
+}
+
+static void ask_cards(workbench *bench, gpu_limits setting) {
+    for (int i = 0; i < bench->roster.count; i++)
+        if (bench->roster.entries[i].adopted) station_hold(bench->roster.entries[i].station, setting);
+}
+
+void workbench_hold(workbench *bench, gpu_limits setting) {
+    ask_cards(bench, setting);
+    for (int i = 0; i < bench->roster.count; i++) bench->points[i].count = 0;
+    bench->host_energy.count = 0;
+    bench->disturbed = false;
+    bench->suspended_s = clock_suspended_s();
+}
+
+void workbench_release(workbench *bench) { ask_cards(bench, NO_LIMITS); }
+
+static void hear_signals(workbench *bench) {
+    for (signal_event event; signals_next(bench->signals, &event);) {
+        if (event.meaning == SIGNAL_STOP) bench->stop_signal = event.from_terminal ? event.number : SIGSTOP;
+        if (event.meaning == SIGNAL_END || event.meaning == SIGNAL_USER) bench->end_signal = event.number;
+        if (event.meaning != SIGNAL_CONTINUE) continue;
+        bench->stop_signal = 0;
+        bench->disturbed = true; /* nothing was read while this process was stopped */
+    }
+}
+
+static void hear_guardian(workbench *bench) {
+    bench->disturbed |=
+        custody_hear_guardian(&bench->roster, &bench->guardian, &bench->fault) == GUARDIAN_RESTORED;
+}
+
+static void log_cards(workbench *bench, double now_s) {
+    roster_adopt_settled(&bench->roster);
+    roster_collect(&bench->roster, now_s);
+    for (int i = 0; i < bench->roster.count; i++) {
+        const roster_entry *entry = &bench->roster.entries[i];
+        if (!entry->adopted) continue;
+        if (entry->news.lost) error_set(&bench->fault, ERROR_LOST, "%s has failed", entry->station->card->id);
+        for (int point = 0; point < entry->news.report_count; point++)
+            if (!ARRAY_PUSH(bench->points[i], entry->news.points[point])) (void)FAIL_MEMORY(&bench->fault);
+    }
+}
+
+static void log_host(workbench *bench, double now_s) {
+    size_t count = bench->host_energy.count;
+    if (bench->rapl.zone_count == 0 ||
+        (count > 0 && now_s < bench->host_energy.items[count - 1].time_s + WORKING_SAMPLE_PERIOD_S))
+        return;
+    energy_sample sample = {now_s, rapl_energy_j(&bench->rapl), UNKNOWN};
+    if (is_known(sample.energy_j) && !ARRAY_PUSH(bench->host_energy, sample))
+        (void)FAIL_MEMORY(&bench->fault);
+}
+
+void workbench_tick(workbench *bench, int fd) {
+    enum { SIGNALS, GUARDIAN, OTHER };
+    struct pollfd events[] = {[SIGNALS] = {bench->signals, POLLIN, 0},
+                              [GUARDIAN] = {bench->guardian, POLLIN, 0},
+                              [OTHER] = {fd, POLLIN, 0}};
+    poll(events, COUNT_OF(events), TICK_MS);
+    if (events[SIGNALS].revents) hear_signals(bench);
+    if (events[GUARDIAN].revents) hear_guardian(bench);
+    bench->disturbed |= clock_suspended_s() > bench->suspended_s + SLEPT_S;
+    log_cards(bench, clock_now_s());
+    log_host(bench, clock_now_s());
+}
+
+bool workbench_is_interrupted(const workbench *bench) {
+    return bench->end_signal || bench->stop_signal || bench->disturbed || bench->fault.kind != ERROR_NONE;
+}
+
+void workbench_heed_stop(workbench *bench) {
+    if (bench->stop_signal) roster_suspend(&bench->roster, bench->stop_signal);
+    bench->stop_signal = 0;
+}
+
+const gpu *workbench_card(const workbench *bench) {
+    for (int i = 0; i < bench->roster.count; i++)
+        if (bench->roster.entries[i].adopted) return bench->roster.entries[i].station->card;
+    return NULL;
+}
+
+bool workbench_can_set(const workbench *bench, limit_kind kind) {
+    for (int i = 0; i < bench->roster.count; i++)
+        if (bench->roster.entries[i].adopted && !bench->roster.entries[i].news.usable[kind]) return false;
+    return true;
+}
+
+bool workbench_has_set(const workbench *bench, gpu_limits setting) {
+    for (int i = 0; i < bench->roster.count; i++) {
+        const roster_entry *entry = &bench->roster.entries[i];
+        if (entry->adopted && !limits_are_same(entry->news.applied, setting) &&
+            !gpu_is_asleep(entry->station->card))
+            return false;
+    }
+    return true;
+}
+
+double workbench_averaging_s(const roster_entry *entry) {
+    const char *source = entry->news.energy_source;
+    return source && strcmp(source, "counter") == 0 ? 0 : entry->station->card->power_window_s;
+}
