@@ -40,9 +40,14 @@ double numeral_read(const char *text, size_t length) {
 
 bool numeral_may_grow(const char *rest) { return rest[strspn(rest, "0123456789.,_'eE+-")] == '\0'; }
 
-static bool is_thousands_at(const char *line, const char *comma) {
-    return comma > line && *comma == ',' && is_one_of(comma[-1], DIGITS) &&
-           strspn(comma + 1, DIGITS) == GROUP_DIGITS;
+/* As in 1,234 or 12,5; not as in the lists 1.5,200 and 7,0.25. */
+static bool is_inner_comma(const char *line, const char *comma) {
+    if (*comma != ',') return false;
+    const char *start = comma;
+    while (start > line && is_one_of(start[-1], DIGITS)) start--;
+    size_t digits = strspn(comma + 1, DIGITS);
+    if (start == comma || digits == 0 || (start > line && start[-1] == '.')) return false;
+    return digits == GROUP_DIGITS || !is_one_of(comma[1 + digits], ".,");
 }
 
 /* The first digit of the exponent that begins at `letter`, or NULL. */
@@ -55,6 +60,6 @@ static const char *exponent_at(const char *line, const char *letter) {
 bool numeral_spans(const char *line, const char *at) {
     if (at == line) return false;
     bool suffix = is_one_of(at[-1], DIGITS) && suffix_scale(*at) > 1 && !isalpha((unsigned char)at[1]);
-    return suffix || is_thousands_at(line, at) || is_thousands_at(line, at - 1) || exponent_at(line, at) ||
+    return suffix || is_inner_comma(line, at) || is_inner_comma(line, at - 1) || exponent_at(line, at) ||
            exponent_at(line, at - 1) == at || (at - line > 1 && exponent_at(line, at - 2) == at);
 }

@@ -10,7 +10,7 @@
 double numeral_read(const char *text, size_t length);
 /* Given the rest of an unfinished line after a number: whether more of that number may yet come. */
 bool numeral_may_grow(const char *rest);
-/* Whether a cut before `at` in `line` would part a number from its thousands, exponent or suffix. */
+/* Whether a cut before `at` in `line` would fall at the comma, exponent or suffix of a number. */
 bool numeral_spans(const char *line, const char *at);
 
 #endif

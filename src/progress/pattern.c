@@ -79,7 +79,7 @@ void pattern_close(line_pattern *pattern) {
 
 pattern_group pattern_get(const line_pattern *pattern, int group) {
     const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(pattern->match) + 2 * group;
-    if (ends[0] == PCRE2_UNSET || ends[1] < ends[0]) return (pattern_group){NULL, 0};
+    if (ends[0] == PCRE2_UNSET || ends[1] < ends[0]) return (pattern_group){"", 0};
     return (pattern_group){pattern->line->text + ends[0], ends[1] - ends[0]};
 }
 
@@ -94,7 +94,7 @@ bool pattern_match(line_pattern *pattern, const output_line *line) {
     pattern->abandoned_lines += found < 0 && found != PCRE2_ERROR_NOMATCH;
     if (found < 2) return false;
     pattern_group first = pattern_get(pattern, 1);
-    return !line->open_end || (first.text && !numeral_may_grow(first.text + first.length));
+    return !line->open_end || (first.length > 0 && !numeral_may_grow(first.text + first.length));
 }
 
 void pattern_blame_line(const output_line *line, part_error *error) {
@@ -112,12 +112,12 @@ static bool cuts_a_number(const line_pattern *pattern, pattern_group group) {
 
 double pattern_number(const line_pattern *pattern, int group, part_error *error) {
     pattern_group found = pattern_get(pattern, group);
-    double value = found.text ? numeral_read(found.text, found.length) : UNKNOWN;
+    double value = numeral_read(found.text, found.length);
     bool cut = is_known(value) && cuts_a_number(pattern, found);
     if (is_known(value) && !cut) return value;
     if (!error) return UNKNOWN;
     char quote[QUOTE_BYTES];
-    lines_quote(found.text ? found.text : "", found.length, quote);
+    lines_quote(found.text, found.length, quote);
     error_set(error, ERROR_INVALID, "the pattern's first group holds '%s', which is %s", quote,
               cut ? "only a part of the number there; let it take all, as ([0-9.,eE+-]+[kMG]?) does"
                   : "not a number such as 1234.5, 1,234.5, 1.2e3 or 1.2k");

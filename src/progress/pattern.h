@@ -7,7 +7,7 @@
 typedef struct line_pattern line_pattern;
 
 typedef struct {
-    const char *text; /* NULL if the group took no part in the match */
+    const char *text; /* empty if the group took no part in the match */
     size_t length;
 } pattern_group;
 

@@ -29,6 +29,8 @@ TEST(a_metric_is_the_last_rate_in_any_clear_form) {
     for (int i = 0; i < COUNT_OF(CASES); i++)
         assert_near(rate_in("rate (.*)", CASES[i].text, NULL), CASES[i].rate, 0);
     assert_near(rate_in("^\\d+,(\\d+),", "12,345,678", NULL), 345, 0);
+    assert_near(rate_in("rate ([0-9.]+)", "rate 1.5,200", NULL), 1.5, 0);
+    assert_near(rate_in("rate ([0-9.]+)", "rate 7,0.25", NULL), 7, 0);
     assert_near(rate_in("rate (\\d+)", "rate 12MB/s", NULL), 12, 0);
 }
 
@@ -50,7 +52,7 @@ TEST(a_metric_is_never_guessed) {
     assert_no_rate("=(.*)", "=3\n=0\n", "above 0");
     assert_no_rate("=(\\d+)|=(x)", "=x\n", "not a number");
     assert_no_rate("rate (\\d+)", "speed 4\n", "never matched; the program's last line was 'speed 4'");
-    static const char *const WIDER[] = {"=1,234.5/s", "=1.5e+03/s", "=1.5e3/s"};
+    static const char *const WIDER[] = {"=1,234.5/s", "=12,5/s", "=1.5e+03/s", "=1.5e3/s"};
     for (int i = 0; i < COUNT_OF(WIDER); i++) {
         assert_no_rate("=([0-9.]+)", WIDER[i], "only a part");
         assert_no_rate("([0-9.]+)/s", WIDER[i], "only a part");
