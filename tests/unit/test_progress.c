@@ -175,6 +175,21 @@ TEST(tqdm_follows_the_inner_bar_even_with_the_same_total) {
                    AT(11, INNER("3/3", "00:04<00:00") BAR("2/3", "00:10<00:05")));
 }
 
+TEST(tqdm_tells_bars_with_one_total_apart_by_their_age) {
+    ASSERT_READING("tqdm", "21:0* 22:1", AT(20, BAR("1/9", "00:19<?")), AT(21, INNER("0/9", "00:00<?")),
+                   AT(22, INNER("1/9", "00:01<?")), AT(23, BAR("2/9", "00:22<?")));
+}
+
+#define SLOW(count) BAR(count "/50", "00:00<?")
+#define QUICK(count) INNER(count "/900", "00:00<?")
+
+TEST(tqdm_moves_to_a_livelier_bar_and_stays_there) {
+    ASSERT_READING("tqdm", "1:0* 2:1 5:2 6:2* 9:5 11:6", AT(1, SLOW("0")), AT(2, SLOW("1")),
+                   AT(3, QUICK("0")), AT(4, QUICK("1")), AT(5, SLOW("2")), AT(6, QUICK("2")),
+                   AT(7, QUICK("3")), AT(8, QUICK("4")), AT(9, QUICK("5")), AT(10, SLOW("3")),
+                   AT(11, QUICK("6")));
+}
+
 #define FLASH INNER("0/2", "00:00<?") INNER("2/2", "00:00<00:00")
 
 TEST(tqdm_follows_the_outer_bar_if_the_inner_only_flashes) {
@@ -298,6 +313,8 @@ int main(void) {
         cmocka_unit_test(tqdm_in_each_of_its_shapes),
         cmocka_unit_test(tqdm_bars_in_turn),
         cmocka_unit_test(tqdm_follows_the_inner_bar_even_with_the_same_total),
+        cmocka_unit_test(tqdm_tells_bars_with_one_total_apart_by_their_age),
+        cmocka_unit_test(tqdm_moves_to_a_livelier_bar_and_stays_there),
         cmocka_unit_test(tqdm_follows_the_outer_bar_if_the_inner_only_flashes),
         cmocka_unit_test(ffmpeg_counts_frames),
         cmocka_unit_test(ffmpeg_counts_seconds_without_video),
