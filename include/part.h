@@ -1,4 +1,4 @@
-/* libpart: lets `part run` pace a program's frames and split them between GPUs.
+/* libpart: lets `part run` pace a program's frames and split them between GPUs, or follow a batch job.
  *
  *     part_client *part = part_connect();
  *     while (running) {
@@ -40,6 +40,11 @@ void part_gpu_done(part_client *client, const char *gpu_id, double share, double
 
 /* Call it once the frame's GPU work has finished. */
 void part_frame_end(part_client *client);
+
+/* For a job with no frames, under `part run --slowdown`: reports that `amount` more work has been finished,
+ * in any one unit. It never sleeps, and any thread may call it at any time. A program that calls it is judged
+ * by it, and not by its frames. */
+void part_progress(part_client *client, double amount);
 
 void part_disconnect(part_client *client);
 

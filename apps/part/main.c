@@ -15,7 +15,7 @@ static const struct {
     int (*run)(int argc, char **argv);
 } COMMANDS[] = {
     {"devices", "show each GPU, and what PART can control on it", command_devices},
-    {"run", "hold a program's frame rate at the fewest watts", command_run},
+    {"run", "hold a frame rate, or run a batch job, at the fewest watts", command_run},
     {"tune", "find a program's most efficient power cap and clocks", command_tune},
     {"restore", "put back any settings that a run left behind", command_restore},
     {"compare", "compare policies on simulated cards", command_compare},

@@ -1,46 +1,135 @@
 #include "base/file.h"
+#include "base/text.h"
 #include "commands.h"
 #include "common/options.h"
 #include "govern/child.h"
 #include "govern/session.h"
 #include "govern/signals.h"
 #include "method_options.h"
+#include "objective_options.h"
 #include "output.h"
 #include "run_summary.h"
 
 #include <limits.h>
 #include <string.h>
 
-static bool choose(run_config *config, const char *policy, const char *control, part_error *error) {
-    if (!is_known(config->fps))
-        return FAIL(error, ERROR_INVALID, "give a target, such as --fps 60; see `part run --help`");
-    if (!config->program[0])
-        return FAIL(error, ERROR_INVALID, "give a program to run: part run --fps 60 -- PROGRAM");
-    if (policy_find(policy) < 0)
+/* The options that are still text. */
+typedef struct {
+    const char *policy, *control, *slowdown, *progress, *summary_path;
+    method_request learned;
+} run_request;
+
+static bool choose_kind(run_config *config, const run_request *request, part_error *error) {
+    int targets = is_known(config->fps) + (request->slowdown != NULL) + (config->profile_path != NULL);
+    if (targets != 1)
         return FAIL(error, ERROR_INVALID,
-                    "unknown policy '%s'; choose part, simple, limiter, static or paper", policy);
-    config->policy = (policy_kind)policy_find(policy);
-    if (!binding_find_choice(control, &config->control, error)) return false;
+                    "give %s target: --fps 60, --slowdown 5%% or --profile FILE; see `part run --help`",
+                    targets ? "only one" : "a");
+    config->kind = request->slowdown ? RUN_BATCH : config->profile_path ? RUN_PROFILE : RUN_FRAMES;
+    const method_request *learned = &request->learned;
+    if (config->kind != RUN_FRAMES &&
+        (request->policy || learned->weights_path || learned->forecast || learned->margin))
+        return FAIL(error, ERROR_INVALID, "--policy, --weights, --forecast and --margin go only with --fps");
+    if (config->kind == RUN_FRAMES && request->progress)
+        return FAIL(error, ERROR_INVALID,
+                    "--progress cannot go with --fps, which needs each frame marked through libpart; for a "
+                    "batch job, give --slowdown 5%% instead");
+    if (config->kind != RUN_BATCH && config->batch.host_w > 0)
+        return FAIL(error, ERROR_INVALID, "--host-watts goes only with --slowdown");
+    return !request->slowdown || slowdown_parse(request->slowdown, &config->batch.slowdown, error);
+}
+
+static bool choose(run_config *config, const run_request *request, part_error *error) {
+    if (!choose_kind(config, request, error)) return false;
+    if (!config->program[0])
+        return FAIL(error, ERROR_INVALID, "give a program to run: part run [OPTION]... -- PROGRAM");
+    int policy = request->policy ? policy_find(request->policy) : POLICY_PART;
+    if (policy < 0)
+        return FAIL(error, ERROR_INVALID,
+                    "unknown policy '%s'; choose part, simple, limiter, static or paper", request->policy);
+    config->policy = (policy_kind)policy;
+    if (!binding_find_choice(request->control, &config->control, error)) return false;
     return !config->apply || !gpu_writes_forbidden() ||
            FAIL(error, ERROR_DENIED,
                 "--apply is refused because PART_READ_ONLY is set; unset it, or leave out --apply");
 }
 
-static bool check_outputs(const run_config *config, const char *summary_path, part_error *error) {
-    if (summary_path && config->trace_path && file_is_same(summary_path, config->trace_path))
-        return FAIL(error, ERROR_INVALID, "--summary and --trace name the same file; give each its own");
-    privilege_begin_user_files(config->user);
-    bool writable = (!summary_path || file_check_writable(summary_path, error)) &&
-                    (!config->trace_path || file_check_writable(config->trace_path, error));
-    privilege_end_user_files(config->user);
-    return writable;
+static bool check_outputs(const run_config *config, const run_request *request, part_error *error) {
+    enum { OUTPUTS = 2 };
+    const struct {
+        const char *option, *path;
+    } files[] = {{"summary", request->summary_path},
+                 {"trace", config->trace_path},
+                 {"weights", request->learned.weights_path},
+                 {"profile", config->profile_path}};
+    for (int i = 0; i < OUTPUTS; i++) {
+        if (!files[i].path) continue;
+        for (int j = i + 1; j < COUNT_OF(files); j++)
+            if (files[j].path && file_is_same(files[i].path, files[j].path))
+                return FAIL(error, ERROR_INVALID, "--%s and --%s name the same file; give each its own",
+                            files[i].option, files[j].option);
+        if (!file_check_writable(files[i].path, error)) return false;
+    }
+    return true;
 }
 
-static bool choose_method(run_config *config, method_request *request, part_error *error) {
+static bool read_inputs(run_config *config, run_request *request, part_error *error) {
+    if (config->kind == RUN_FRAMES) return method_choose(&request->learned, &config->method, error);
+    if (config->profile_path && !tuned_profile_read(config->profile_path, &config->profile, error))
+        return false;
+    text_make_printable(config->profile.gpu);
+    if (request->progress) config->progress = progress_open(request->progress, error);
+    return config->progress || !request->progress;
+}
+
+static bool open_files(run_config *config, run_request *request, part_error *error) {
     privilege_begin_user_files(config->user);
-    bool chosen = method_choose(request, &config->method, error);
+    bool opened = check_outputs(config, request, error) && read_inputs(config, request, error);
     privilege_end_user_files(config->user);
-    return chosen;
+    return opened;
+}
+
+static bool parse(int argc, char **argv, run_config *config, run_request *request, part_error *error) {
+    static option_list names;
+    const option_spec options[] = {
+        {"fps", "N", "the frame rate to hold", .number = &config->fps, .low = MIN_FPS, .high = MAX_FPS},
+        {"slowdown", "P%", "for a batch job: the throughput that may be lost", .text = &request->slowdown},
+        {"profile", "FILE", "hold the setting that `part tune` found", .text = &config->profile_path},
+        {"apply", NULL, "change clocks and caps; without it, only watch, and pace frames",
+         .flag = &config->apply},
+        {"progress", "PATTERN",
+         "read progress from the output: tqdm, ffmpeg, blender, vllm, or a pattern whose first group is a "
+         "count",
+         .text = &request->progress},
+        {"host-watts", "W", "with --slowdown, count this much for the rest of the machine",
+         .number = &config->batch.host_w, .high = 1e5},
+        {"gpu", "ID", "govern this card: its number, id or PCI address (repeatable)", .list = &names},
+        {"policy", "NAME", "part (the default), paper, simple, limiter or static", .text = &request->policy},
+        {"control", "WHAT", "auto (clocks, else caps; the default), clocks or caps",
+         .text = &request->control},
+        METHOD_OPTIONS(request->learned),
+        {"summary", "FILE", "write the summary as JSON; - is standard output",
+         .text = &request->summary_path},
+        {"trace", "FILE", "write each GPU's readings and settings over time as CSV",
+         .text = &config->trace_path},
+    };
+    const command_spec spec = {
+        "part run",
+        "(--fps N | --slowdown P% | --profile FILE) [OPTION]... -- PROGRAM [ARGUMENT]...",
+        "Runs a program with the least GPU energy that holds its frame rate, or that slows it by no more\n"
+        "than you allow; or under a tuned setting. The owner's settings come back however the run ends.\n"
+        "Exits with the program's status, or 125 if PART itself fails.",
+        options,
+        COUNT_OF(options),
+        INT_MAX,
+        true};
+    int first = options_parse(&spec, argc, argv, error);
+    if (first < 0) return false;
+    config->program = argv + first;
+    config->selection = (gpu_selection){names.items, names.count};
+    if (request->summary_path && strcmp(request->summary_path, "-") == 0)
+        request->summary_path = "/dev/stdout";
+    return true;
 }
 
 int command_run(int argc, char **argv) {
@@ -48,48 +137,24 @@ int command_run(int argc, char **argv) {
     static char state[PATH_MAX];
     static invoking_user user;
     static run_summary summary;
-    static method_request learned;
-    run_config config = {.fps = UNKNOWN, .state = state, .user = &user, .notes = HURRIED_NOTES};
-    const char *policy = "part", *control = "auto", *summary_path = NULL;
-    option_list names = {0};
-    const option_spec options[] = {
-        {"fps", "N", "the frame rate to hold", .number = &config.fps, .low = MIN_FPS, .high = MAX_FPS},
-        {"apply", NULL, "change clocks and caps; without it, only pace and say what would be set",
-         .flag = &config.apply},
-        {"gpu", "ID", "govern this card: its number, id or PCI address (repeatable)", .list = &names},
-        {"policy", "NAME", "part (the default), paper, simple, limiter or static", .text = &policy},
-        {"control", "WHAT", "auto (clocks, else caps; the default), clocks or caps", .text = &control},
-        METHOD_OPTIONS(learned),
-        {"summary", "FILE", "write the summary as JSON; - is standard output", .text = &summary_path},
-        {"trace", "FILE", "write each GPU's readings and settings over time as CSV",
-         .text = &config.trace_path},
-    };
-    const command_spec spec = {
-        "part run",
-        "--fps N [OPTION]... -- PROGRAM [ARGUMENT]...",
-        "Runs a program that uses libpart, and holds its frame rate with the least GPU energy.\n"
-        "The owner's settings come back however the run ends.\n"
-        "Exits with the program's status, or 125 if PART itself fails.",
-        options,
-        COUNT_OF(options),
-        INT_MAX,
-        true};
+    static run_request request = {.control = "auto"};
+    static run_config config;
+    config = (run_config){.fps = UNKNOWN, .state = state, .user = &user, .notes = HURRIED_NOTES};
     part_error error;
-    int first = options_parse(&spec, argc, argv, &error);
-    if (first < 0) return fail_with(&error, EXIT_PART_FAILED);
-    config.program = argv + first;
-    if (summary_path && strcmp(summary_path, "-") == 0) summary_path = "/dev/stdout";
-    config.selection = (gpu_selection){names.items, names.count};
-    if (!choose(&config, policy, control, &error) || !privilege_find_invoker(&user, &error) ||
-        !check_outputs(&config, summary_path, &error) || !choose_method(&config, &learned, &error) ||
+    if (!parse(argc, argv, &config, &request, &error) || !choose(&config, &request, &error) ||
+        !privilege_find_invoker(&user, &error) || !open_files(&config, &request, &error) ||
         (!state_folder(state, &error) && config.apply))
         return fail_with(&error, EXIT_PART_FAILED);
 
     if (!session_run(&config, &summary, &error)) return fail_with(&error, summary.exit_status);
+    /* Had the program met the full disk itself, it would have failed. */
+    if (summary.lost_output.kind != ERROR_NONE)
+        summary.exit_status =
+            fail_with(&summary.lost_output, summary.exit_status ? summary.exit_status : EXIT_PART_FAILED);
     print_run_summary(&config, &summary);
     privilege_begin_user_files(&user);
-    bool written =
-        !summary_path || json_write_file(summary_path, encode_run_summary(&config, &summary), &error);
+    bool written = !request.summary_path ||
+                   json_write_file(request.summary_path, encode_run_summary(&config, &summary), &error);
     privilege_end_user_files(&user);
     /* A shell stops a script after Ctrl-C only if the command itself dies of it. */
     if (written && summary.interrupted && summary.end_signal == SIGINT) signals_take(SIGINT);

@@ -27,10 +27,14 @@ static const char *limited_by(const run_summary *summary) {
 }
 
 static void print_card(const run_config *config, const run_summary *summary, const card_summary *card) {
-    char setting[96] = "", share[48] = "";
+    char setting[128] = "", share[48] = "";
     const char *verb = config->apply ? "set" : "would set";
     if (card->failed)
         TEXT_COPY(setting, ", failed during the run");
+    else if (config->kind == RUN_PROFILE && !limits_are_none(card->held))
+        TEXT_FORMAT(setting, ", %s %s", verb, limits_describe(card->held).text);
+    else if (config->kind == RUN_PROFILE)
+        TEXT_COPY(setting, ", left at its own settings");
     else if (card->lost_control)
         TEXT_COPY(setting, ", control given up");
     else if (config->apply && !is_known(card->mean_setting))
@@ -52,7 +56,7 @@ static void print_card(const run_config *config, const run_summary *summary, con
         notify(&NOTES, "    %s, so its energy comes from the power readings", card->counter_fault);
 }
 
-static void print_saving(const run_config *config, const run_summary *summary) {
+static void print_frame_saving(const run_config *config, const run_summary *summary) {
     if (!is_known(summary->estimated_saving) || config->policy < POLICY_SIMPLE) return;
     if (config->apply)
         notify(&NOTES, "estimated saving: %.0f%% against a frame limiter alone",
@@ -63,9 +67,48 @@ static void print_saving(const run_config *config, const run_summary *summary) {
                round(100 * summary->estimated_saving) + 0.0);
 }
 
-void print_run_summary(const run_config *config, const run_summary *summary) {
-    if (summary->end_signal && summary->end_signal != SIGINT && summary->end_signal != SIGPIPE)
-        notify(&NOTES, "the program was ended by a signal: %s", strsignal(summary->end_signal));
+static void print_batch_saving(const run_config *config, const run_summary *summary) {
+    const batch_status *batch = &summary->batch;
+    char saving[96] = "energy saved unknown";
+    if (!config->apply) {
+        notify(&NOTES,
+               "nothing was changed: without --apply PART only watches, and cannot tell what it would save");
+    } else if (is_known(batch->slowdown)) {
+        if (is_known(summary->estimated_saving))
+            TEXT_FORMAT(saving, "%.0f%% less energy%s", round(100 * summary->estimated_saving) + 0.0,
+                        config->batch.host_w > 0 ? " with the host's" : "");
+        notify(&NOTES, "estimated against full speed: %.1f%% slower (%g%% allowed), %s",
+               100 * batch->slowdown, 100 * config->batch.slowdown, saving);
+    } else if (is_known(summary->work)) {
+        notify(&NOTES,
+               "no estimate of slowdown or saving: the job gave too few marks, or never had work queued");
+    }
+}
+
+static void print_profile_saving(const run_config *config, const run_summary *summary) {
+    (void)summary;
+    if (!config->apply) notify(&NOTES, "nothing was changed; --apply would hold the profile's setting");
+}
+
+static void print_work(const run_config *config, const run_summary *summary) {
+    char rate[96] = "rate unknown";
+    if (is_known(summary->work_per_s))
+        TEXT_FORMAT(rate, "%.*f a second",
+                    summary->work_per_s < 1     ? 4
+                    : summary->work_per_s < 100 ? 2
+                                                : 0,
+                    summary->work_per_s);
+    if (is_known(summary->work))
+        notify(&NOTES, "%.12g %s in %.1f s, %s", summary->work, summary->work_unit, summary->duration_s,
+               rate);
+    else if (config->kind == RUN_BATCH || config->progress)
+        notify(&NOTES, "no progress in %.1f s%s: %s", summary->duration_s,
+               config->kind == RUN_BATCH ? ", so it ran at full speed" : "", summary->no_work.message);
+    else
+        notify(&NOTES, "the program ran for %.1f s", summary->duration_s);
+}
+
+static void print_frames(const run_config *config, const run_summary *summary) {
     if (summary->frames == 0)
         notify(&NOTES,
                "no frames in %.1f s, so it was only watched: frames must be marked through libpart, and a "
@@ -84,6 +127,18 @@ void print_run_summary(const run_config *config, const run_summary *summary) {
                is_cpu_bound(summary) ? "and more GPU speed bought no frames (CPU-bound)"
                                      : "even at full speed",
                summary->best_fps);
+}
+
+void print_run_summary(const run_config *config, const run_summary *summary) {
+    static const struct {
+        void (*outcome)(const run_config *, const run_summary *),
+            (*saving)(const run_config *, const run_summary *);
+    } PRINTERS[] = {[RUN_FRAMES] = {print_frames, print_frame_saving},
+                    [RUN_BATCH] = {print_work, print_batch_saving},
+                    [RUN_PROFILE] = {print_work, print_profile_saving}};
+    if (summary->end_signal && summary->end_signal != SIGINT && summary->end_signal != SIGPIPE)
+        notify(&NOTES, "the program was ended by a signal: %s", strsignal(summary->end_signal));
+    PRINTERS[config->kind].outcome(config, summary);
     if (summary->card_count == 0)
         notify(
             &NOTES,
@@ -94,32 +149,57 @@ void print_run_summary(const run_config *config, const run_summary *summary) {
                    ? ""
                    : ", as far as the cards reported it");
     for (int i = 0; i < summary->card_count; i++) print_card(config, summary, &summary->cards[i]);
-    print_saving(config, summary);
+    PRINTERS[config->kind].saving(config, summary);
 }
 
 static json_t *encode_card(const run_summary *summary, const card_summary *card) {
     return json_pack(
-        "{s:o, s:o, s:s?, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o, s:i, s:b}", "id",
+        "{s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o, s:i, s:b}", "id",
         json_from_text(card->id), "name", json_from_text(card->name), "control", KNOBS[card->knob],
-        "ceiling_mhz", json_from_reading(card->knob == KNOB_CAP ? UNKNOWN : card->mean_setting), "cap_w",
-        json_from_reading(card->knob == KNOB_CAP ? card->mean_setting : UNKNOWN), "energy_j",
+        "ceiling_mhz",
+        json_from_reading(
+            known_or(card->held.core_mhz, card->knob == KNOB_CAP ? UNKNOWN : card->mean_setting)),
+        "cap_w",
+        json_from_reading(known_or(card->held.cap_w, card->knob == KNOB_CAP ? card->mean_setting : UNKNOWN)),
+        "memory_ceiling_mhz", json_from_reading(card->held.memory_mhz), "energy_j",
         json_from_reading(card->energy_j), "energy_source", card->energy_source, "power_w",
         json_from_reading(mean_power_w(summary, card)), "utilization", json_from_reading(card->utilization),
         "fps", json_from_reading(card->fps), "latency_ms", json_from_reading(card->latency_ms), "share",
         json_from_reading(card->share), "writes", card->writes, "failed", card->failed);
 }
 
+static json_t *count_if(bool applies, long count) { return applies ? json_integer(count) : json_null(); }
+
+static json_t *encode_work(const run_config *config, const run_summary *summary) {
+    bool batch = config->kind == RUN_BATCH, governed = batch && config->apply;
+    return json_pack(
+        "{s:o, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o}", "target_slowdown",
+        json_from_reading(batch ? config->batch.slowdown : UNKNOWN), "host_w",
+        json_from_reading(batch ? config->batch.host_w : UNKNOWN), "profile",
+        config->profile_path ? json_from_text(config->profile_path) : json_null(), "work",
+        json_from_reading(summary->work), "work_unit", *summary->work_unit ? summary->work_unit : NULL,
+        "work_per_s", json_from_reading(summary->work_per_s), "estimated_slowdown",
+        json_from_reading(summary->batch.slowdown), "phases", count_if(governed, summary->batch.phases),
+        "rechecks", count_if(governed, summary->batch.rechecks), "stalls",
+        count_if(governed, summary->batch.stalls));
+}
+
 json_t *encode_run_summary(const run_config *config, const run_summary *summary) {
+    bool frames = config->kind == RUN_FRAMES;
     json_t *cards = json_array();
     for (int i = 0; i < summary->card_count; i++)
         json_array_append_new(cards, encode_card(summary, &summary->cards[i]));
-    return json_pack(
-        "{s:s, s:i, s:b, s:s, s:f, s:f, s:I, s:o, s:I, s:s?, s:o, s:o, s:b, s:o, s:b, s:i, s:o}", "format",
-        "part-run-summary", "version", 1, "applied", config->apply, "policy", policy_name(config->policy),
-        "target_fps", config->fps, "duration_s", summary->duration_s, "frames", (json_int_t)summary->frames,
-        "fps", json_from_reading(summary->fps), "late_frames", (json_int_t)summary->late_frames, "limited_by",
-        limited_by(summary), "best_fps", json_from_reading(summary->best_fps), "energy_j",
+    json_t *document = json_pack(
+        "{s:s, s:i, s:b, s:s?, s:o, s:f, s:o, s:o, s:o, s:s?, s:o, s:o, s:b, s:o, s:b, s:i}", "format",
+        "part-run-summary", "version", 1, "applied", config->apply, "policy",
+        frames ? policy_name(config->policy) : NULL, "target_fps", json_from_reading(config->fps),
+        "duration_s", summary->duration_s, "frames", count_if(frames || summary->frames > 0, summary->frames),
+        "fps", json_from_reading(summary->fps), "late_frames", count_if(frames, summary->late_frames),
+        "limited_by", limited_by(summary), "best_fps", json_from_reading(summary->best_fps), "energy_j",
         json_from_reading(summary->energy_j), "energy_complete", summary->energy_complete, "estimated_saving",
         json_from_reading(summary->estimated_saving), "restored", summary->restored, "exit_status",
-        summary->exit_status, "gpus", cards);
+        summary->exit_status);
+    json_object_update_new(document, encode_work(config, summary));
+    json_object_set_new(document, "gpus", cards);
+    return document;
 }

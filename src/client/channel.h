@@ -1,5 +1,6 @@
 /* The memory that libpart shares with its governor. Programs keep the libpart they shipped with, so
- * this layout is frozen: a change needs a new version beside it. It is the same on 32 and 64 bits.
+ * this layout is frozen: it can only grow at its end, and any other change needs a new version beside
+ * it. It is the same on 32 and 64 bits.
  *
  * The program connects to the abstract socket named by PART_CHANNEL and sends its CHANNEL_VERSION as
  * a uint32_t; the answer is one byte with the memory's descriptor. Any later byte wakes the governor. */
@@ -44,6 +45,23 @@ typedef struct {
     char names[CHANNEL_GPUS][CHANNEL_NAME_BYTES];
     channel_frame frames[CHANNEL_FRAMES];
 } channel_memory;
+
+typedef struct {
+    double work, time_s; /* all that the program has reported, and when it last did */
+} channel_total;
+
+/* Written by the program. The total in force is totals[count % 2]. */
+typedef struct {
+    _Alignas(8) _Atomic uint32_t count;
+    _Alignas(8) channel_total totals[2];
+} channel_progress;
+
+/* A governor that follows part_progress makes the memory this large. A program that maps only the start of
+ * it, or finds that there is no more, works as ever. */
+typedef struct {
+    channel_memory memory;
+    channel_progress progress;
+} channel_with_progress;
 
 /* Returns the address's length, or 0 if the name does not fit. */
 static inline socklen_t channel_address(const char *name, struct sockaddr_un *address) {

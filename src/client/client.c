@@ -19,7 +19,9 @@ struct part_client {
     int socket;
     pid_t owner;
     channel_memory *memory;
-    pthread_mutex_t naming;
+    size_t memory_bytes;
+    pthread_mutex_t lock; /* for naming a GPU, and for progress */
+    double work;
     pacer pacer;
     channel_plan plan; /* held for the whole frame, so that its shares add up */
     channel_frame frame;
@@ -39,7 +41,7 @@ static int receive_memory(int socket) {
     return fd;
 }
 
-static channel_memory *join(int socket, const char *name) {
+static channel_memory *join(int socket, const char *name, size_t *bytes) {
     struct sockaddr_un address;
     socklen_t length = channel_address(name, &address);
     struct timeval timeout = {CONNECT_TIMEOUT_S, 0};
@@ -51,8 +53,11 @@ static channel_memory *join(int socket, const char *name) {
     if (fd < 0) return NULL;
     struct stat status;
     void *memory = MAP_FAILED;
-    if (fstat(fd, &status) == 0 && (size_t)status.st_size >= sizeof(channel_memory))
-        memory = mmap(NULL, sizeof(channel_memory), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+    size_t offered = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+    *bytes =
+        offered >= sizeof(channel_with_progress) ? sizeof(channel_with_progress) : sizeof(channel_memory);
+    if (offered >= *bytes)
+        memory = mmap(NULL, *bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
     close(fd);
     return memory == MAP_FAILED ? NULL : memory;
 }
@@ -61,10 +66,10 @@ part_client *part_connect(void) {
     const char *name = secure_getenv(CHANNEL_VARIABLE);
     part_client *client = name ? calloc(1, sizeof *client) : NULL;
     if (!client) return NULL;
-    pthread_mutex_init(&client->naming, NULL);
+    pthread_mutex_init(&client->lock, NULL);
     client->owner = getpid();
     client->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (client->socket >= 0) client->memory = join(client->socket, name);
+    if (client->socket >= 0) client->memory = join(client->socket, name, &client->memory_bytes);
     if (client->memory) return client;
     part_disconnect(client);
     return NULL;
@@ -115,7 +120,7 @@ static int slot_of(part_client *client, const char *name) {
     channel_memory *memory = client->memory;
     int slot = find_name(memory, name);
     if (slot >= 0) return slot;
-    pthread_mutex_lock(&client->naming);
+    pthread_mutex_lock(&client->lock);
     slot = find_name(memory, name);
     uint32_t count = atomic_load(&memory->name_count);
     if (slot < 0 && count < CHANNEL_GPUS) {
@@ -123,7 +128,7 @@ static int slot_of(part_client *client, const char *name) {
         memcpy(memory->names[slot], name, strnlen(name, CHANNEL_NAME_BYTES - 1));
         atomic_store(&memory->name_count, count + 1);
     }
-    pthread_mutex_unlock(&client->naming);
+    pthread_mutex_unlock(&client->lock);
     return slot;
 }
 
@@ -157,12 +162,24 @@ void part_frame_end(part_client *client) {
         client->plan.wake_over_s > 0 && frame->end_s - frame->start_s > client->plan.wake_over_s;
 }
 
+void part_progress(part_client *client, double amount) {
+    if (!client || client->memory_bytes < sizeof(channel_with_progress) || !(amount > 0 && amount < 1e100))
+        return;
+    channel_progress *progress = &((channel_with_progress *)client->memory)->progress;
+    pthread_mutex_lock(&client->lock);
+    client->work += amount;
+    uint32_t next = atomic_load_explicit(&progress->count, memory_order_relaxed) + 1;
+    progress->totals[next % 2] = (channel_total){client->work, clock_now_s()};
+    atomic_store(&progress->count, next);
+    pthread_mutex_unlock(&client->lock);
+}
+
 void part_disconnect(part_client *client) {
     if (!client) return;
-    if (client->memory) munmap(client->memory, sizeof *client->memory);
+    if (client->memory) munmap(client->memory, client->memory_bytes);
     /* A forked helper may hold the socket too, and would keep the next program from being governed. */
     if (client->socket >= 0 && client->owner == getpid()) shutdown(client->socket, SHUT_RDWR);
     if (client->socket >= 0) close(client->socket);
-    pthread_mutex_destroy(&client->naming);
+    pthread_mutex_destroy(&client->lock);
     free(client);
 }

@@ -9,7 +9,8 @@
 static const char HEADER[] =
     "# PART trace, version 1\n"
     "time_s,gpu,utilization,power_w,energy_j,core_mhz,temperature_c,fps,latency_ms,frames,"
-    "late_frames,share,wanted_ceiling_mhz,wanted_cap_w,ceiling_mhz,cap_w\n";
+    "late_frames,share,wanted_ceiling_mhz,wanted_cap_w,ceiling_mhz,cap_w,memory_ceiling_mhz,work,"
+    "estimated_slowdown,activity\n";
 static const double FLUSH_EVERY_S = 1;
 
 bool trace_open(trace_writer *trace, const char *path, part_error *error) {
@@ -30,7 +31,8 @@ bool trace_write(trace_writer *trace, const trace_row *row, part_error *error) {
         {row->utilization, 2},   {row->power_w, 1}, {row->energy_j, 2},           {row->core_mhz, 0},
         {row->temperature_c, 0}, {row->fps, 2},     {row->latency_ms, 3},         {row->frames, 0},
         {row->late_frames, 0},   {row->share, 4},   {row->wanted_ceiling_mhz, 0}, {row->wanted_cap_w, 0},
-        {row->ceiling_mhz, 0},   {row->cap_w, 0}};
+        {row->ceiling_mhz, 0},   {row->cap_w, 0},   {row->memory_ceiling_mhz, 0}, {row->work, 3},
+        {row->slowdown, 4}};
     fprintf(trace->file, "%.3f,", row->time_s);
     if (strpbrk(row->gpu, ",\""))
         csv_fwrite(trace->file, row->gpu, strlen(row->gpu));
@@ -40,7 +42,7 @@ bool trace_write(trace_writer *trace, const trace_row *row, part_error *error) {
         fputc(',', trace->file);
         if (isfinite(cells[i].value)) fprintf(trace->file, "%.*f", cells[i].decimals, cells[i].value);
     }
-    fputc('\n', trace->file);
+    fprintf(trace->file, ",%s\n", row->activity);
     if (row->time_s < trace->flushed_s + FLUSH_EVERY_S) return true;
     trace->flushed_s = row->time_s;
     if (fflush(trace->file) == 0 && !ferror(trace->file)) return true;

@@ -11,7 +11,9 @@ typedef struct {
     const char *gpu;
     double utilization, power_w, energy_j, core_mhz, temperature_c;
     double fps, latency_ms, frames, late_frames, share;
-    double wanted_ceiling_mhz, wanted_cap_w, ceiling_mhz, cap_w;
+    double wanted_ceiling_mhz, wanted_cap_w, ceiling_mhz, cap_w, memory_ceiling_mhz;
+    double work, slowdown;
+    const char *activity; /* a plain word, or "" */
 } trace_row;
 
 typedef struct {

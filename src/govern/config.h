@@ -3,13 +3,25 @@
 #define PART_GOVERN_CONFIG_H
 
 #include "base/privilege.h"
+#include "batch/batch.h"
+#include "formats/tuned_profile.h"
 #include "govern/binding.h"
 #include "gpu/selection.h"
 
+typedef enum { RUN_FRAMES, RUN_BATCH, RUN_PROFILE } run_kind;
+
 typedef struct {
+    run_kind kind;
+    /* For frames. */
     double fps;
     policy_kind policy;
     control_method method;
+    /* For the other two. */
+    batch_config batch;
+    const char *profile_path;
+    tuned_profile profile;
+    progress_reader *progress; /* of the program's output; NULL leaves its streams alone */
+
     control_choice control;
     bool apply;
     gpu_selection selection;

@@ -8,8 +8,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-enum { BACKLOG = 8, RING_MARGIN = 256, MAX_WAKE_UPS = 64 };
-static const double LONGEST_FRAME_S = 1e6, SHORTEST_WORK_S = 1e-7;
+enum { BACKLOG = 8, RING_MARGIN = 256, MAX_WAKE_UPS = 64, READ_ATTEMPTS = 16 };
+static const double LONGEST_FRAME_S = 1e6, MOST_WORK = 1e120, SHORTEST_WORK_S = 1e-7;
 
 bool link_open(client_link *link, uid_t user, part_error *error) {
     *link = (client_link){.client = -1, .user = user};
@@ -27,7 +27,7 @@ bool link_open(client_link *link, uid_t user, part_error *error) {
 void link_drop_client(client_link *link) {
     if (link->memory) {
         atomic_store(&link->memory->heartbeat_us, 0); /* a program that outlives the run is unpaced at once */
-        munmap(link->memory, sizeof *link->memory);
+        munmap(link->memory, sizeof(channel_with_progress));
     }
     if (link->client >= 0) close(link->client);
     link->memory = NULL;
@@ -70,9 +70,9 @@ static bool welcome(client_link *link, const channel_plan *first_plan, double no
     int fd = memfd_create("part-channel", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0) return false;
     void *memory = MAP_FAILED; /* sealed, or the program could shrink it and crash the governor */
-    if (ftruncate(fd, sizeof *link->memory) == 0 &&
+    if (ftruncate(fd, sizeof(channel_with_progress)) == 0 &&
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        memory = mmap(NULL, sizeof *link->memory, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        memory = mmap(NULL, sizeof(channel_with_progress), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     link->memory = memory == MAP_FAILED ? NULL : memory;
     link_publish(link, first_plan, now_s);
     bool welcomed = link->memory && send_memory(link->client, fd);
@@ -106,6 +106,20 @@ bool link_read_name(const client_link *link, int slot, char name[CHANNEL_NAME_BY
     name[CHANNEL_NAME_BYTES - 1] = '\0';
     text_make_printable(name);
     return true;
+}
+
+bool link_read_progress(const client_link *link, channel_total *total) {
+    if (!link->memory) return false;
+    channel_progress *progress = &((channel_with_progress *)link->memory)->progress;
+    for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+        uint32_t count = atomic_load(&progress->count);
+        *total = progress->totals[count % 2];
+        atomic_thread_fence(memory_order_acquire);
+        if (atomic_load(&progress->count) == count)
+            return total->work > 0 && total->work < MOST_WORK && total->time_s > 0 &&
+                   total->time_s <= clock_now_s() + 1;
+    }
+    return false;
 }
 
 static bool mend(channel_frame *frame) {

@@ -32,6 +32,8 @@ void link_drop_client(client_link *link);
 void link_publish(client_link *link, const channel_plan *plan, double now_s);
 /* False if the program has not named a GPU for this slot. */
 bool link_read_name(const client_link *link, int slot, char name[CHANNEL_NAME_BYTES]);
+/* What the program has reported through part_progress. False if nothing. */
+bool link_read_progress(const client_link *link, channel_total *total);
 /* The next frame, with its times in order. `missed` grows by the frames that were overwritten unread. */
 bool link_next_frame(client_link *link, channel_frame *frame, long *missed);
 

@@ -1,6 +1,17 @@
 #include "govern/summary.h"
 
 #include "base/text.h"
+#include "govern/child.h"
+
+void summary_init(run_summary *summary) {
+    *summary = (run_summary){.exit_status = EXIT_PART_FAILED,
+                             .best_fps = UNKNOWN,
+                             .estimated_saving = UNKNOWN,
+                             .work = UNKNOWN,
+                             .work_per_s = UNKNOWN,
+                             .batch = {.slowdown = UNKNOWN, .saved_j = UNKNOWN},
+                             .restored = true};
+}
 
 void summarize_cards(const gpu_roster *roster, run_summary *summary) {
     summary->energy_j = UNKNOWN;
@@ -12,6 +23,7 @@ void summarize_cards(const gpu_roster *roster, run_summary *summary) {
         card_summary *card = &summary->cards[summary->card_count++];
         *card = (card_summary){.knob = news->facts.ladder.knob,
                                .mean_setting = mean_value(&monitor->setting),
+                               .held = NO_LIMITS,
                                .energy_j = news->energy_j,
                                .utilization = mean_value(&monitor->utilization),
                                .fps = figures_fps(&monitor->whole),
@@ -49,7 +61,11 @@ trace_row take_trace_row(roster_entry *entry, double time_s) {
                      .wanted_ceiling_mhz = by_cap ? UNKNOWN : monitor->wanted,
                      .wanted_cap_w = by_cap ? monitor->wanted : UNKNOWN,
                      .ceiling_mhz = news->applied.core_mhz,
-                     .cap_w = news->applied.cap_w};
+                     .cap_w = news->applied.cap_w,
+                     .memory_ceiling_mhz = news->applied.memory_mhz,
+                     .work = UNKNOWN,
+                     .slowdown = UNKNOWN,
+                     .activity = ""};
     monitor->recent = (frame_figures){0};
     return row;
 }

@@ -9,6 +9,7 @@ typedef struct {
     char id[GPU_ID_BYTES], name[128];
     knob_kind knob;
     double mean_setting; /* that was set, or would have been, while frames came */
+    gpu_limits held;     /* by a profile, or that would have been */
     double energy_j, utilization, fps, latency_ms, share;
     const char *energy_source, *counter_fault;
     int writes;
@@ -23,12 +24,19 @@ typedef struct {
     bool energy_complete; /* every governed card reported its energy */
     long frames, late_frames;
     double missed_s[TARGET_STATES], best_fps, paused_s;
-    double estimated_saving; /* a fraction of what a frame limiter alone would use, by the learned models */
+    /* A fraction of what a frame limiter alone would use, or a batch job at full speed. */
+    double estimated_saving;
+    double work, work_per_s;
+    char work_unit[32];
+    batch_status batch;
+    part_error no_work, lost_output; /* why, if so */
     bool restored;
     card_summary cards[GPU_LIST_MAX];
     int card_count;
 } run_summary;
 
+/* As for a program that never started. */
+void summary_init(run_summary *summary);
 /* Fills in the cards and their energy. */
 void summarize_cards(const gpu_roster *roster, run_summary *summary);
 /* Covers the frames since the entry's last row. */

@@ -1,0 +1,1 @@
+part_module(batch part_base)
