@@ -78,8 +78,8 @@ static double credit_s(const batch_controller *control) {
     return control->config.slowdown * totals.working_s - totals.lost_s;
 }
 
-/* A debt is repaid. Of a credit, only what the rechecks earn is spent, so that no long part of the job is much
- * slower than was asked. */
+/* A debt is repaid. Of a credit, only what the rechecks earn is spent, so that no long part of the job is
+ * much slower than was asked. */
 static double allowed_loss(const batch_controller *control) {
     double slowdown = control->config.slowdown, horizon_s = batch_spans_s(control, HORIZON_SPANS, HORIZON_S);
     double earned = slowdown * control->recheck_length_s / recheck_wait_s(control);
@@ -90,7 +90,8 @@ static double allowed_loss(const batch_controller *control) {
 static int alternate(batch_controller *control, phase_choice choice, double allowed) {
     const batch_phase *phase = &control->phase;
     bool saving = control->activity == BATCH_SAVING;
-    double earned_s = saving ? (allowed - phase_loss(phase, control->stop)) * (control->now_s - control->chosen_s) : 0;
+    double earned_s =
+        saving ? (allowed - phase_loss(phase, control->stop)) * (control->now_s - control->chosen_s) : 0;
     control->chosen_s = control->now_s;
     control->dither_s = choice.beyond == choice.within ? 0 : fmax(control->dither_s + earned_s, 0);
     if (choice.beyond == choice.within) return choice.within;
@@ -113,7 +114,8 @@ static void choose_stop(batch_controller *control) {
 }
 
 static void end_recheck(batch_controller *control) {
-    control->recheck_length_s = fmin(control->now_s - control->moved_s, batch_spans_s(control, 1, 0) + MOVE_S);
+    control->recheck_length_s =
+        fmin(control->now_s - control->moved_s, batch_spans_s(control, 1, 0) + MOVE_S);
     control->rechecked_s = control->now_s;
 }
 

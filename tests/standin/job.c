@@ -1,11 +1,13 @@
 /* The batch program in tests. It works flat out by sleeping for as long as the stand-in cards would take,
  * prints "step N" after each step, and at the end "rate R": steps a second, pauses left out.
  *
- *   job CARD... -- STEPS:GPU_MS[:MEMORY_BOUND] | pause:SECONDS ...
+ *   job CARD... -- STEPS:GPU_MS[:MEMORY_BOUND] | pause:SECONDS | report:frames | report:amounts ...
  *
- * Each card does each step. MEMORY_BOUND is the fraction of it that the core clock does not speed up. */
+ * Each card does each step. MEMORY_BOUND is the fraction of it that the core clock does not speed up.
+ * After `report`, each step is also told to libpart: as a frame, or as an amount of 2.5. */
 #include "base/clock.h"
 #include "machine.h"
+#include "part.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -18,6 +20,8 @@ typedef struct {
     int card_count;
     long steps;
     double working_s;
+    part_client *part;
+    bool in_frames;
 } job;
 
 static void work(job *state, char *phase) {
@@ -26,14 +30,24 @@ static void work(job *state, char *phase) {
     /* Steps follow each other by the cards' time, so that a late wake-up does not count as work. */
     for (double done_s = clock_now_s(); steps-- > 0;) {
         double longest_s = 0;
+        if (state->in_frames) part_frame_begin(state->part);
         for (int i = 0; i < state->card_count; i++)
             longest_s = fmax(longest_s, card_mixed_work(state->cards[i], gpu_s, memory_bound));
         done_s += longest_s;
         state->working_s += longest_s;
         clock_sleep_until(done_s);
+        if (state->in_frames)
+            part_frame_end(state->part);
+        else
+            part_progress(state->part, 2.5);
         printf("step %ld\n", ++state->steps);
         fflush(stdout);
     }
+}
+
+static void report(job *state, const char *how) {
+    if (!state->part) state->part = part_connect();
+    state->in_frames = strcmp(how, "frames") == 0;
 }
 
 int main(int argc, char **argv) {
@@ -47,10 +61,13 @@ int main(int argc, char **argv) {
     for (at++; at < argc; at++) {
         if (strncmp(argv[at], "pause:", 6) == 0)
             clock_sleep(strtod(argv[at] + 6, NULL));
+        else if (strncmp(argv[at], "report:", 7) == 0)
+            report(&state, argv[at] + 7);
         else
             work(&state, argv[at]);
     }
     for (int i = 0; i < state.card_count; i++) state.cards[i]->process = 0;
+    part_disconnect(state.part);
     if (state.steps > 0) printf("rate %.4f\n", (double)state.steps / state.working_s);
     return 0;
 }
