@@ -5,7 +5,7 @@
 enum { MAX_SAMPLES = SURFACE_MAX_SAMPLES };
 
 /* The Gaussian process: how large a surface's errors are, and over what distances they change. */
-static const double SURFACE_ERROR = 0.025;
+static const double SURFACE_ERROR = 0.035;
 static const double NOISE = 0.007;
 static const double CLOCK_REACH = 0.3;
 static const double MEMORY_REACH = 0.5;

@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-/* What is left of a candidate's promise for each control that it sets, so that equals go to the simpler. */
-static const double CONTROL_DISCOUNT = 0.8;
+/* What is left of a candidate's promise for each control that it sets, so that equals go to the simpler. A
+ * cap mostly does what a clock ceiling does, and less steadily. */
+static const gpu_limits CONTROL_DISCOUNT = {.cap_w = 0.5, .core_mhz = 0.9, .memory_mhz = 0.9};
 /* And if it would run the card just as a trial did. */
 static const double REPEAT_DISCOUNT = 1e-3;
 static const double SAME_PLACE = 0.004;
@@ -109,8 +110,10 @@ static double promise(const standing *now, gpu_limits setting) {
     const search_request *request = now->request;
     belief_outlook outlook;
     belief_predict(now->known, setting, &outlook);
-    int controls = is_known(setting.cap_w) + is_known(setting.core_mhz) + is_known(setting.memory_mhz);
-    double value = expected_gain(now, &outlook) * pow(CONTROL_DISCOUNT, controls);
+    double value = expected_gain(now, &outlook);
+    if (is_known(setting.cap_w)) value *= CONTROL_DISCOUNT.cap_w;
+    if (is_known(setting.core_mhz)) value *= CONTROL_DISCOUNT.core_mhz;
+    if (is_known(setting.memory_mhz)) value *= CONTROL_DISCOUNT.memory_mhz;
     bool repeats = false;
     for (int i = 0; i < request->trial_count; i++) {
         double distance = fabs(outlook.place.clock - now->places[i].clock) +

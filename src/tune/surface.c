@@ -23,7 +23,7 @@ enum {
 };
 enum { MAX_RESIDUALS = 2 * SURFACE_MAX_SAMPLES + PARAMETERS, MAX_EVALUATIONS = 12 * (PARAMETERS + 1) };
 
-static const double FIT_ERROR = 0.015; /* of a sample from its surface: noise, and what the equations miss */
+static const double FIT_ERROR = 0.01; /* of a sample from its surface: noise, and what the equations miss */
 static const double KNEE_ROUNDING = 0.002;
 static const double LOWEST_CLOCK = 0.08, UNCAPPED_CLOCK = 4;
 /* cminpack's steps are in proportion to the parameters, so these are kept away from 0. */
@@ -139,7 +139,7 @@ static int find_residuals(void *context, int rows, int columns, const double *sh
         *out++ = standard_error(point.power, sample->power);
         *out++ = standard_error(point.throughput, sample->throughput);
     }
-    for (int i = 0; i < PARAMETERS; i++) out[i] = shifted[i] - SHIFT - problem->drawn[i];
+    for (int i = 0; i < PARAMETERS; i++) out[i] = (shifted[i] - SHIFT - problem->drawn[i]) / 1.0;
     return 0;
 }
 
@@ -149,7 +149,7 @@ double surface_fit(const surface_sample *samples, int count, random_stream rando
     double shifted[N], scales[N], qtf[N], scratch[3][N];
     double errors[MAX_RESIDUALS], jacobian[MAX_RESIDUALS * N], rows_scratch[MAX_RESIDUALS];
     for (int i = 0; i < N; i++) {
-        problem.drawn[i] = random_normal(&random);
+        problem.drawn[i] = 1.3 * random_normal(&random);
         shifted[i] = problem.drawn[i] + SHIFT;
         scales[i] = 1;
     }
