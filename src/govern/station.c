@@ -54,8 +54,10 @@ static void post_state(gpu_station *station) {
         pthread_cond_broadcast(&station->changed);
     }
     news->applied = steward->applied;
-    for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
-        news->usable[kind] = station->writes && gpu_control_of(station->card, kind)->state != CONTROL_NO;
+    for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++) {
+        news->controls[kind] = *gpu_control_of(station->card, kind);
+        news->usable[kind] = station->writes && news->controls[kind].state != CONTROL_NO;
+    }
     news->latest = steward->lost ? gpu_sample_unknown(0) : station->meter.latest;
     news->energy_j = meter_energy_j(&station->meter);
     news->energy_source = meter_energy_source(&station->meter);

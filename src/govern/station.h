@@ -24,6 +24,7 @@ typedef struct {
     gpu_sample latest;
     gpu_limits applied;
     bool usable[LIMIT_KINDS]; /* as far as is known */
+    gpu_control controls[LIMIT_KINDS];
     double energy_j;
     const char *energy_source, *counter_fault;
     int writes;

@@ -40,7 +40,7 @@ static bool wait_until(attempt *run, double until_s) {
 
 static bool is_refused(const workbench *bench, gpu_limits setting) {
     for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
-        if (is_known(limit_of(setting, kind)) && !workbench_can_set(bench, kind)) return true;
+        if (is_known(limit_of(setting, kind)) && workbench_refusal(bench, kind)) return true;
     return false;
 }
 

@@ -171,14 +171,16 @@ static bool update_space(tuner *state, part_error *error) {
     for (int i = 0; series && i < series->point_count; i++)
         if (limits_are_none(series->points[i].setting)) reached_mhz = series->points[i].observed_core_mhz;
     for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
-        state->usable[kind] &= workbench_can_set(&state->bench, kind);
+        state->usable[kind] &= !workbench_refusal(&state->bench, kind);
     if (!space_build(&config->space, workbench_card(&state->bench), state->usable, reached_mhz, &state->space,
                      error))
         return refuse_input(state);
-    for (limit_kind kind = 0; kind < LIMIT_KINDS && config->run.apply && config->axes_chosen; kind++)
+    for (limit_kind kind = 0; kind < LIMIT_KINDS && config->run.apply && config->axes_chosen; kind++) {
+        const char *refusal = workbench_refusal(&state->bench, kind);
         if (config->space.axes[kind].wanted && !state->usable[kind])
-            return FAIL(error, ERROR_UNSUPPORTED,
-                        "the %s cannot be used on this card; `part devices` may say why", limit_name(kind));
+            return FAIL(error, ERROR_UNSUPPORTED, "the %s cannot be varied: %s", limit_name(kind),
+                        refusal ? refusal : "it has no effect");
+    }
     return !config->run.apply || state->space.settings.count > 1 ||
            FAIL(error, ERROR_UNSUPPORTED, "the card has no working control left to vary; see `part devices`");
 }

@@ -124,10 +124,12 @@ const gpu *workbench_card(const workbench *bench) {
     return NULL;
 }
 
-bool workbench_can_set(const workbench *bench, limit_kind kind) {
-    for (int i = 0; i < bench->roster.count; i++)
-        if (bench->roster.entries[i].adopted && !bench->roster.entries[i].news.usable[kind]) return false;
-    return true;
+const char *workbench_refusal(const workbench *bench, limit_kind kind) {
+    for (int i = 0; i < bench->roster.count; i++) {
+        const roster_entry *entry = &bench->roster.entries[i];
+        if (entry->adopted && !entry->news.usable[kind]) return entry->news.controls[kind].reason;
+    }
+    return NULL;
 }
 
 bool workbench_has_set(const workbench *bench, gpu_limits setting) {

@@ -47,7 +47,8 @@ void workbench_heed_stop(workbench *bench);
 
 /* The first card in use, or NULL. */
 const gpu *workbench_card(const workbench *bench);
-bool workbench_can_set(const workbench *bench, limit_kind kind);
+/* Why some card in use cannot take this control; NULL if all can. */
+const char *workbench_refusal(const workbench *bench, limit_kind kind);
 /* Whether each card that is awake has the setting. */
 bool workbench_has_set(const workbench *bench, gpu_limits setting);
 /* How long the power readings of an entry's card are averaged over; 0 for a card that counts its energy. */

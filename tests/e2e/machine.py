@@ -168,8 +168,11 @@ class MachineTest(unittest.TestCase):
         self.assertFalse((self.folder / "frames").exists())
 
     def start(self, *words, fps=50, stderr=None):
-        """Starts `part run` in a session of its own, with its signals at their defaults."""
-        command = [BUILD / "part", "run", "--fps", str(fps), "--summary", "summary.json", *map(str, words)]
+        return self.launch("run", "--fps", fps, "--summary", "summary.json", *words, stderr=stderr)
+
+    def launch(self, *words, stderr=None):
+        """Starts `part` in a session of its own, with its signals at their defaults."""
+        command = [BUILD / "part", *map(str, words)]
 
         def reset_signals():
             for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP):

@@ -95,7 +95,7 @@ nv_status nvmlDeviceGetUUID(nv_device device, char *out, unsigned size) {
 
 nv_status nvmlDeviceGetName(nv_device device, char *out, unsigned size) {
     ENTER(device, 0);
-    snprintf(out, size, "Stand-in %d", machine_index(card));
+    snprintf(out, size, "Stand-in %d", getenv("STANDIN_ALIKE") ? 0 : machine_index(card));
     return NV_SUCCESS;
 }
 
