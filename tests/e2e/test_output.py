@@ -98,10 +98,12 @@ class Streams(OutputTest):
         self.assertEqual(len(process.stdout.read()), 100_000)
 
     def test_progress_is_found_after_a_flood(self):
-        process = self.launch(
-            "for i in 1 2 3; do yes | head -c 3000000; echo step $i; sleep 0.2; done",
-            stdout=subprocess.DEVNULL,
-        )
+        script = """if True:
+            import os, time
+            for i in range(3):
+                os.write(1, f"step {i}\\n".encode().rjust(1 << 22, b"\\n"))
+                time.sleep(0.2)"""
+        process = self.launch(script, python=True, stdout=subprocess.DEVNULL)
         self.assertNotRegex(process.communicate(timeout=60)[1], b"never (matched|grew)")
 
     def test_a_full_disk_ends_nothing_and_is_reported(self):
@@ -205,7 +207,13 @@ class Terminal(OutputTest):
         self.expect(data)
 
     def test_a_resize_reaches_the_program(self):
-        self.launch(f"trap 'stty size <&2' WINCH; echo ready; {AWAIT_GO}")
+        script = """if True:
+            import os, signal
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGWINCH])
+            print("ready")
+            while signal.sigwait([signal.SIGWINCH]):
+                print(*reversed(os.get_terminal_size(1)))"""
+        self.launch(script, python=True)
         self.expect(b"ready")
         termios.tcsetwinsize(self.terminal, (40, 120))
         self.expect(b"40 120")
