@@ -54,6 +54,7 @@ bench:
 	@scripts/setup build test
 	@$(call build,$(BUILD),-DPART_TESTS=ON)
 	@python3 bench/overhead.py $(BUILD)
+	@python3 bench/analyze.py $(BUILD)
 
 bench-learn:
 	@scripts/setup build test

@@ -2,21 +2,21 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "formats/table.h"
+#include "formats/sweep.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool read_cell(const table_row *row, const char *column, const char *unit, double low, double high,
-                      double *value, part_error *error) {
-    return table_number(row, column, unit, value, error) &&
-           (!(*value < low || *value > high) ||
-            FAIL(error, ERROR_INVALID, "%s is %g, but must be from %g to %g", column, *value, low, high));
+static bool check_range(const char *column, double value, double low, double high, part_error *error) {
+    return !(value < low || value > high) ||
+           FAIL(error, ERROR_INVALID, "%s is %g, but must be from %g to %g", column, value, low, high);
 }
 
 static workload *find_or_add(sweep_set *set, const char *gpu, const char *name, part_error *error) {
     for (workload *load = set->workloads; load < set->workloads + set->count; load++)
-        if (strcmp(load->gpu, gpu) == 0 && strcmp(load->name, name) == 0) return load;
+        if (strncmp(load->gpu, gpu, sizeof load->gpu - 1) == 0 &&
+            strncmp(load->name, name, sizeof load->name - 1) == 0)
+            return load;
     if (set->count == SWEEP_MAX_WORKLOADS) {
         error_set(error, ERROR_INVALID, "over the limit of %d workloads", SWEEP_MAX_WORKLOADS);
         return NULL;
@@ -27,22 +27,22 @@ static workload *find_or_add(sweep_set *set, const char *gpu, const char *name, 
     return load;
 }
 
-static bool add_row(void *context, const table_row *row, part_error *error) {
+static bool add_row(void *context, const sweep_row *row, part_error *error) {
     sweep_set *set = context;
-    sweep_point point;
-    if (!read_cell(row, "power_limit_w", "W", 1, 1e4, &point.limit_w, error) ||
-        !read_cell(row, "core_mhz", "MHz", 10, 2e4, &point.core_mhz, error) ||
-        !read_cell(row, "mem_mhz", "MHz", 10, 1e5, &point.mem_mhz, error) ||
-        !read_cell(row, "power_w", "W", 1, 1e4, &point.power_w, error) ||
-        !read_cell(row, "throughput", NULL, 1e-18, 1e18, &point.throughput, error))
+    sweep_point point = {row->setting.cap_w, row->setting.core_mhz, row->setting.memory_mhz, row->power_w,
+                         row->throughput};
+    /* A fit needs narrower bounds than a sweep: it is of one card. */
+    if (!check_range("power_limit_w", point.limit_w, 1, 1e4, error) ||
+        !check_range("core_mhz", point.core_mhz, 10, 2e4, error) ||
+        !check_range("power_w", point.power_w, 1, 1e4, error) ||
+        !check_range("throughput", point.throughput, 1e-18, 1e18, error))
         return false;
-    if (!is_known(point.power_w) || !is_known(point.throughput)) {
+    if (row->status != TRIAL_OK || !is_known(point.power_w) || !is_known(point.throughput)) {
         set->incomplete_rows++;
         return true;
     }
-    const char *name = table_text(row, "workload");
-    if (!*name) return FAIL(error, ERROR_INVALID, "the row names no workload");
-    workload *load = find_or_add(set, table_text(row, "gpu"), name, error);
+    const char *name = row->workload;
+    workload *load = find_or_add(set, row->gpu, name, error);
     if (!load) return false;
     if (load->count == SWEEP_MAX_POINTS)
         return FAIL(error, ERROR_INVALID, "%s is over the limit of %d rows", name, SWEEP_MAX_POINTS);
@@ -118,10 +118,9 @@ static int count_points(const sweep_set *set) {
 bool sweep_read(char *const *paths, int path_count, double max_w, sweep_set *set, part_error *error) {
     *set = (sweep_set){.workloads = calloc(SWEEP_MAX_WORKLOADS, sizeof *set->workloads)};
     if (!set->workloads) return FAIL_MEMORY(error);
-    table_reader reader = {.key_column = "throughput", .row = add_row, .context = set};
     for (int i = 0; i < path_count; i++) {
         int points_before = count_points(set);
-        if (!table_read(paths[i], &reader, error)) return false;
+        if (!sweep_file_read_loosely(paths[i], add_row, set, error)) return false;
         if (count_points(set) == points_before)
             return FAIL(error, ERROR_INVALID, "%s has no row with both power_w and throughput", paths[i]);
     }

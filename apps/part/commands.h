@@ -5,6 +5,7 @@
 int command_devices(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_tune(int argc, char **argv);
+int command_analyze(int argc, char **argv);
 int command_restore(int argc, char **argv);
 int command_compare(int argc, char **argv);
 int command_demo(int argc, char **argv);

@@ -17,6 +17,7 @@ static const struct {
     {"devices", "show each GPU, and what PART can control on it", command_devices},
     {"run", "hold a frame rate, or run a batch job, at the fewest watts", command_run},
     {"tune", "find a program's most efficient power cap and clocks", command_tune},
+    {"analyze", "recommend settings from sweeps or HEPscore reports, and write a report", command_analyze},
     {"restore", "put back any settings that a run left behind", command_restore},
     {"compare", "compare policies on simulated cards", command_compare},
     {"forecast", "print the forecaster's predictions for a capture", command_forecast},

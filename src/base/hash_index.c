@@ -35,18 +35,28 @@ static bool grow(hash_index *index) {
     return true;
 }
 
+/* The item's slot, or the empty one where it belongs. */
+static struct hash_slot *find_slot(const hash_index *index, uint32_t hash, hash_match *matches,
+                                   const void *context) {
+    for (size_t at = hash;; at++) {
+        struct hash_slot *slot = &index->slots[at & (index->room - 1)];
+        if (!slot->item_plus_one || (slot->hash == hash && matches(context, slot->item_plus_one - 1)))
+            return slot;
+    }
+}
+
 int hash_index_enter(hash_index *index, uint64_t hash, hash_match *matches, const void *context, int fresh) {
     if (2 * index->count >= index->room && !grow(index)) return -1;
-    for (size_t at = (uint32_t)hash;; at++) {
-        struct hash_slot *slot = &index->slots[at & (index->room - 1)];
-        if (!slot->item_plus_one) {
-            *slot = (struct hash_slot){(uint32_t)hash, fresh + 1};
-            index->count++;
-            return fresh;
-        }
-        if (slot->hash == (uint32_t)hash && matches(context, slot->item_plus_one - 1))
-            return slot->item_plus_one - 1;
+    struct hash_slot *slot = find_slot(index, (uint32_t)hash, matches, context);
+    if (!slot->item_plus_one) {
+        *slot = (struct hash_slot){(uint32_t)hash, fresh + 1};
+        index->count++;
     }
+    return slot->item_plus_one - 1;
+}
+
+int hash_index_find(const hash_index *index, uint64_t hash, hash_match *matches, const void *context) {
+    return index->room ? find_slot(index, (uint32_t)hash, matches, context)->item_plus_one - 1 : -1;
 }
 
 void hash_index_free(hash_index *index) {

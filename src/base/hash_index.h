@@ -19,6 +19,8 @@ typedef bool hash_match(const void *context, int item);
 /* The item with this hash that `matches`. If there is none, `fresh` is entered and returned; -1 means that
  * memory ran out. */
 int hash_index_enter(hash_index *index, uint64_t hash, hash_match *matches, const void *context, int fresh);
+/* -1 if there is none. */
+int hash_index_find(const hash_index *index, uint64_t hash, hash_match *matches, const void *context);
 /* Leaves it empty, and ready for use. */
 void hash_index_free(hash_index *index);
 

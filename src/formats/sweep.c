@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "formats/load.h"
 #include "formats/sweep_columns.h"
 #include "formats/table.h"
 
@@ -68,7 +69,7 @@ bool sweep_column_check(const sweep_column *column, double value, part_error *er
 typedef struct {
     sweep_visitor *visit;
     void *context;
-    bool is_own, may_be_torn;
+    bool is_loose, is_own, may_be_torn;
     int places[SWEEP_COLUMN_COUNT], status_place;
     sweep_row blank;
     ARRAY(char) texts[SWEEP_COLUMN_COUNT];
@@ -76,23 +77,20 @@ typedef struct {
 
 static bool take_title(void *context, const char *text, part_error *error) {
     sweep_reader *reader = context;
-    if (!text_starts_with(text, SWEEP_TITLE)) return true;
-    reader->is_own = true;
-    const char *version = strstr(text, "version ");
-    return !version || strtod(version + strlen("version "), NULL) <= strtod(SWEEP_VERSION, NULL) ||
-           FAIL(error, ERROR_UNSUPPORTED, "this sweep needs a newer PART");
+    reader->is_own |= text_starts_with(text, SWEEP_TITLE);
+    return load_check_version(text, "sweep", SWEEP_VERSION, error);
 }
 
 static bool take_header(void *context, const table_row *row, part_error *error) {
     static const char *const NEEDED[] = {"gpu", "workload", "power_w", "throughput"};
     sweep_reader *reader = context;
-    bool has_setting = false;
+    bool has_setting = reader->is_loose;
     for (int i = 0; i < SWEEP_COLUMN_COUNT; i++) {
         if (!table_find_column(row, SWEEP_COLUMNS[i].name, &reader->places[i], error)) return false;
         has_setting |= SWEEP_COLUMNS[i].kind == COLUMN_SETTING && reader->places[i] >= 0;
     }
     const char *missing = has_setting ? NULL : "power_limit_w, core_mhz or mem_mhz";
-    for (int i = COUNT_OF(NEEDED) - 1; i >= 0; i--)
+    for (int i = COUNT_OF(NEEDED) - 1; i >= (reader->is_loose ? 1 : 0); i--)
         if (!table_has_column(row, NEEDED[i])) missing = NEEDED[i];
     if (missing)
         return FAIL(error, ERROR_INVALID,
@@ -151,22 +149,31 @@ static bool read_cell(sweep_reader *reader, const table_row *row, int index, swe
 static bool take_row(void *context, const table_row *row, part_error *error) {
     sweep_reader *reader = context;
     sweep_row trial = reader->blank;
+    trial.line = table_line(row);
     if (!read_status(reader, row, &trial.status, error)) return false;
     reader->may_be_torn = false;
     for (int i = 0; i < SWEEP_COLUMN_COUNT; i++)
         if (reader->places[i] >= 0 && !read_cell(reader, row, i, &trial, error)) return false;
-    if (!*trial.gpu || !*trial.workload)
-        return FAIL(error, ERROR_INVALID, "the row names no %s", *trial.gpu ? "workload" : "gpu");
+    if (!*trial.workload || (!*trial.gpu && !reader->is_loose))
+        return FAIL(error, ERROR_INVALID, "the row names no %s", *trial.workload ? "gpu" : "workload");
     if (!reader->visit(reader->context, &trial, error)) return false;
     reader->may_be_torn = reader->is_own;
     return true;
 }
 
-bool sweep_file_read(const char *path, sweep_visitor *visit, void *context, part_error *error) {
-    sweep_reader reader = {.visit = visit, .context = context, .blank = sweep_row_unknown()};
+static bool read_file(const char *path, sweep_reader reader, part_error *error) {
+    reader.blank = sweep_row_unknown();
     table_reader table = {"throughput", take_title,  take_row,           &reader,
                           "power_w",    take_header, &reader.may_be_torn};
     bool read = table_read(path, &table, error);
     for (int i = 0; i < SWEEP_COLUMN_COUNT; i++) free(reader.texts[i].items);
     return read;
+}
+
+bool sweep_file_read(const char *path, sweep_visitor *visit, void *context, part_error *error) {
+    return read_file(path, (sweep_reader){.visit = visit, .context = context}, error);
+}
+
+bool sweep_file_read_loosely(const char *path, sweep_visitor *visit, void *context, part_error *error) {
+    return read_file(path, (sweep_reader){.visit = visit, .context = context, .is_loose = true}, error);
 }

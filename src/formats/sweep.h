@@ -36,6 +36,7 @@ typedef struct {
     double cpu_load, cpu_mhz;                                     /* the load is from 0 to 1 */
     const char *host, *driver, *platform; /* the last is "bare metal", or names the hypervisor */
     const char *recipe; /* a digest of the command and of how it was measured, for resuming */
+    int line;           /* of the file that it was read from, or 0 */
     bool is_foreign;    /* read from a file that is not PART's own, whose clocks may be observed ones */
 } sweep_row;
 
@@ -47,6 +48,8 @@ typedef bool sweep_visitor(void *context, const sweep_row *row, part_error *erro
 /* Errors, the visitor's too, name the file and the line. A zero or negative figure is one; an empty cell is
  * not. The last line of PART's own sweep is passed over if a crash cut it short. */
 bool sweep_file_read(const char *path, sweep_visitor *visit, void *context, part_error *error);
+/* The same, but a sweep need name no gpu and no setting. */
+bool sweep_file_read_loosely(const char *path, sweep_visitor *visit, void *context, part_error *error);
 
 typedef struct {
     int fd;

@@ -5,7 +5,7 @@
 #include "formats/sweep.h"
 
 #define SWEEP_TITLE "# PART sweep"
-#define SWEEP_VERSION "1"
+enum { SWEEP_VERSION = 1 };
 
 typedef enum {
     COLUMN_TEXT,

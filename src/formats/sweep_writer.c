@@ -14,7 +14,7 @@
 enum { HEAD_BYTES = 512, TEXT_LIMIT_BYTES = 4096, LINE_LIMIT_BYTES = 1 << 18 };
 
 static size_t make_head(char head[HEAD_BYTES]) {
-    char *end = stpcpy(head, SWEEP_TITLE ", version " SWEEP_VERSION "\n");
+    char *end = head + sprintf(head, SWEEP_TITLE ", version %d\n", SWEEP_VERSION);
     for (int i = 0; i < SWEEP_COLUMN_COUNT; i++) end = stpcpy(stpcpy(end, SWEEP_COLUMNS[i].name), ",");
     return (size_t)(stpcpy(end, "status\n") - head);
 }

@@ -197,6 +197,8 @@ bool table_find_column(const table_row *row, const char *column, int *index, par
            FAIL(error, ERROR_INVALID, "two columns are named %s; keep one", column);
 }
 
+int table_line(const table_row *row) { return row->line; }
+
 bool table_has_column(const table_row *row, const char *column) {
     return find_column(&row->header, column, 0) >= 0;
 }

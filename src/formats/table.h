@@ -27,6 +27,7 @@ typedef struct {
 /* Errors, the callbacks' too, name the file and the line. */
 bool table_read(const char *path, const table_reader *reader, part_error *error);
 
+int table_line(const table_row *row);
 bool table_has_column(const table_row *row, const char *column);
 /* Column names match whatever their case, spacing and punctuation. "" if the cell is absent. */
 const char *table_text(const table_row *row, const char *column);

@@ -7,4 +7,6 @@ EMBED(report_common, PAGE "/common.js");
 EMBED(report_charts, PAGE "/charts.js");
 EMBED(report_study_charts, PAGE "/study.js");
 EMBED(report_study_style, PAGE "/study.css");
+EMBED(report_analysis_charts, PAGE "/analysis.js");
+EMBED(report_analysis_style, PAGE "/analysis.css");
 EMBED(report_style, PAGE "/style.css");

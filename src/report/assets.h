@@ -4,5 +4,6 @@
 
 extern const char report_chart_library[], report_common[], report_charts[], report_style[];
 extern const char report_study_charts[], report_study_style[];
+extern const char report_analysis_charts[], report_analysis_style[];
 
 #endif

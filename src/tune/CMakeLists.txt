@@ -1,1 +1,1 @@
-part_module(tune part_govern PkgConfig::cminpack)
+part_module(tune part_govern PkgConfig::libpcre2-8 PkgConfig::cminpack)

@@ -79,14 +79,14 @@ static bool add_entry(series_set *set, const series_key *key) {
                                       .gpu_count = key->gpu_count,
                                       .cpu_load = UNKNOWN,
                                       .cpu_mhz = UNKNOWN}};
-    const char **shown[TEXTS] = {&entry->shown.gpu, &entry->shown.workload, &entry->shown.host,
-                                 &entry->shown.driver, &entry->shown.platform};
+    const char **shown[TEXTS] = {&entry->shown.gpu,    &entry->shown.workload, &entry->shown.host,
+                                 &entry->shown.driver, &entry->shown.platform, &entry->shown.recipe};
     for (int i = 0; i < TEXTS; i++) {
         entry->texts[i] = end;
         char *printable = stpcpy(end, key->texts[i]) + 1;
         end = stpcpy(printable, key->texts[i]) + 1;
         text_make_printable(printable);
-        if (shown[i]) *shown[i] = printable;
+        *shown[i] = printable;
     }
     return true;
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 /* One workload on one model of card on one host. */
 typedef struct {
-    const char *gpu, *workload, *unit, *host, *driver, *platform;
+    const char *gpu, *workload, *unit, *host, *driver, *platform, *recipe;
     series_point *points; /* in the order first seen */
     int point_count;
     int row_count, incomplete_rows; /* the latter claim no failure, yet lack a power or a throughput */

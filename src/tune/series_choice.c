@@ -107,7 +107,7 @@ static const char *find_problem(const series_work *work) {
         return has_power ? "no row has both power_w and throughput" : "power_w is empty in every row";
     if (!stable) return "every setting failed at least once";
     if (!has_merit) return "the whole machine was asked for, but no trial has the host's power (host_w)";
-    if (series->reference < 0) return "the setting that a slowdown counts from has no figures";
+    if (series->reference < 0) return "the setting that a slowdown counts from was not measured";
     return "no stable setting is within the slowdown";
 }
 

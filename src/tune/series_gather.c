@@ -1,19 +1,31 @@
 /* From trials to points: a mean and an interval for each setting. */
-#include "base/hash_index.h"
 #include "tune/series_steps.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    const series_point *points;
-    gpu_limits setting;
-    bool clock_observed;
+    const series_point *points, *wanted;
 } point_key;
 
 static bool has_key(const void *context, int item) {
     const point_key *key = context;
-    return limits_are_same(key->points[item].setting, key->setting) &&
-           key->points[item].clock_observed == key->clock_observed;
+    return limits_are_same(key->points[item].setting, key->wanted->setting) &&
+           key->points[item].clock_observed == key->wanted->clock_observed;
+}
+
+static uint64_t hash_of(gpu_limits setting) {
+    const double controls[] = {known_or(setting.cap_w, -1), known_or(setting.core_mhz, -1),
+                               known_or(setting.memory_mhz, -1)};
+    return hash_bytes(0, controls, sizeof controls);
+}
+
+int series_index_enter(hash_index *index, const series_point *points, int fresh) {
+    return hash_index_enter(index, hash_of(points[fresh].setting), has_key,
+                            &(point_key){points, &points[fresh]}, fresh);
+}
+
+int series_index_find(const hash_index *index, const series_point *points, const series_point *wanted) {
+    return hash_index_find(index, hash_of(wanted->setting), has_key, &(point_key){points, wanted});
 }
 
 static bool assign_points(const series_work *work) {
@@ -22,18 +34,14 @@ static bool assign_points(const series_work *work) {
     int found = 0;
     for (int i = 0; found >= 0 && i < series->row_count; i++) {
         series_trial *trial = work->trials[i];
-        point_key key = {series->points, trial->setting, false};
+        series_point *fresh = &series->points[series->point_count];
+        *fresh = (series_point){.setting = trial->setting};
         if (work->clocks_mhz && trial->is_foreign) {
-            key.setting.core_mhz = work->clocks_mhz[i];
-            key.clock_observed = is_known(key.setting.core_mhz);
+            fresh->setting.core_mhz = work->clocks_mhz[i];
+            fresh->clock_observed = is_known(work->clocks_mhz[i]);
         }
-        const double controls[] = {known_or(key.setting.cap_w, -1), known_or(key.setting.core_mhz, -1),
-                                   known_or(key.setting.memory_mhz, -1)};
-        found = trial->point = hash_index_enter(&index, hash_bytes(0, controls, sizeof controls), has_key,
-                                                &key, series->point_count);
-        if (found == series->point_count)
-            series->points[series->point_count++] =
-                (series_point){.setting = key.setting, .clock_observed = key.clock_observed};
+        found = trial->point = series_index_enter(&index, series->points, series->point_count);
+        series->point_count += found == series->point_count;
     }
     hash_index_free(&index);
     return found >= 0;

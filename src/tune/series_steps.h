@@ -1,7 +1,8 @@
-/* The steps of judging one series. For the series_*.c files only. */
+/* The steps of judging one series. For src/tune only. */
 #ifndef PART_TUNE_SERIES_STEPS_H
 #define PART_TUNE_SERIES_STEPS_H
 
+#include "base/hash_index.h"
 #include "tune/series.h"
 
 /* A row, as small as it can be: there may be millions. */
@@ -40,6 +41,10 @@ bool series_read_clocks(series_work *work);
 bool series_gather(series_work *work); /* series->points has room for a point for each trial */
 void series_choose(const series_work *work);
 bool series_check_drift(const series_work *work);
+
+/* An index of `points` by their settings; see hash_index.h for the results. */
+int series_index_enter(hash_index *index, const series_point *points, int fresh);
+int series_index_find(const hash_index *index, const series_point *points, const series_point *wanted);
 
 /* Half the width of a 95% interval, in standard errors. */
 double series_critical_t(const series_work *work, int degrees);
