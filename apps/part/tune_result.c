@@ -71,7 +71,7 @@ static void print_row(FILE *stream, const sweep_series *series, const series_poi
 static void print_table(FILE *stream, const sweep_series *series, const tune_objective *objective) {
     fprintf(stream, "%5s %5s %6s  %-15s %-17s %7s %7s\n", "cap", "core", "memory", "power", "throughput",
             "speed", "energy");
-    fprintf(stream, "%5s %5s %6s  %-15s %s\n", "W", "MHz", "MHz", "W", series->unit);
+    fprintf(stream, "%5s %5s %6s  %-*s%s\n", "W", "MHz", "MHz", *series->unit ? 16 : 0, "W", series->unit);
     /* A selection sort, as tables are short and the series is not ours to reorder. */
     for (const series_point *last = NULL, *next;; last = next) {
         next = NULL;

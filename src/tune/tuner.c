@@ -12,7 +12,7 @@
 
 /* The lowest settings make work several times as slow. */
 static const double TIMEOUT_RUNS = 10, TIMEOUT_EXTRA_S = 10;
-static const double BETWEEN_RUNS_S = 1.1, SHORT_WORK_S = 1;
+static const double BETWEEN_RUNS_S = 1.1, SHORT_WORK_S = 0.9;
 
 typedef struct {
     const tune_config *config;

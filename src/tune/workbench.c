@@ -55,6 +55,7 @@ void workbench_hold(workbench *bench, gpu_limits setting) {
     bench->host_energy.count = 0;
     bench->disturbed = false;
     bench->suspended_s = clock_suspended_s();
+    bench->ticked_s = clock_now_s();
 }
 
 void workbench_release(workbench *bench) { ask_cards(bench, NO_LIMITS); }
@@ -65,7 +66,7 @@ static void hear_signals(workbench *bench) {
         if (event.meaning == SIGNAL_END || event.meaning == SIGNAL_USER) bench->end_signal = event.number;
         if (event.meaning != SIGNAL_CONTINUE) continue;
         bench->stop_signal = 0;
-        bench->disturbed = true; /* nothing was read while this process was stopped */
+        bench->disturbed |= clock_now_s() > bench->ticked_s + SLEPT_S; /* nothing was read during the stop */
     }
 }
 
@@ -102,10 +103,12 @@ void workbench_tick(workbench *bench, int fd) {
                               [GUARDIAN] = {bench->guardian, POLLIN, 0},
                               [OTHER] = {fd, POLLIN, 0}};
     poll(events, COUNT_OF(events), TICK_MS);
-    if (events[SIGNALS].revents) hear_signals(bench);
+    double now_s = clock_now_s();
+    hear_signals(bench);
+    bench->ticked_s = now_s;
     if (events[GUARDIAN].revents) hear_guardian(bench);
     bench->disturbed |= clock_suspended_s() > bench->suspended_s + SLEPT_S;
-    log_cards(bench, clock_now_s());
+    log_cards(bench, now_s);
     log_host(bench, clock_now_s());
 }
 

@@ -26,7 +26,7 @@ typedef struct {
     int end_signal, stop_signal; /* that has come, or 0 */
     bool disturbed;              /* the cards were given back since workbench_hold, or the machine slept */
     part_error fault;            /* which ends the sweep, or ERROR_NONE */
-    double suspended_s;
+    double suspended_s, ticked_s;
 } workbench;
 
 /* It takes over the process's signals and does not give them back. Close it even on failure. */
