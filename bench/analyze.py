@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `part analyze`, report included, on generated sweeps of a million rows. Usage: analyze.py BUILD_FOLDER"""
+"""Times `part analyze` on simulated sweeps of a million rows. Usage: analyze.py BUILD_FOLDER"""
 
 import os
 import random
@@ -45,8 +45,9 @@ def write_sweep(path: Path, shape: Shape, own: bool) -> None:
                 f"Simulated GPU {gpu},workload-{workload},{cap_w},{mhz},,{power_w:.10f},{throughput:.10f}"
             )
             sweep.write(
-                f",events/s,1,{1.8e9 + 61.3 * row:.3f},60.1234,55.4321,{held_mhz:.2f},1215,61.2345,95.4321,0.123456,"
-                "2987.65,node-0001.example.org,570.133.20,bare metal,0123456789abcdef,,ok\n"
+                f",events/s,1,{1.8e9 + 61.3 * row:.3f},60.1234,55.4321,{held_mhz:.2f},1215,61.2345,"
+                "95.4321,0.123456,2987.65,node-0001.example.org,570.133.20,bare metal,"
+                "0123456789abcdef,,ok\n"
                 if own
                 else "\n"
             )
@@ -63,7 +64,7 @@ def measure(folder: Path, name: str) -> bool:
     wall_s, peak_mb = time.monotonic() - start_s, usage.ru_maxrss * 1024 / 1e6
     met = status == 0 and wall_s < TARGET_S and peak_mb < TARGET_MB
     print(
-        f"{'ok   ' if met else 'SHORT'} {name:<52} {wall_s:5.2f} s ({usage.ru_utime + usage.ru_stime:.2f} of CPU) {peak_mb:4.0f} MB, "
+        f"{'ok   ' if met else 'SHORT'} {name:<52} {wall_s:5.2f} s {peak_mb:4.0f} MB, "
         f"report {report.stat().st_size / 1e6:.1f} MB (targets: {TARGET_S} s, {TARGET_MB} MB)",
         flush=True,
     )

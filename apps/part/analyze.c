@@ -20,7 +20,7 @@ typedef struct {
     tune_objective objective;
     series_options series;
     fleet_plan fleet;
-    const char *report_path, *profile_path;
+    const char *report_path, *profile_path, *profile_gpu;
     char report_in_folder[PATH_MAX];
     bool json, with_points;
 } analyze_plan;
@@ -73,6 +73,8 @@ static bool parse(int argc, char **argv, analyze_plan *plan, part_error *error) 
         {"json", NULL, "print JSON", .flag = &plan->json},
         {"points", NULL, "list every setting, not only the best", .flag = &plan->with_points},
         {"profile", "FILE", "write the recommendation for `part run --profile`", .text = &plan->profile_path},
+        {"profile-gpu", "NAME", "the profile's model, as `part devices` spells it (default: the sweep's)",
+         .text = &plan->profile_gpu},
         {"gpu", "LIST", "only these GPUs, by name or a pattern such as 'A100*'", .list = &plan->input.gpus},
         {"workload", "LIST", "only these workloads", .list = &plan->input.workloads},
         {"host", "LIST", "only these hosts", .list = &plan->input.hosts},
@@ -116,7 +118,7 @@ static bool parse(int argc, char **argv, analyze_plan *plan, part_error *error) 
            choose_series_options(clocks, baseline, &plan->series, error) && choose_outputs(plan, error);
 }
 
-static bool make_profile(const analysis *result, tuned_profile *profile, part_error *error) {
+static bool make_profile(const analysis *result, const char *gpu, tuned_profile *profile, part_error *error) {
     const gpu_group *group = result->groups;
     if (result->group_count > 1)
         return FAIL(error, ERROR_INVALID,
@@ -137,7 +139,7 @@ static bool make_profile(const analysis *result, tuned_profile *profile, part_er
                                .throughput = is_single ? group->shared->throughput.mean : UNKNOWN,
                                .energy_saved = gain.energy_saved,
                                .throughput_lost = gain.throughput_lost};
-    TEXT_COPY(profile->gpu, (*group->members)->gpu);
+    TEXT_COPY(profile->gpu, gpu ? gpu : (*group->members)->gpu);
     TEXT_COPY(profile->workload, (*group->members)->workload);
     if (!is_single) TEXT_FORMAT(profile->workload, "%d workloads", group->compared);
     TEXT_COPY(profile->objective, objective_name(result->objective.kind));
@@ -160,7 +162,9 @@ static bool deliver(const analyze_plan *plan, const analysis *result, const tune
     if (plan->report_path && !analysis_page_write(plan->report_path, result, plan->fleet, error))
         return false;
     if (plan->json) return true;
-    if (plan->profile_path) printf("Wrote the profile %s\n", plan->profile_path);
+    if (plan->profile_path)
+        printf("Wrote the profile %s, for cards that `part devices` calls \"%s\"\n", plan->profile_path,
+               profile->gpu);
     if (plan->report_path)
         printf("Wrote the report %s\n", plan->report_path);
     else
@@ -179,7 +183,7 @@ int command_analyze(int argc, char **argv) {
     bool ready = (set || FAIL_MEMORY(&error)) && analyze_read(&plan.input, set, &error) &&
                  analysis_make(set, &plan.objective, &result, &error) &&
                  check_baseline(&plan, &result, &error) &&
-                 (!plan.profile_path || make_profile(&result, &profile, &error));
+                 (!plan.profile_path || make_profile(&result, plan.profile_gpu, &profile, &error));
     int status = !ready                                      ? fail_with(&error, EXIT_BAD_INPUT)
                  : deliver(&plan, &result, &profile, &error) ? EXIT_SUCCESS
                                                              : fail_with(&error, EXIT_FAILED);

@@ -79,7 +79,7 @@ static const json_t *follow(const result_file *file, const char *key, int *line)
         key += length + (key[length] != '\0');
     }
     if (line) *line = 1;
-    for (const char *at = file->text; line && at < place; at++) *line += *at == '\n';
+    for (const char *at = file->text; line && (at = memchr(at, '\n', (size_t)(place - at))); at++) ++*line;
     return value;
 }
 

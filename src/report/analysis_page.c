@@ -4,6 +4,7 @@
 #include "report/assets.h"
 #include "report/page.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -85,13 +86,11 @@ static void put_recommendations(FILE *page, const page_content *content) {
 static void put_fleet(FILE *page, const page_content *content) {
     fputs("<h2>A year of the fleet</h2>\n<p class=\"note\">", page);
     page_put_text(page, fleet_describe(content->fleet, &content->result->objective).text);
-    fputs(" Change these with --cards, --hours, --price, --grid and --pue.</p>\n<div class=\"scroll\"><table "
-          "class=\"wrap\"><thead>"
-          "<tr><td><th colspan=3 class=\"span\">kWh<th colspan=2 class=\"span\">Cost<th colspan=2 "
-          "class=\"span\">kg of CO<sub>2</sub>"
-          "<th colspan=2 class=\"span\">The same work "
-          "takes<tr><th>GPU<th>Reference<th>Tuned<th>Saved<th>Reference<th>Saved<th>Reference<th>Saved"
-          "<th>Extra hours<th>or extra cards<tbody>\n",
+    fputs(" The options <code>--cards --hours --price --grid --pue</code> change these.</p>\n"
+          "<div class=\"scroll\"><table class=\"wrap\"><thead><tr><td><th colspan=3 class=\"span\">kWh"
+          "<th colspan=2 class=\"span\">Cost<th colspan=2 class=\"span\">kg of CO<sub>2</sub>"
+          "<th colspan=2 class=\"span\">Takes extra<tr><th>GPU<th>Reference<th>Tuned<th>Saved"
+          "<th>Reference<th>Saved<th>Reference<th>Saved<th>Hours<th>or&nbsp;cards<tbody>\n",
           page);
     for (int i = 0; i < content->group_count; i++) {
         const gpu_group *group = &content->result->groups[i];
@@ -129,7 +128,12 @@ static bool put_body(FILE *page, const void *context, part_error *error) {
     fputs("</ul>\n<div id=\"charts\"><noscript>The charts need JavaScript.</noscript></div>\n", page);
     put_fleet(page, content);
     fputs("<div id=\"tables\"></div>\n", page);
-    return page_put_scripts(page, analysis_chart_data(result, content->fleet), report_analysis_charts, error);
+    char *script;
+    if (asprintf(&script, "%s%s%s", report_analysis_data, report_analysis_charts, report_analysis_page) < 0)
+        return FAIL_MEMORY(error);
+    bool made = page_put_scripts(page, analysis_chart_data(result, content->fleet), script, error);
+    free(script);
+    return made;
 }
 
 bool analysis_page_write(const char *path, const analysis *result, fleet_plan fleet, part_error *error) {

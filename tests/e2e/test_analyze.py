@@ -102,14 +102,15 @@ class Sweeps(AnalyzeTest):
             ("A", "other", cap, "", "", cap, rate)
             for cap, rate in ((300, 30), (200, 25), (160, 16), (100, 5))
         ]
-        result = self.sweep(CAPS + other, "--profile", "all.json")
+        result = self.sweep(CAPS + other, "--profile", "all.json", "--profile-gpu", "Maker A-1")
         (gpu,) = result["gpus"]
         self.assertEqual([row["best"]["power_limit_w"] for row in result["workloads"]], [160, 200])
         self.assertEqual(gpu["shared"]["power_limit_w"], 200)
         self.assertAlmostEqual(gpu["each_tuned"]["energy_saved"], 0.2)
         self.assertAlmostEqual(gpu["shared"]["energy_saved"], 1 - (200 / 24.6 + 200 / 25) / 20)
         self.assertAlmostEqual(gpu["shared"]["worst_shortfall"], 1 - 0.123 / 0.125)
-        self.assertEqual(controls(json.loads((self.folder / "all.json").read_text())), (200, None, None))
+        profile = json.loads((self.folder / "all.json").read_text())
+        self.assertEqual((profile["gpu"], controls(profile)), ("Maker A-1", (200, None, None)))
         self.assertEqual(self.analyze("sweep.csv", "--workload", "J*")["best"]["power_limit_w"], 160)
         self.refuse(["sweep.csv", "--workload", "jbo"], "'jbo'", "'job' 'other'")
 
