@@ -4,8 +4,8 @@
 
 static const double HORIZON_S = 20, HORIZON_SPANS = 10; /* over which a debt is repaid */
 static const double OPEN_S = 100, OPEN_SPANS = 60;      /* for which time is priced anew */
-static const double LONGEST_WAIT_S = 90, LONGEST_WAIT_SPANS = 30, WAIT_GROWTH = 3.5;
-static const double RECHECK_SHARE = 0.03, MOST_RECHECK_SHARE = 0.2;
+static const double LONGEST_WAIT_S = 90, LONGEST_WAIT_SPANS = 30, WAIT_GROWTH = 6, LONG_DESCENT = 0.2;
+static const double RECHECK_SHARE = 0.03, MOST_RECHECK_SHARE = 0.15;
 static const double DWELL_S = 2, MOVE_S = 0.7, LONGEST_TICK_S = 1, LONG_SPAN_S = 2;
 enum { FIRST_DIFFERENCES = 3 };
 
@@ -121,6 +121,8 @@ static void end_recheck(batch_controller *control) {
 
 static void begin_recheck(batch_controller *control) {
     control->status.rechecks++;
+    control->rechecked_depth =
+        fmax(control->rechecked_depth, control->phase.route.stops[control->home].depth);
     control->longest_wait_s = fmin(WAIT_GROWTH * control->longest_wait_s,
                                    batch_spans_s(control, LONGEST_WAIT_SPANS, LONGEST_WAIT_S));
     batch_move(control, FULL_SPEED);
@@ -134,7 +136,11 @@ static void plan(batch_controller *control) {
     if (control->phase.rate.differences < (length_s < LONG_SPAN_S ? FIRST_DIFFERENCES : 1)) return;
     if (control->activity == BATCH_MEASURING) end_recheck(control);
     if (control->stop == FULL_SPEED) control->rechecked_s = control->now_s;
-    if (control->now_s > control->rechecked_s + recheck_wait_s(control))
+    /* A new phase that begins on the way down can pass for a job that loses nothing by it. */
+    bool descended =
+        control->phase.route.stops[control->home].depth > control->rechecked_depth + LONG_DESCENT;
+    double wait_s = fmin(recheck_wait_s(control), descended ? batch_first_wait_s(control) : INFINITY);
+    if (control->now_s > control->rechecked_s + wait_s)
         begin_recheck(control);
     else
         choose_stop(control);
@@ -142,13 +148,16 @@ static void plan(batch_controller *control) {
 
 static void wait_at_full_speed(batch_controller *control) {
     batch_move(control, FULL_SPEED);
-    gauge_note_change(&control->gauge, control->now_s - 1);
+    gauge_clear(&control->gauge);
     control->activity = BATCH_WAITING;
 }
 
 /* The rate is the demand's, so nothing is learned or booked. A queue ends this, and is met at full speed. */
 static void serve_low_demand(batch_controller *control) {
-    if (control->activity != BATCH_LOW_DEMAND) batch_forget_phase(control);
+    if (control->activity != BATCH_LOW_DEMAND) {
+        start_over(control);
+        control->moved_s = control->now_s;
+    }
     control->activity = BATCH_LOW_DEMAND;
     if (control->stop != FULL_SPEED || control->now_s < control->moved_s + DWELL_S) return;
     batch_lay_route(control);

@@ -4,26 +4,27 @@
 
 enum { LEVEL = FULL_SPEED };
 static const double BEND_DEPTH = 0.15; /* over which the slope can change */
-static const double ROUGHNESS = 0.003; /* each stop's own error: a card rounds what it is given */
+static const double SHARPEST_BEND = 4; /* in spreads of the slope */
+static const double ROUGHNESS = 0.01;  /* each stop's own error, as a depth: a card rounds what it is given */
 static const double FIRST_NOISE = 0.02, LEAST_NOISE = 0.002, NOISE_GAIN = 0.08, NOISE_LEAP = 3.5;
 static const double DRIFT_OF_NOISE = 0.3, SURPRISING_DEVIATIONS = 3.5;
 
 /* The slope has one error that all depths share, and one that wanders (an Ornstein-Uhlenbeck process). */
 static double slope_kernel(double left, double right) {
     double a = left / BEND_DEPTH, b = right / BEND_DEPTH;
-    return 0.5 * left * right +
-           square(BEND_DEPTH) * (2 * fmin(a, b) - 1 + exp(-a) + exp(-b) - exp(-fabs(a - b)));
+    return left * right + square(BEND_DEPTH) * (2 * fmin(a, b) - 1 + exp(-a) + exp(-b) - exp(-fabs(a - b)));
 }
 
-void curve_start(batch_curve *curve, const batch_route *route, const double *offsets, double slope_spread) {
-    curve->count = route->count;
-    for (int i = 0; i < route->count; i++) {
-        curve->mean[i] = offsets[i];
+void curve_start(batch_curve *curve, const curve_prior *prior) {
+    curve->count = prior->count;
+    for (int i = 0; i < prior->count; i++) {
+        curve->mean[i] = prior->offsets[i];
+        curve->bend[i] = SHARPEST_BEND * prior->slope_spread * prior->depths[i];
         curve->measured[i] = false;
         for (int j = 0; j <= i; j++)
             curve->prior[i][j] = curve->prior[j][i] =
-                square(slope_spread) * slope_kernel(route->stops[i].depth, route->stops[j].depth);
-        if (i != LEVEL) curve->prior[i][i] += square(ROUGHNESS * slope_spread / 0.3);
+                square(prior->slope_spread) * slope_kernel(prior->depths[i], prior->depths[j]);
+        if (i != LEVEL) curve->prior[i][i] += square(ROUGHNESS * prior->slope_spread);
     }
     memcpy(curve->covariance, curve->prior, sizeof curve->covariance);
 }
@@ -36,7 +37,7 @@ double curve_noise(const batch_curve *curve, double length_s) {
 
 void curve_compare(batch_curve *curve, double difference, double length_s) {
     double variance = square(difference) / 2;
-    if (curve->differences >= 2) variance = fmin(variance, square(NOISE_LEAP * curve_noise(curve, length_s)));
+    if (curve->differences > 0) variance = fmin(variance, square(NOISE_LEAP * curve_noise(curve, length_s)));
     if (curve->differences < 1000) curve->differences++;
     curve->noise_s += fmax(NOISE_GAIN, 1.0 / curve->differences) * (variance * length_s - curve->noise_s);
 }
@@ -64,9 +65,13 @@ static innovation innovate(const batch_curve *curve, const curve_point *point) {
 }
 
 double curve_surprise(const batch_curve *curve, const curve_point *point, double least) {
-    if (!curve->measured[point->stop] || !is_known(point->value) || curve->differences == 0) return 0;
+    if (!curve_is_known(curve) || !is_known(point->value) || curve->differences == 0) return 0;
+    double bend = INFINITY;
+    for (int i = 0; i < curve->count; i++)
+        if (curve->measured[i]) bend = fmin(bend, fabs(curve->bend[i] - curve->bend[point->stop]));
     innovation news = innovate(curve, point);
-    return fabs(news.error) > fmax(least, SURPRISING_DEVIATIONS * sqrt(news.variance)) ? news.error : 0;
+    return fabs(news.error) > bend + fmax(least, SURPRISING_DEVIATIONS * sqrt(news.variance)) ? news.error
+                                                                                              : 0;
 }
 
 static void forget(batch_curve *curve, double length_s, double memory_s) {

@@ -11,6 +11,7 @@ typedef struct {
     /* Full speed has no offset, so its place holds the level. */
     double mean[ROUTE_MAX_STOPS], covariance[ROUTE_MAX_STOPS][ROUTE_MAX_STOPS];
     double prior[ROUTE_MAX_STOPS][ROUTE_MAX_STOPS];
+    double bend[ROUTE_MAX_STOPS]; /* the most that a sharp one could add up to, from full speed */
     bool measured[ROUTE_MAX_STOPS];
 
     /* These outlast a route. */
@@ -24,14 +25,20 @@ typedef struct {
     double value, length_s;
 } curve_point;
 
-/* `offsets` is what to expect at each stop, and `slope_spread` how far their slope against depth may be off.
- * A curve starts as all zeros. */
-void curve_start(batch_curve *curve, const batch_route *route, const double *offsets, double slope_spread);
+typedef struct {
+    int count;
+    double offsets[ROUTE_MAX_STOPS], depths[ROUTE_MAX_STOPS];
+    double slope_spread; /* how far the offsets' slope against depth may be off */
+} curve_prior;
+
+/* A curve starts as all zeros. */
+void curve_start(batch_curve *curve, const curve_prior *prior);
 /* Learns the noise from two measurements in a row at one stop. */
 void curve_compare(batch_curve *curve, double difference, double length_s);
 /* The standard deviation of one measurement. */
 double curve_noise(const batch_curve *curve, double length_s);
-/* How far a point is from what was expected, if more than `least` and than noise explains; else 0. */
+/* How far a point is from what was expected, if more than `least` and than noise or a bend in the
+ * curve explains; else 0. */
 double curve_surprise(const batch_curve *curve, const curve_point *point, double least);
 /* Also forgets, so that the offsets may change over `memory_s`. */
 void curve_learn(batch_curve *curve, const curve_point *point, double memory_s);

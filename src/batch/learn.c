@@ -5,7 +5,7 @@ static const double SHORTEST_SPAN_S = 0.45, LONGEST_NOISY_SPAN_S = 4, LONGEST_SP
 static const double SPAN_GROWTH = 1.5, CONVINCING_SPAN_S = 4;
 static const double LEAST_RATE_CHANGE = 0.025, LEAST_POWER_CHANGE = 0.08;
 static const double ASSUMED_CARD_W = 200, USUAL_DRAW_OF_RATED = 0.8;
-static const double MEMORY_S = 6000, MEMORY_SPANS = 3000, FIRST_WAIT_S = 5, FIRST_WAIT_SPANS = 5;
+static const double MEMORY_S = 6000, MEMORY_SPANS = 3000;
 enum { RESTLESS_SPANS = 8, CALM_SPANS = 40 };
 
 void batch_move(batch_controller *control, int stop) {
@@ -61,11 +61,18 @@ static void fit_span_to_noise(batch_controller *control) {
         control->span_s = fmax(control->span_s / 2, SHORTEST_SPAN_S);
 }
 
-/* The spans that showed the change were priced by the old phase; they may have cost as much as they seem. */
+/* Time since the change was priced by the old phase, and may have cost as much as it now seems. A change
+ * that only a recheck shows came, on average, halfway since the one before. */
 static void charge_for_surprise(batch_controller *control, double surprise, double length_s) {
     const batch_phase *phase = &control->phase;
-    double offset = curve_offset(&phase->rate, control->stop);
-    double worst = fmax(offset + surprise, -phase->route.stops[control->stop].critical_depth);
+    int stop = control->stop;
+    if (stop == FULL_SPEED) {
+        stop = control->home;
+        surprise = -surprise;
+        length_s = fmax(0, control->moved_s - control->rechecked_s) / 2;
+    }
+    double offset = curve_offset(&phase->rate, stop);
+    double worst = fmax(offset + surprise, -phase->route.stops[stop].critical_depth);
     control->ledger.settled.lost_s += length_s * fmax(0, exp(offset) - exp(worst));
 }
 
@@ -91,7 +98,8 @@ static bool fits_phase(batch_controller *control, const curve_point *rate, const
 static void open_phase(batch_controller *control) {
     batch_lay_route(control);
     control->status.phases++;
-    control->longest_wait_s = batch_spans_s(control, FIRST_WAIT_SPANS, FIRST_WAIT_S);
+    control->longest_wait_s = batch_first_wait_s(control);
+    control->rechecked_depth = 0;
 }
 
 bool batch_learn(batch_controller *control) {

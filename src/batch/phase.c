@@ -2,9 +2,10 @@
 
 /* Until measured, a job is taken to be nearly all bound by the core clock, which is the careful guess. */
 static const double RATE_SLOPE = 0.9, RATE_SPREAD = 0.3, RATE_SPREAD_BY_CAPS = 0.5, POWER_SPREAD = 0.5;
+static const double SLACK_DOUBT = 0.25;            /* a card that seems to have time to spare may not */
 static const double CAUTION = 0.5, OPTIMISM = 0.7; /* in standard deviations */
-static const double MOST_HOPE = 0.02, LONGEST_STRIDE = 0.25;
-static const double SCOUT_OPTIMISM = 3, LEAST_SCOUTED_DOUBT = 0.025, WORTH_SCOUTING = 0.02;
+static const double PETTY_DOUBT = 0.006, MOST_HOPE = 0.02, LONGEST_STRIDE = 0.25;
+static const double SCOUT_OPTIMISM = 3, PETTY_LOSS = 0.01, LEAST_SCOUTED_DOUBT = 0.025, WORTH_SCOUTING = 0.02;
 static const double WORTH_MOVING = 0.002;
 static const double PRICE_OF_TIME = 0.03; /* so that of two stops that are about as cheap, the faster wins */
 
@@ -12,13 +13,18 @@ void phase_start(batch_phase *phase, const route_card *cards, int card_count, do
                  double host_w) {
     batch_route *route = &phase->route;
     route_lay(route, cards, card_count);
-    double rates[ROUTE_MAX_STOPS], powers[ROUTE_MAX_STOPS];
+    curve_prior rate = {.count = route->count,
+                        .slope_spread = route->by_caps ? RATE_SPREAD_BY_CAPS : RATE_SPREAD};
+    curve_prior power = {.count = route->count, .slope_spread = POWER_SPREAD};
     for (int i = 0; i < route->count; i++) {
-        rates[i] = -RATE_SLOPE * route->stops[i].critical_depth;
-        powers[i] = -route_usual_power_drop(route->stops[i].depth);
+        const route_stop *stop = &route->stops[i];
+        rate.offsets[i] = -RATE_SLOPE * route->utilization * stop->critical_depth;
+        rate.depths[i] = (1 - SLACK_DOUBT) * stop->critical_depth + SLACK_DOUBT * stop->depth;
+        power.offsets[i] = log(stop->usual_power);
+        power.depths[i] = stop->depth;
     }
-    curve_start(&phase->rate, route, rates, route->by_caps ? RATE_SPREAD_BY_CAPS : RATE_SPREAD);
-    curve_start(&phase->power, route, powers, POWER_SPREAD);
+    curve_start(&phase->rate, &rate);
+    curve_start(&phase->power, &power);
     phase->assumed_w = assumed_w;
     phase->host_w = host_w;
 }
@@ -37,7 +43,8 @@ static double careful_loss(const batch_phase *phase, int stop) {
 /* The logarithm of the energy for a unit of work. Doubt counts in a stop's favour, so that it gets tried. */
 static double hopeful_cost(const batch_phase *phase, int stop, int present) {
     double power_doubt = curve_is_known(&phase->power) ? curve_doubt(&phase->power, stop, present) : 0;
-    double hope = fmin(OPTIMISM * hypot(curve_doubt(&phase->rate, stop, present), power_doubt), MOST_HOPE);
+    double doubt = hypot(curve_doubt(&phase->rate, stop, present), power_doubt);
+    double hope = clamp(OPTIMISM * (doubt - PETTY_DOUBT), 0, MOST_HOPE);
     return log(phase_power_w(phase, stop)) - (1 + PRICE_OF_TIME) * curve_offset(&phase->rate, stop) - hope;
 }
 
@@ -85,8 +92,12 @@ int phase_choose_scout(const batch_phase *phase, int within, double allowed_loss
            careful_loss(phase, scout + 1) <= affordable_loss)
         scout++;
     double doubt = curve_doubt(&phase->rate, scout, within);
+    /* A job that has not yet been seen to follow the clock may not do so further down either. */
+    double extra_loss = curve_offset(&phase->rate, within) - curve_offset(&phase->rate, scout);
+    double luck = least_loss < PETTY_LOSS ? clamp(extra_loss, 0, SCOUT_OPTIMISM * doubt) : 0;
     bool may_fit = phase_loss(phase, scout) - SCOUT_OPTIMISM * doubt <= allowed_loss;
-    bool pays = hopeful_cost(phase, scout, scout) < hopeful_cost(phase, within, within) - WORTH_SCOUTING;
+    bool pays =
+        hopeful_cost(phase, scout, scout) - luck < hopeful_cost(phase, within, within) - WORTH_SCOUTING;
     return doubt > LEAST_SCOUTED_DOUBT && may_fit && pays ? scout : within;
 }
 

@@ -14,8 +14,9 @@ void pulse_mark(job_pulse *pulse, const progress_mark *mark) {
 bool pulse_take(job_pulse *pulse, pulse_beat *beat) {
     if (!pulse->fresh) return false;
     const progress_mark *from = &pulse->taken, *to = &pulse->newest;
-    *beat = (pulse_beat){from->time_s, to->time_s, to->work - from->work,
-                         !pulse->broken && to->time_s >= from->time_s && to->work > from->work,
+    double work = to->work - from->work;
+    *beat = (pulse_beat){from->time_s, to->time_s, work,
+                         !pulse->broken && to->time_s >= from->time_s && isnormal(work) && work > 0,
                          to->waits_for_demand};
     if (beat->to_s > beat->from_s) pulse->gaps_s[pulse->gap_count++ % PULSE_GAPS] = beat->to_s - beat->from_s;
     pulse->taken = pulse->newest;

@@ -17,17 +17,17 @@ typedef struct {
     double setting[CONTROL_MAX_CARDS]; /* a rung; UNKNOWN for the owner's settings */
     double depth;                      /* the mean over the cards that can be set */
     double critical_depth;             /* of the card that the others would wait for */
+    double usual_power;                /* that typical cards would draw, as a fraction of full speed's */
 } route_stop;
 
 typedef struct {
     route_stop stops[ROUTE_MAX_STOPS];
     int count;
-    bool by_caps; /* some depths are guessed from power caps, and so bound nothing */
+    double utilization; /* of the busiest card at full speed; 1 if unknown */
+    bool by_caps;       /* some depths are guessed from power caps, and so bound nothing */
 } batch_route;
 
 /* With no cards, the only stop is FULL_SPEED. */
 void route_lay(batch_route *route, const route_card *cards, int card_count);
-/* By how much the logarithm of a typical card's power has fallen at this depth. */
-double route_usual_power_drop(double depth);
 
 #endif

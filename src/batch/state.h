@@ -28,6 +28,7 @@ struct batch_controller {
 
     /* Rechecks of full speed. */
     double rechecked_s, recheck_length_s, longest_wait_s;
+    double rechecked_depth; /* the deepest that one has set out from in this phase */
 
     double dither_s; /* time that may yet be lost at a stop beyond the allowance */
 };
@@ -35,6 +36,11 @@ struct batch_controller {
 /* Time is judged by the job's own pace: this many measurements, or this many seconds if that is longer. */
 static inline double batch_spans_s(const batch_controller *control, double spans, double least_s) {
     return fmax(least_s, spans * fmax(control->span_s, control->previous.length_s));
+}
+
+/* Before the first recheck of something new. */
+static inline double batch_first_wait_s(const batch_controller *control) {
+    return batch_spans_s(control, 5, 5);
 }
 
 /* Goes to a stop, which may be the present one. */
