@@ -33,11 +33,9 @@ static void print_card(const run_config *config, const run_summary *summary, con
         TEXT_COPY(setting, ", failed during the run");
     else if (config->kind == RUN_PROFILE && !limits_are_none(card->held))
         TEXT_FORMAT(setting, ", %s %s", verb, limits_describe(card->held).text);
-    else if (config->kind == RUN_PROFILE)
-        TEXT_COPY(setting, ", left at its own settings");
     else if (card->lost_control)
         TEXT_COPY(setting, ", control given up");
-    else if (config->apply && !is_known(card->mean_setting))
+    else if ((config->apply || config->kind == RUN_PROFILE) && !is_known(card->mean_setting))
         TEXT_COPY(setting, ", left at its own settings");
     else if (card->knob == KNOB_NONE)
         TEXT_COPY(setting, ", nothing can be set (see `part devices`)");

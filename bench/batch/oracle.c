@@ -46,7 +46,7 @@ static unit_cost cost_within(const oracle_question *question, double cards_s, bo
 }
 
 oracle_answer oracle_ask(const oracle_question *question) {
-    unit_cost options[WORLD_CARDS * (LADDER_MAX_RUNGS + 1)];
+    unit_cost options[WORLD_CARDS * (LADDER_MAX_RUNGS + 1)] = {0};
     int count = 0;
     double fastest_s = 0;
     for (int i = 0; i < question->card_count; i++) {

@@ -1,13 +1,13 @@
 #include "batch/phase.h"
 
 /* Until measured, a job is taken to be nearly all bound by the core clock, which is the careful guess. */
-static const double RATE_SLOPE = 0.9, RATE_SPREAD = 0.3, RATE_SPREAD_BY_CAPS = 0.5, POWER_SPREAD = 0.5;
+static const double RATE_SLOPE = 0.9, RATE_SPREAD = 0.3, RATE_SPREAD_BY_CAPS = 0.5, POWER_SPREAD = 0.8;
 static const double SLACK_DOUBT = 0.25;            /* a card that seems to have time to spare may not */
-static const double CAUTION = 0.5, OPTIMISM = 0.7; /* in standard deviations */
+static const double CAUTION = 0.5, OPTIMISM = 1.2; /* in standard deviations */
 static const double PETTY_DOUBT = 0.006, MOST_HOPE = 0.02, LONGEST_STRIDE = 0.25;
 static const double SCOUT_OPTIMISM = 3, PETTY_LOSS = 0.01, LEAST_SCOUTED_DOUBT = 0.025, WORTH_SCOUTING = 0.02;
 static const double WORTH_MOVING = 0.002;
-static const double PRICE_OF_TIME = 0.03; /* so that of two stops that are about as cheap, the faster wins */
+static const double PRICE_OF_TIME = 0.02; /* so that of two stops that are about as cheap, the faster wins */
 
 void phase_start(batch_phase *phase, const route_card *cards, int card_count, double assumed_w,
                  double host_w) {
