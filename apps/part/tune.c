@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#pragma weak replay_and_report
 enum { SIGNAL_STATUS_BASE = 128 };
 static const char STANDARD_OUTPUT[] = "/dev/stdout";
 

@@ -141,9 +141,7 @@ class Measuring(TuningTest):
 
     def test_a_card_that_only_averages_its_power(self):
         self.add(RDNA3)
-        self.assert_near(
-            self.measure(*METRIC, "--", JOB, 0, "--", "pause:0.5", "300:10")["power_w"], 290, 0.04
-        )
+        self.assert_near(self.measure(*METRIC, "--", JOB, 0, "--", "pause:2", "300:10")["power_w"], 290, 0.04)
 
     def test_progress_gives_the_rate_between_its_first_and_last_count(self):
         self.add()
