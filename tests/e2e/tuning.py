@@ -25,8 +25,8 @@ def steps_per_s(card, mhz):
 
 def shell(script):
     """A program that is a script, in which $JOB is the stand-in job and $SET the last setting written."""
-    preamble = f"JOB={shlex.quote(str(JOB))}; SET=$(tail -n 1 writes 2>/dev/null | cut -d ' ' -f 3-); echo \"$SET\" >>runs; "
-    return ("sh", "-c", preamble + script)
+    setting = "$(tail -n 1 writes 2>/dev/null | cut -d ' ' -f 3-)"
+    return ("sh", "-c", f'JOB={shlex.quote(str(JOB))}; SET={setting}; echo "$SET" >>runs; {script}')
 
 
 class TuningTest(MachineTest):
