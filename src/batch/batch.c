@@ -63,13 +63,15 @@ void batch_observe_mark(batch_controller *control, const progress_mark *mark) {
     pulse_mark(&control->pulse, mark);
 }
 
-/* From the end of one recheck to the next: short while the phase is young, or the loss is in doubt. */
+/* From the end of one recheck to the next, in a phase that is no longer young: short if the loss is in doubt.
+ */
 static double recheck_wait_s(const batch_controller *control) {
     double room = control->config.slowdown - phase_loss(&control->phase, control->home);
     double tolerance = fmax(0.003 + 0.06 * control->config.slowdown, room / 2);
     double doubt = curve_doubt(&control->phase.rate, control->home, FULL_SPEED);
     double share = fmin(RECHECK_SHARE * square(doubt / tolerance), MOST_RECHECK_SHARE);
-    return fmin(control->longest_wait_s, control->recheck_length_s / fmax(share, 1e-6));
+    return fmin(batch_spans_s(control, LONGEST_WAIT_SPANS, LONGEST_WAIT_S),
+                control->recheck_length_s / fmax(share, 1e-6));
 }
 
 /* The time that the job may still lose; below 0, a debt. */
@@ -123,8 +125,8 @@ static void begin_recheck(batch_controller *control) {
     control->status.rechecks++;
     control->rechecked_depth =
         fmax(control->rechecked_depth, control->phase.route.stops[control->home].depth);
-    control->longest_wait_s = fmin(WAIT_GROWTH * control->longest_wait_s,
-                                   batch_spans_s(control, LONGEST_WAIT_SPANS, LONGEST_WAIT_S));
+    control->longest_wait_s = WAIT_GROWTH * fmin(control->longest_wait_s,
+                                                 batch_spans_s(control, LONGEST_WAIT_SPANS, LONGEST_WAIT_S));
     batch_move(control, FULL_SPEED);
     control->activity = BATCH_MEASURING;
 }
@@ -139,7 +141,8 @@ static void plan(batch_controller *control) {
     /* A new phase that begins on the way down can pass for a job that loses nothing by it. */
     bool descended =
         control->phase.route.stops[control->home].depth > control->rechecked_depth + LONG_DESCENT;
-    double wait_s = fmin(recheck_wait_s(control), descended ? batch_first_wait_s(control) : INFINITY);
+    double wait_s =
+        fmin(recheck_wait_s(control), descended ? batch_first_wait_s(control) : control->longest_wait_s);
     if (control->now_s > control->rechecked_s + wait_s)
         begin_recheck(control);
     else
@@ -183,8 +186,8 @@ static bool is_measuring_rate(const batch_controller *control) {
 }
 
 void batch_decide(batch_controller *control, double now_s, bool hands_off, batch_decision *decision) {
-    hands_off |=
-        now_s - control->now_s > LONGEST_TICK_S; /* the job was suspended, and its cards given back */
+    /* After a gap in the ticks, the job has been suspended and its cards given back. */
+    hands_off |= now_s - control->now_s > LONGEST_TICK_S;
     if (is_measuring_rate(control) && !hands_off)
         control->ledger.open_s[control->stop] += now_s - control->now_s;
     control->now_s = now_s;

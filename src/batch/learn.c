@@ -6,6 +6,7 @@ static const double SPAN_GROWTH = 1.5, CONVINCING_SPAN_S = 4;
 static const double LEAST_RATE_CHANGE = 0.025, LEAST_POWER_CHANGE = 0.08;
 static const double ASSUMED_CARD_W = 200, USUAL_DRAW_OF_RATED = 0.8;
 static const double MEMORY_S = 6000, MEMORY_SPANS = 3000;
+static const double CLEAN_SHARE = 0.01; /* of a span, that may have passed at the stop before */
 enum { RESTLESS_SPANS = 8, CALM_SPANS = 40 };
 
 void batch_move(batch_controller *control, int stop) {
@@ -44,7 +45,7 @@ void batch_lay_route(batch_controller *control) {
 static void learn_noise(batch_controller *control, const gauge_span *span) {
     batch_phase *phase = &control->phase;
     const gauge_span *previous = &control->previous;
-    if (control->visit_spans++ == 0) return;
+    if (control->visit_spans++ == 0 || previous->earlier_share > CLEAN_SHARE) return;
     double length_s = 2 / (1 / span->length_s + 1 / previous->length_s);
     curve_compare(&phase->rate, log(span->rate / previous->rate), length_s);
     if (is_known(span->power_w) && is_known(previous->power_w))
@@ -115,6 +116,8 @@ bool batch_learn(batch_controller *control) {
     bool fits = fits_phase(control, &rate, &power);
     if (!early && control->stop == rate.stop) learn_noise(control, &span);
     control->previous = span;
+    /* Everything in a phase is set against its first span, so that must be all at full speed. */
+    fits &= curve_is_known(&phase->rate) || span.earlier_share <= CLEAN_SHARE;
     if (fits && !curve_is_known(&phase->rate)) {
         open_phase(control);
         rate.earlier_stop = FULL_SPEED;
