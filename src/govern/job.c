@@ -5,7 +5,7 @@
 
 #include <sys/wait.h>
 
-static const double RELEASE_WAIT_S = 0.8, AFTER_USER_SIGNAL_S = 5;
+static const double AFTER_USER_SIGNAL_S = 5;
 enum { SIGNAL_STATUS_BASE = 128 };
 
 bool job_check_not_interrupted(child_job *job, part_error *error) {
@@ -18,15 +18,6 @@ bool job_check_not_interrupted(child_job *job, part_error *error) {
     return true;
 }
 
-/* Returns when the job is continued. */
-static void suspend(gpu_roster *roster, int signal_number) {
-    double deadline_s = clock_now_s() + RELEASE_WAIT_S;
-    for (int i = 0; i < roster->count; i++) station_want(roster->entries[i].station, KNOB_NONE, UNKNOWN);
-    for (int i = 0; i < roster->count; i++) station_await_release(roster->entries[i].station, deadline_s);
-    /* If the job has been continued meanwhile, nobody would continue it again. */
-    if (!signals_is_pending(SIGCONT)) signals_take(signal_number);
-}
-
 static void reap(child_job *job, gpu_roster *roster) {
     int status;
     while (!job->ended && waitpid(job->child, &status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
@@ -35,7 +26,8 @@ static void reap(child_job *job, gpu_roster *roster) {
         if (WIFSIGNALED(status)) job->end_signal = WTERMSIG(status);
         if (job->ended)
             job->exit_status = job->end_signal ? SIGNAL_STATUS_BASE + job->end_signal : WEXITSTATUS(status);
-        if (job->stopped && signals_shell_awaits_stop(WSTOPSIG(status))) suspend(roster, WSTOPSIG(status));
+        if (job->stopped && signals_shell_awaits_stop(WSTOPSIG(status)))
+            roster_suspend(roster, WSTOPSIG(status));
     }
 }
 
@@ -47,7 +39,7 @@ static void pass_on(child_job *job, gpu_roster *roster, const signal_event *even
     if (event->meaning == SIGNAL_USER)
         job->hands_off_until_s = fmax(job->hands_off_until_s, clock_now_s() + AFTER_USER_SIGNAL_S);
     /* From a terminal, a stop is the program's to take or ignore; PART follows it if it stops. */
-    if (event->meaning == SIGNAL_STOP && !event->from_terminal) suspend(roster, SIGSTOP);
+    if (event->meaning == SIGNAL_STOP && !event->from_terminal) roster_suspend(roster, SIGSTOP);
 }
 
 void job_handle_signals(child_job *job, gpu_roster *roster) {

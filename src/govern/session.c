@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "govern/child.h"
+#include "govern/custody.h"
 #include "govern/guardian.h"
 #include "govern/signals.h"
 #include "govern/target.h"
-#include "gpu/restore.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -50,16 +50,8 @@ static void record(run_session *session, double now_s) {
 }
 
 static void hear_guardian(run_session *session) {
-    char byte;
-    if (read(session->guardian, &byte, 1) == 1) {
-        for (int i = 0; i < session->run.roster.count; i++)
-            station_doubt(session->run.roster.entries[i].station);
-        return;
-    }
-    close(session->guardian);
     part_error cause;
-    session->guardian = guardian_start(session->run.config->state, session->run.link.name, &cause);
-    if (session->guardian >= 0) return;
+    if (custody_hear_guardian(&session->run.roster, &session->guardian, &cause) != GUARDIAN_LOST) return;
     session->run.job.hands_off_until_s = INFINITY;
     notify(&session->run.config->notes, "%s; %s from here on", cause.message,
            session->run.config->kind == RUN_FRAMES ? "only pacing" : "only watching");
@@ -113,15 +105,6 @@ static void run_loop(run_session *session) {
     }
 }
 
-/* Repairs what an earlier run left on any card. An entry that cannot be read could be any card's. */
-static bool repair(const run_config *config, part_error *error) {
-    part_error cause;
-    restore_tally tally = restore_all(config->state, &(restore_scope){0}, &config->notes, &cause);
-    if (tally.unreadable) return FAIL(error, cause.kind, "%s", cause.message);
-    if (tally.failed) notify(&config->notes, "%s", cause.message);
-    return true;
-}
-
 static bool prepare(run_session *session, part_error *error) {
     const run_config *config = session->run.config;
     if (!child_check_exists(config->program[0], config->user, error)) {
@@ -129,17 +112,10 @@ static bool prepare(run_session *session, part_error *error) {
         return false;
     }
     /* The channel's name is unique to the run, so it also marks the run's entries in the journal. */
-    if (!link_open(&session->run.link, config->user->uid, error) ||
-        !roster_open(&session->run.roster, config, session->run.link.name, error) ||
-        !session->target->open(session->state, &session->run, error))
-        return false;
-    if (!config->apply) {
-        restore_remind(config->state, &config->notes);
-        return true;
-    }
-    if (!repair(config, error)) return false;
-    session->guardian = guardian_start(config->state, session->run.link.name, error);
-    return session->guardian >= 0 && roster_claim(&session->run.roster, error);
+    return link_open(&session->run.link, config->user->uid, error) &&
+           roster_open(&session->run.roster, config, session->run.link.name, error) &&
+           session->target->open(session->state, &session->run, error) &&
+           custody_begin(&session->run.roster, &session->guardian, error);
 }
 
 static bool launch(run_session *session, const sigset_t *mask, part_error *error) {
