@@ -87,15 +87,25 @@ static bool take_header_or_title(table_row *row) {
            (row->searching || !reader->header || reader->header(reader->context, row, row->error));
 }
 
+/* Joined files repeat their header. */
+static bool check_repeated_header(const table_row *row) {
+    for (int i = 0; i < row->cells.count; i++)
+        if (!same_name(cell_at(&row->cells, i), cell_at(&row->header, i)))
+            return FAIL(row->error, ERROR_INVALID,
+                        "a second header, whose column %d is not that of line %d; keep the files apart",
+                        i + 1, row->header_line);
+    return true;
+}
+
 static bool take_row(table_row *row) {
     const cell_list *cells = &row->cells;
     if (cells->seen > TABLE_MAX_COLUMNS)
         return FAIL(row->error, ERROR_INVALID, "over the limit of %d columns", TABLE_MAX_COLUMNS);
     if (cells->count == 0) return true;
     if (!row->header_line) return take_header_or_title(row);
-    /* Joined files repeat their header. */
-    if (*cell_at(cells, 0) == '#' || same_name(cell_at(cells, row->key), cell_at(&row->header, row->key)))
-        return true;
+    if (*cell_at(cells, 0) == '#') return true;
+    if (same_name(cell_at(cells, row->key), cell_at(&row->header, row->key)))
+        return check_repeated_header(row);
     if (cells->count > row->header.count)
         return FAIL(row->error, ERROR_INVALID,
                     "%d cells under a header of %d; with decimal commas, separate cells by semicolons",

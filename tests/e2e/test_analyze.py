@@ -192,6 +192,7 @@ class Sweeps(AnalyzeTest):
             (f"{HEADER}\n,job,200,,,200,9\n", "line 2", "no gpu"),
             (f"{HEADER}\nA,job,200,,,,9\n", "line 2", "power_w is empty"),
             (f"{HEADER}\n", "no rows"),
+            (f"{HEADER}\n{good}{HEADER}\n{good}{HEADER.replace('core', 'mem')}\n", "line 5", "column 4"),
             (f"# PART sweep, version 2\n{HEADER}\n{good}", "line 1", "newer PART"),
             (f"# PART sweep, version 1\n{HEADER},status\nA,job,200\n{good}", "line 3", "status"),
         ):
