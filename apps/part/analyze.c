@@ -49,12 +49,12 @@ static bool choose_outputs(analyze_plan *plan, part_error *error) {
     const char *report = plan->input.outputs[0] = plan->report_path;
     const char *profile = plan->input.outputs[1] = plan->profile_path;
     /* As in `--out *.csv`, where the first sweep is no input. */
-    if (report && (has_extension(report, ".csv") || has_extension(report, ".json")))
+    if (report && (looks_like_source(report) || has_extension(report, ".json")))
         return FAIL(error, ERROR_INVALID,
                     "--out writes HTML, and will not overwrite %s; give it another name", report);
-    if (profile && has_extension(profile, ".csv"))
+    if (profile && looks_like_source(profile))
         return FAIL(error, ERROR_INVALID,
-                    "--profile writes JSON, and will not overwrite %s; give it another name", profile);
+                    "--profile writes a profile, and will not overwrite %s; give it another name", profile);
     if (report && profile && file_is_same(report, profile))
         return FAIL(error, ERROR_INVALID, "--out and --profile both name %s", report);
     return (!report || file_check_writable(report, error)) &&

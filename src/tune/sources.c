@@ -1,6 +1,7 @@
 #include "tune/sources.h"
 
 #include "base/array.h"
+#include "formats/score.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -20,6 +21,13 @@ bool is_settings_file(const char *path) { return strcasecmp(basename(path), "set
 
 static bool is_sweep(const char *path) {
     return (has_extension(path, ".csv") || has_extension(path, ".tsv")) && !is_settings_file(path);
+}
+
+bool looks_like_source(const char *path) {
+    struct stat status;
+    program_score score = {.kind = SCORE_BY_KEY};
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) score_read(path, NULL, &score, NULL);
+    return is_sweep(path) || is_settings_file(path) || score.kind != SCORE_BY_KEY;
 }
 
 static int by_name(const FTSENT **left, const FTSENT **right) {

@@ -218,6 +218,10 @@ class Sweeps(AnalyzeTest):
         (self.folder / "link.html").symlink_to("sweep.txt")
         for words in (["--out", "link.html"], ["--profile", "sweep.txt"], ["--out", "other.csv"]):
             self.refuse(["sweep.txt", *words], "overwrit")
+        self.refuse(["sweep.txt", "--out", self.write("other.tsv", "kept")], "overwrit")
+        self.refuse(["sweep.txt", "--profile", self.write("150W.json", hepscore(-1))], "overwrit")
+        for _ in range(2):
+            self.run_ok("sweep.txt", "--profile", "profile.json")
         self.refuse(["sweep.txt", "link.html"], "twice")
         self.assertEqual((self.folder / "sweep.txt").read_text(), table(CAPS))
         self.assert_refused(self.part("analyze", "sweep.txt", "--out", "/dev/full"), 1, "/dev/full")
@@ -282,7 +286,7 @@ class Folders(AnalyzeTest):
         )
         self.assertEqual(result["workloads"][0]["workload"], "HEPscore23")
         self.assertEqual(self.analyze("runs", "--whole-machine")["best"]["power_limit_w"], 250)
-        self.refuse(["runs", "--profile", "runs/A100/150W/bmkrun_report.json"], "overwritten")
+        self.refuse(["runs", "--profile", "runs/A100/150W/bmkrun_report.json"], "overwrit")
 
     def test_a_settings_file_gives_what_the_reports_lack(self):
         self.write("runs/one.json", summary(sim=4, reco=9, sim_ref=1))
