@@ -25,6 +25,21 @@ typedef struct {
     bool json, with_points;
 } analyze_plan;
 
+/* A file's name may hold other words, but here each part must count. */
+static bool parse_baseline(const char *text, gpu_limits *baseline) {
+    named_setting named;
+    for (const char *rest = text; *rest; rest += *rest == ',') {
+        char part[64];
+        int length = (int)strcspn(rest, ",");
+        TEXT_FORMAT(part, "%.*s", length, rest);
+        if (!named_setting_read(part, &named, NULL) || !named.has_setting) return false;
+        rest += length;
+    }
+    if (!named_setting_read(text, &named, NULL)) return false;
+    *baseline = named.setting;
+    return named.has_setting;
+}
+
 static bool choose_series_options(const char *clocks, const char *baseline, series_options *options,
                                   part_error *error) {
     static const char *const READINGS[] = {
@@ -32,11 +47,10 @@ static bool choose_series_options(const char *clocks, const char *baseline, seri
     int reading = text_find(clocks, READINGS, COUNT_OF(READINGS));
     if (reading < 0)
         return FAIL(error, ERROR_INVALID, "--clocks takes auto, set or observed, not '%s'", clocks);
-    named_setting named = {.setting = NO_LIMITS};
-    if (baseline && (!named_setting_read(baseline, &named, NULL) || !named.has_setting))
+    *options = (series_options){(clock_reading)reading, true, NO_LIMITS};
+    if (baseline && !parse_baseline(baseline, &options->baseline))
         return FAIL(error, ERROR_INVALID,
                     "--baseline takes a setting such as 250W or 250W,1380MHz,mem877, not '%s'", baseline);
-    *options = (series_options){(clock_reading)reading, true, named.setting};
     return true;
 }
 

@@ -95,6 +95,8 @@ class Sweeps(AnalyzeTest):
             self.sweep(CAPS, "--baseline", "200W")["best"]["throughput_lost"], 1 - 20 / 24.6
         )
         self.refuse(["sweep.csv", "--baseline", "210W"], "cap 210 W")
+        self.refuse(["sweep.csv", "--baseline", "200W,1380MHz,mem877"], "core 1380 MHz, memory 877 MHz")
+        self.refuse(["sweep.csv", "--baseline", "200W,1380"], "--baseline takes")
         self.refuse(["sweep.csv", "--whole-machine"], "sweep.csv", "host_w")
 
     def test_one_setting_for_all_and_what_it_costs(self):
