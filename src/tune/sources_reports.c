@@ -32,6 +32,14 @@ typedef struct {
     const char *settings_path;
 } report_list;
 
+/* Unlike workloads have sub-scores of one name, such as "sim", so only the file tells them apart. */
+static void name_summary(report_file *report) {
+    const char *name = basename(report->path), *end = strstr(name, "_summary.");
+    named_setting named;
+    if (end && end > name && named_setting_read(name, &named, NULL) && !named.has_setting && !*named.gpu)
+        TEXT_FORMAT(report->score.workload, "%.*s", (int)(end - name), name);
+}
+
 static bool add_report(report_list *list, const char *path, bool must_be_report, int *others,
                        part_error *error) {
     report_file report = {.path = path, .listed = sweep_row_unknown()};
@@ -42,6 +50,7 @@ static bool add_report(report_list *list, const char *path, bool must_be_report,
         return !must_be_report ||
                FAIL(error, ERROR_INVALID, "%s is not a report of HEPscore or the HEP Benchmark Suite", path);
     }
+    if (report.score.kind == SCORE_WORKLOAD_SUMMARY) name_summary(&report);
     named_setting_read(path, &report.named, &report.name_error);
     report.real_path = realpath(path, NULL);
     if (report.real_path && ARRAY_PUSH(list->reports, report)) return true;

@@ -299,6 +299,14 @@ class Folders(AnalyzeTest):
         self.assertEqual((workload["gpu"], controls(workload["best"])), ("L40", (None, 1200, None)))
         self.assertAlmostEqual(workload["reference"]["throughput"], 6)
 
+    def test_summaries_of_unlike_workloads_are_no_repeats(self):
+        for cap_w in (150, 250):
+            self.write(f"runs/{cap_w}W/atlas-sim_summary.json", summary(sim=1))
+            self.write(f"runs/{cap_w}W/lhcb-sim_summary.json", summary(sim=900))
+        self.write("runs/settings.csv", "file,power_w\n150W,150\n250W,250\n")
+        found = [(one["workload"], one["best"]["throughput"]) for one in self.analyze("runs")["workloads"]]
+        self.assertEqual(found, [("atlas-sim", 1), ("lhcb-sim", 900)])
+
     def test_what_is_ambiguous_or_missing_is_an_error(self):
         for index, (files, *phrases) in enumerate(
             (
