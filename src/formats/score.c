@@ -112,7 +112,7 @@ static bool read_positive(const result_file *file, const char *key, double *numb
 static bool read_hepscore(const result_file *file, const char *within, program_score *score) {
     char key[PATH_BYTES];
     const json_t *result = follow(file, within, NULL);
-    const char *name = json_text_at(json_object_get(result, "app_info"), "name", "HEPscore");
+    const char *name = json_text_at(json_object_get(result, "app_info"), "name", "");
     TEXT_COPY(score->workload, json_text_at(json_object_get(result, "settings"), "name", name));
     TEXT_COPY(score->unit, "HEPscore");
     bool has_failed = text_starts_with(json_text_at(result, "status", ""), "fail");

@@ -113,6 +113,17 @@ static bool is_summed_up(const report_list *list, const report_file *report) {
     return false;
 }
 
+/* A run that fails early does not name its workload, yet must count against its setting. */
+static void name_failures(report_list *list) {
+    report_file *end = list->reports.items + list->reports.count;
+    const report_file *model = NULL;
+    for (const report_file *report = list->reports.items; report < end; report++)
+        if (!report->failed && (!model || report->score.kind > model->score.kind)) model = report;
+    for (report_file *report = list->reports.items; model && report < end; report++)
+        if (report->failed && !*report->score.workload)
+            TEXT_COPY(report->score.workload, model->score.workload);
+}
+
 static bool choose_setting(const report_file *report, gpu_limits *setting, part_error *error) {
     gpu_limits named = report->named.setting, listed = report->listed.setting;
     if (report->name_error.kind != ERROR_NONE) {
@@ -184,6 +195,7 @@ bool reports_read(char *const *paths, size_t count, bool must_be_reports, const 
         if (is_settings_file(paths[i]))
             read = reader->file(reader->context, paths[i], error) && table_read(paths[i], &table, error);
     }
+    if (list.reports.count > 0) name_failures(&list);
     for (size_t i = 0; read && i < list.reports.count; i++)
         read = is_summed_up(&list, &list.reports.items[i]) ||
                visit_report(&list.reports.items[i], reader, error);

@@ -352,6 +352,13 @@ class Folders(AnalyzeTest):
             (workload["best"]["power_limit_w"], workload["failed"][0]["power_limit_w"]), (250, 100)
         )
 
+    def test_a_run_that_fails_before_it_names_its_workload_counts(self):
+        self.write("runs/a100_250W.json", suite(1000, 250))
+        self.write("runs/a100_100W.json", suite(900, 100))
+        self.write("runs/again/a100_100W.json", suite(900, 100) | {"profiles": {}})
+        (workload,) = self.analyze("runs", "--allow-failed")["workloads"]
+        self.assertEqual(workload["best"]["power_limit_w"], 250)
+
 
 if __name__ == "__main__":
     main()
