@@ -40,7 +40,8 @@ static bool take_entry(FTS *walk, FTSENT *entry, path_list *files, part_error *e
         errno = entry->fts_errno;
         return FAIL_ERRNO(error, "cannot read %s", entry->fts_path);
     }
-    if (entry->fts_info != FTS_F) return true;
+    /* A broken link is listed too, so that a report that is gone is not passed over in silence. */
+    if (entry->fts_info != FTS_F && entry->fts_info != FTS_SLNONE && entry->fts_info != FTS_NS) return true;
     char *path = strdup(entry->fts_path);
     if (path && ARRAY_PUSH(*files, path)) return true;
     free(path);

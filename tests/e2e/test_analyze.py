@@ -338,6 +338,9 @@ class Folders(AnalyzeTest):
             for name, content in files.items():
                 self.write(f"{index}/{name}", content)
             self.refuse([index], *phrases)
+        self.write("linked/250W.json", suite(1, 99))
+        (self.folder / "linked/150W.json").symlink_to("gone.json")
+        self.refuse(["linked"], "cannot read linked/150W.json")
 
     def test_a_failed_run_is_named(self):
         self.write("runs/a100_250W.json", suite(1000, 250))
