@@ -91,6 +91,18 @@ static void warn_of_failures(warning_list *list, const gpu_group *group, int mem
     warn(list, group, member, what);
 }
 
+static void warn_of_unknown_hosts(warning_list *list, const gpu_group *group, int member) {
+    const sweep_series *series = group->members[member];
+    int unknown = 0;
+    for (const series_point *point = series->points; point < series->points + series->point_count; point++)
+        unknown += point->runs > 0 && !is_known(point->merit.mean);
+    if (unknown == 0 || series->problem) return;
+    char what[128];
+    TEXT_FORMAT(what, "%d of %d settings lack the host's power (host_w), and are left out", unknown,
+                series->point_count);
+    warn(list, group, member, what);
+}
+
 static void warn_of_series(warning_list *list, const gpu_group *group, int member) {
     const sweep_series *series = group->members[member];
     char what[256];
@@ -113,6 +125,7 @@ static void warn_of_series(warning_list *list, const gpu_group *group, int membe
         warn(list, group, member, what);
     }
     warn_of_failures(list, group, member);
+    warn_of_unknown_hosts(list, group, member);
 }
 
 /* Whether the best has the lowest value that was tried of some control, so that a lower one might be better.

@@ -158,6 +158,12 @@ class Sweeps(AnalyzeTest):
         self.assertEqual(self.analyze("sweep.csv", "--host", "b")["best"]["throughput"], 18)
         self.assertEqual(self.analyze("sweep.csv", "--merge-hosts")["best"]["throughput"], 19)
 
+    def test_settings_without_the_hosts_power_are_pointed_out(self):
+        rows = [(*row, "" if row[2] == 160 else 10) for row in CAPS]
+        result = self.sweep(rows, "--whole-machine", header=HEADER + ",host_w")
+        self.assertEqual(result["best"]["power_limit_w"], 200)
+        self.assertIn("1 of 4 settings lack the host's power", " ".join(result["warnings"]))
+
     def test_names_that_look_alike_are_pointed_out(self):
         warnings = self.sweep([*CAPS, ("a", "Job.", *CAPS[0][2:])])["warnings"]
         self.assertIn("'job' on 'A' and 'Job.' on 'a' are kept apart", " ".join(warnings))
