@@ -10,7 +10,7 @@ static const double NOISE = 0.007;
 static const double CLOCK_REACH = 0.3;
 static const double MEMORY_REACH = 0.5;
 static const double THROTTLING_REACH = 0.5;
-static const double MISFIT_TOLERANCE = 4;
+static const double MISFIT_TOLERANCE = 8;
 
 struct belief {
     const search_request *request;
@@ -37,19 +37,17 @@ static surface_setting scaled(const belief *known, gpu_limits setting) {
                              .memory = known_or(setting.memory_mhz / request->top.memory_mhz, 1)};
 }
 
-/* Of very many trials, the first half map the whole space and the latest the optimum. */
+/* Of very many trials, the first map the whole space and the latest the optimum; the rest are left out. */
 static void gather_trials(belief *known) {
     const search_request *request = known->request;
-    int host_count = 0;
     for (int i = 0; i < request->trial_count; i++) {
         const search_trial *trial = &request->trials[i];
         if (!search_trial_counts(trial, &request->objective)) continue;
         if (known->count >= MAX_SAMPLES / 2 && request->trial_count - i > MAX_SAMPLES / 2) continue;
         known->trials[known->count++] = trial;
         known->host_w += objective_power_w(&request->objective, 0, trial->host_w);
-        host_count++;
     }
-    known->host_w = host_count ? known->host_w / host_count : request->objective.host_w;
+    known->host_w = known->count ? known->host_w / known->count : request->objective.host_w;
     known->unit_w = known->count ? known->trials[0]->power_w : known_or(request->top.cap_w, 250);
     known->unit_throughput = known->count ? known->trials[0]->throughput : 1;
 }
@@ -68,7 +66,7 @@ static void fit_guesses(belief *known) {
         least = fmin(least, misfits[g]);
     }
     for (int g = 0; g < BELIEF_GUESSES; g++) {
-        known->weights[g] = exp((least - misfits[g]) / (2 * MISFIT_TOLERANCE + least));
+        known->weights[g] = exp((least - misfits[g]) / (MISFIT_TOLERANCE + least));
         sum += known->weights[g];
     }
     for (int g = 0; g < BELIEF_GUESSES; g++) known->weights[g] /= sum;

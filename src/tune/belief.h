@@ -6,11 +6,12 @@
 #include "tune/search.h"
 #include "tune/surface.h"
 
-enum { BELIEF_GUESSES = 32 };
+enum { BELIEF_GUESSES = 64 };
 
 /* Where a setting puts the card. Settings at one place behave alike. */
 typedef struct {
-    double clock, memory, throttling;
+    double clock, memory; /* logarithms of fractions of the highest */
+    double throttling;
 } belief_place;
 
 /* One surface's view of a setting: logarithms, of the objective's power and of the throughput. */

@@ -12,14 +12,20 @@ static double merit_fraction(const sweep_series *series, int index) {
     return point->allowed ? point->merit.mean / series->points[series->best].merit.mean : 0;
 }
 
-/* A sweep does not hold the owner's cap, so a row that leaves the cap alone is taken to have none. */
-static gpu_limits top_of(const sweep_series *series) {
-    gpu_limits top = NO_LIMITS;
-    for (const series_point *point = series->points; point < series->points + series->point_count; point++) {
-        top.core_mhz = fmax(top.core_mhz, point->setting.core_mhz);
-        top.memory_mhz = fmax(top.memory_mhz, point->setting.memory_mhz);
+static double highest_below(const sweep_series *series, limit_kind kind, double bound) {
+    double highest = UNKNOWN;
+    for (int i = 0; i < series->point_count; i++) {
+        double value = limit_of(series->points[i].setting, kind);
+        if (value < bound) highest = fmax(highest, value);
     }
-    return top;
+    return highest;
+}
+
+/* A sweep does not say what a clock that is left alone comes to, so that is taken to be one step up. */
+static double top_mhz(const sweep_series *series, limit_kind kind) {
+    double highest = highest_below(series, kind, INFINITY);
+    if (is_known(limit_of(series->points[series->reference].setting, kind))) return highest;
+    return 2 * highest - known_or(highest_below(series, kind, highest), highest / 2);
 }
 
 static search_trial trial_at(const series_point *point) {
@@ -112,7 +118,7 @@ static bool run_ridge(const sweep_series *series, int budget, replay_outcome *ou
 bool replay_series(const sweep_series *series, const tune_objective *objective, int budget,
                    replay_outcome *outcome, part_error *error) {
     search_request request = {.candidate_count = series->point_count,
-                              .top = top_of(series),
+                              .top = {UNKNOWN, top_mhz(series, LIMIT_CORE), top_mhz(series, LIMIT_MEMORY)},
                               .reference = series->reference,
                               .card_count = (int)clamp(known_or(series->gpu_count, 1), 1, MAX_CARDS),
                               .objective = *objective,

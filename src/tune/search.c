@@ -6,13 +6,14 @@
 
 /* What is left of a candidate's promise for each control that it sets, so that equals go to the simpler. A
  * cap mostly does what a clock ceiling does, and less steadily. */
-static const gpu_limits CONTROL_DISCOUNT = {.cap_w = 0.5, .core_mhz = 0.9, .memory_mhz = 0.9};
+static const double CONTROL_DISCOUNTS[LIMIT_KINDS] = {
+    [LIMIT_MEMORY] = 0.9, [LIMIT_CORE] = 0.9, [LIMIT_CAP] = 0.5};
 /* And if it would run the card just as a trial did. */
-static const double REPEAT_DISCOUNT = 1e-3;
-static const double SAME_PLACE = 0.004;
-/* And if it goes as far as a failure did, where no trial has succeeded. */
-static const double BEYOND_FAILURE_DISCOUNT = 0.25;
-static const double FAILURE_REACH = 0.05;
+static const double REPEAT_DISCOUNT = 0.1;
+/* Of success, at a setting that failed or beyond it. */
+static const double CHANCE_PAST_FAILURE = 0.1;
+/* Relative differences of clocks. */
+static const double SAME_PLACE = 0.004, FAILURE_REACH = 0.03;
 
 typedef struct {
     gpu_limits setting;
@@ -24,7 +25,7 @@ typedef struct {
     const search_request *request;
     belief *known;
     belief_place *places;              /* of each trial */
-    gpu_limits lowest_stable;          /* of each control on its own */
+    belief_place furthest_stable;      /* from full speed, in each respect on its own */
     double best_merit[BELIEF_GUESSES]; /* logarithms, like the rest */
     double least_throughput[BELIEF_GUESSES];
 } standing;
@@ -53,7 +54,8 @@ static const search_trial *trial_of(const search_request *request, gpu_limits se
     return NULL;
 }
 
-/* The verdict goes by the reference as it was measured, so the bound does too, unless that trial failed. */
+/* The verdict goes by the reference as it was measured, so the bound does too. If that trial failed, its
+ * prediction gives the bound, and anything that works is a gain. */
 static void take_stock(standing *now) {
     const search_request *request = now->request;
     const tune_objective *objective = &request->objective;
@@ -66,15 +68,16 @@ static void take_stock(standing *now) {
         now->least_throughput[g] = log1p(-objective->slowdown) +
                                    (measured ? log(reference->throughput) : outlook.guesses[g].throughput);
     }
-    now->lowest_stable = (gpu_limits){INFINITY, INFINITY, INFINITY};
+    belief_place *furthest = &now->furthest_stable;
+    *furthest = outlook.place;
     for (int i = 0; i < request->trial_count; i++) {
         const search_trial *trial = &request->trials[i];
         belief_predict(now->known, trial->setting, &outlook);
         now->places[i] = outlook.place;
         if (!search_trial_counts(trial, objective)) continue;
-        now->lowest_stable = (gpu_limits){fmin(now->lowest_stable.cap_w, trial->setting.cap_w),
-                                          fmin(now->lowest_stable.core_mhz, trial->setting.core_mhz),
-                                          fmin(now->lowest_stable.memory_mhz, trial->setting.memory_mhz)};
+        *furthest = (belief_place){fmin(furthest->clock, outlook.place.clock),
+                                   fmin(furthest->memory, outlook.place.memory),
+                                   fmax(furthest->throttling, outlook.place.throttling)};
         if (measured && !objective_allows(objective, trial->throughput, reference->throughput)) continue;
         for (int g = 0; g < BELIEF_GUESSES; g++)
             now->best_merit[g] = fmax(now->best_merit[g], log_merit(objective, outlook.guesses[g]));
@@ -95,35 +98,48 @@ static double expected_gain(const standing *now, const belief_outlook *outlook) 
     return sum;
 }
 
-static bool goes_as_far(double value, double failed, double lowest_stable) {
-    return value <= failed && failed < lowest_stable;
+static double distance_between(belief_place left, belief_place right) {
+    return fabs(left.clock - right.clock) + fabs(left.memory - right.memory);
 }
 
-static double failure_discount(const standing *now, gpu_limits setting, gpu_limits failed, double distance) {
-    bool beyond = goes_as_far(setting.cap_w, failed.cap_w, now->lowest_stable.cap_w) ||
-                  goes_as_far(setting.core_mhz, failed.core_mhz, now->lowest_stable.core_mhz) ||
-                  goes_as_far(setting.memory_mhz, failed.memory_mhz, now->lowest_stable.memory_mhz);
-    return (beyond ? BEYOND_FAILURE_DISCOUNT : 1) * (1 - 0.9 * exp(-square(distance / FAILURE_REACH)));
+/* The edge of what works is taken to lie anywhere between a failure and the furthest success. */
+static double chance_short_of_edge(double value, double failed, double stable) {
+    if (failed > stable - SAME_PLACE) return 1;
+    return clamp((value - failed) / (stable - failed), CHANCE_PAST_FAILURE, 1);
 }
 
+static double chance_of_success(const standing *now, belief_place place, belief_place failed) {
+    belief_place stable = now->furthest_stable;
+    double chance =
+        1 - (1 - CHANCE_PAST_FAILURE) * exp(-square(distance_between(place, failed) / FAILURE_REACH));
+    chance = fmin(chance, chance_short_of_edge(place.clock, failed.clock, stable.clock));
+    chance = fmin(chance, chance_short_of_edge(place.memory, failed.memory, stable.memory));
+    return fmin(chance, chance_short_of_edge(-place.throttling, -failed.throttling, -stable.throttling));
+}
+
+static int controls_set(gpu_limits setting) {
+    return is_known(setting.cap_w) + is_known(setting.core_mhz) + is_known(setting.memory_mhz);
+}
+
+/* UNKNOWN if the setting is one that was tried, with a control added that would do nothing. */
 static double promise(const standing *now, gpu_limits setting) {
     const search_request *request = now->request;
     belief_outlook outlook;
     belief_predict(now->known, setting, &outlook);
-    double value = expected_gain(now, &outlook);
-    if (is_known(setting.cap_w)) value *= CONTROL_DISCOUNT.cap_w;
-    if (is_known(setting.core_mhz)) value *= CONTROL_DISCOUNT.core_mhz;
-    if (is_known(setting.memory_mhz)) value *= CONTROL_DISCOUNT.memory_mhz;
+    double discount = 1;
+    for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
+        if (is_known(limit_of(setting, kind))) discount *= CONTROL_DISCOUNTS[kind];
     bool repeats = false;
     for (int i = 0; i < request->trial_count; i++) {
-        double distance = fabs(outlook.place.clock - now->places[i].clock) +
-                          fabs(outlook.place.memory - now->places[i].memory);
-        if (search_trial_counts(&request->trials[i], &request->objective))
-            repeats |= distance < SAME_PLACE;
-        else
-            value *= failure_discount(now, setting, request->trials[i].setting, distance);
+        const search_trial *trial = &request->trials[i];
+        if (!search_trial_counts(trial, &request->objective)) {
+            discount *= chance_of_success(now, outlook.place, now->places[i]);
+        } else if (distance_between(outlook.place, now->places[i]) < SAME_PLACE) {
+            if (controls_set(setting) > controls_set(trial->setting)) return UNKNOWN;
+            repeats = true;
+        }
     }
-    return repeats ? value * REPEAT_DISCOUNT : value;
+    return known_or(expected_gain(now, &outlook), 0) * discount * (repeats ? REPEAT_DISCOUNT : 1);
 }
 
 /* From high to low, with a control that is left alone first. */
@@ -149,8 +165,8 @@ static int most_promising(const standing *now, candidate *sorted) {
     double most = -1;
     for (const candidate *one = sorted; one < sorted + request->candidate_count; one++) {
         if (trial_of(request, one->setting)) continue;
-        double value = known_or(promise(now, one->setting), 0);
-        if (value <= most) continue;
+        double value = promise(now, one->setting);
+        if (!(value > most)) continue;
         most = value;
         best = one->index;
     }

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     /* Any set of settings, grid or not; tens of thousands at most. A control that is left alone acts as its
      * value in `top`: the owner's cap and the highest clocks. That is UNKNOWN for a control that no candidate
-     * sets. */
+     * sets, and for a cap that is not known. */
     const gpu_limits *candidates;
     int candidate_count;
     gpu_limits top;
@@ -35,8 +35,8 @@ static inline bool search_trial_counts(const search_trial *trial, const tune_obj
            is_known(objective_power_w(objective, trial->power_w, trial->host_w));
 }
 
-/* Sets `next` to a candidate that has not been tried; or to -1, at the budget or if there is none. The
- * reference comes first. */
+/* Sets `next` to a candidate that has not been tried, the reference first. It is -1 at the budget, or sooner
+ * if all that are left would only add a control that does nothing to a setting that was tried. */
 bool search_next(const search_request *request, int *next, part_error *error);
 
 #endif

@@ -24,7 +24,9 @@ enum {
 enum { MAX_RESIDUALS = 2 * SURFACE_MAX_SAMPLES + PARAMETERS, MAX_EVALUATIONS = 12 * (PARAMETERS + 1) };
 
 static const double FIT_ERROR = 0.01; /* of a sample from its surface: noise, and what the equations miss */
-static const double KNEE_ROUNDING = 0.002;
+/* Drawing wider than the prior lets a few dozen guesses cover odd cards and workloads too. */
+static const double DRAW_SPREAD = 1.3;
+static const double KNEE_ROUNDING = 0.0005;
 static const double LOWEST_CLOCK = 0.08, UNCAPPED_CLOCK = 4;
 /* cminpack's steps are in proportion to the parameters, so these are kept away from 0. */
 static const double SHIFT = 10;
@@ -40,8 +42,7 @@ static surface_point running_at(const surface *guess, double clock, double memor
     double rate =
         guess->time_scale / (guess->fixed_time + blended_max(guess->core_time / clock,
                                                              guess->memory_time / memory, guess->serial));
-    double voltage =
-        1 + guess->voltage_rise * (blended_max(clock, guess->knee, KNEE_ROUNDING / 4) - guess->knee);
+    double voltage = 1 + guess->voltage_rise * (blended_max(clock, guess->knee, KNEE_ROUNDING) - guess->knee);
     double top_voltage = 1 + guess->voltage_rise * (1 - guess->knee);
     double core_power =
         square(voltage / top_voltage) * (guess->clock_power * clock + guess->work_power * rate);
@@ -139,7 +140,7 @@ static int find_residuals(void *context, int rows, int columns, const double *sh
         *out++ = standard_error(point.power, sample->power);
         *out++ = standard_error(point.throughput, sample->throughput);
     }
-    for (int i = 0; i < PARAMETERS; i++) out[i] = (shifted[i] - SHIFT - problem->drawn[i]) / 1.0;
+    for (int i = 0; i < PARAMETERS; i++) out[i] = shifted[i] - SHIFT - problem->drawn[i];
     return 0;
 }
 
@@ -149,7 +150,7 @@ double surface_fit(const surface_sample *samples, int count, random_stream rando
     double shifted[N], scales[N], qtf[N], scratch[3][N];
     double errors[MAX_RESIDUALS], jacobian[MAX_RESIDUALS * N], rows_scratch[MAX_RESIDUALS];
     for (int i = 0; i < N; i++) {
-        problem.drawn[i] = 1.3 * random_normal(&random);
+        problem.drawn[i] = DRAW_SPREAD * random_normal(&random);
         shifted[i] = problem.drawn[i] + SHIFT;
         scales[i] = 1;
     }

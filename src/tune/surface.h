@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 
-enum { SURFACE_MAX_SAMPLES = 128 };
+enum { SURFACE_MAX_SAMPLES = 64 };
 
 /* The clocks are fractions of the highest. The cap is in the samples' unit of power; UNKNOWN for none. */
 typedef struct {
