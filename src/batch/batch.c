@@ -136,6 +136,7 @@ static void plan(batch_controller *control) {
     double length_s = control->previous.length_s;
     ledger_settle(&control->ledger, &control->phase, length_s / batch_spans_s(control, OPEN_SPANS, OPEN_S));
     if (control->phase.rate.differences < (length_s < LONG_SPAN_S ? FIRST_DIFFERENCES : 1)) return;
+    control->under_way = true;
     if (control->activity == BATCH_MEASURING) end_recheck(control);
     if (control->stop == FULL_SPEED) control->rechecked_s = control->now_s;
     /* A new phase that begins on the way down can pass for a job that loses nothing by it. */

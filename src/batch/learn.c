@@ -6,8 +6,9 @@ static const double SPAN_GROWTH = 1.5, CONVINCING_SPAN_S = 4;
 static const double LEAST_RATE_CHANGE = 0.025, LEAST_POWER_CHANGE = 0.08;
 static const double ASSUMED_CARD_W = 200, USUAL_DRAW_OF_RATED = 0.8;
 static const double MEMORY_S = 6000, MEMORY_SPANS = 3000;
-static const double CLEAN_SHARE = 0.01; /* of a span, that may have passed at the stop before */
-enum { RESTLESS_SPANS = 8, CALM_SPANS = 40 };
+static const double CLEAN_SHARE = 0.01;    /* of a span, that may have passed at the stop before */
+static const double WARMING_CHANGE = 0.25; /* in the logarithm of the rate */
+enum { RESTLESS_SPANS = 8, CALM_SPANS = 40, MOST_FALSE_STARTS = 3 };
 
 void batch_move(batch_controller *control, int stop) {
     if (stop == control->stop) return;
@@ -103,10 +104,26 @@ static void open_phase(batch_controller *control) {
     control->rechecked_depth = 0;
 }
 
+/* A job's first steps often load or compile. Taken for noise, they would blur all that follows. */
+static bool was_false_start(const batch_controller *control, const gauge_span *span) {
+    return !control->under_way && control->visit_spans > 0 && control->false_starts < MOST_FALSE_STARTS &&
+           fabs(log(span->rate / control->previous.rate)) > WARMING_CHANGE;
+}
+
+static void forget_false_start(batch_controller *control) {
+    control->false_starts++;
+    control->phase = (batch_phase){0};
+    control->ledger = (batch_ledger){0};
+    control->status.phases = control->visit_spans = 0;
+    control->span_s = 0;
+    batch_forget_phase(control);
+}
+
 bool batch_learn(batch_controller *control) {
     batch_phase *phase = &control->phase;
     gauge_span span;
     if (!gauge_read(&control->gauge, control->span_s, &span)) return false;
+    if (was_false_start(control, &span)) forget_false_start(control);
     curve_point rate = {control->stop, control->earlier_stop, span.earlier_share, log(span.rate),
                         span.length_s};
     curve_point power = {control->stop, control->stop, 0, log(span.power_w), span.length_s};

@@ -23,7 +23,8 @@ struct batch_controller {
     /* Learning. */
     double span_s;       /* the least length of a measurement */
     gauge_span previous; /* the last one */
-    int visit_spans, phase_spans;
+    int visit_spans, phase_spans, false_starts;
+    bool under_way;                         /* the job's first measurements have been acted on */
     double rate_suspicion, power_suspicion; /* the last span's surprises */
 
     /* Rechecks of full speed. */

@@ -125,6 +125,18 @@ TEST(a_pause_gets_full_speed_and_the_setting_comes_back_after_it) {
     assert_int_equal(result.believed.stalls, 1);
 }
 
+TEST(a_slow_first_step_is_not_taken_for_noise) {
+    const double first_steps_s[] = {0.7, 3, 20};
+    for (int i = 0; i < COUNT_OF(first_steps_s); i++) {
+        world_setup job = plain_job(0.05, 0.02);
+        job.phases[1] = (job_phase){.length_s = 40, .unit_s = 0.02, .pause_s = first_steps_s[i]};
+        world_result result = run(job);
+        assert_near(result.slowdown, 0.047, 0.005);
+        assert_near(result.believed.slowdown, result.slowdown, 0.004);
+        assert_near(share_between(first_steps_s[i] + 12, first_steps_s[i] + 40, 1300, 1360), 1, 0.2);
+    }
+}
+
 TEST(marks_half_a_minute_apart_are_no_pause) {
     world_setup job = plain_job(0.1, 3600);
     job.phases[0].unit_s = 30;
@@ -200,6 +212,7 @@ int main(void) {
         cmocka_unit_test(phases_are_followed_down_and_up_again),
         cmocka_unit_test(a_change_that_shows_only_at_full_speed_is_found_by_a_recheck),
         cmocka_unit_test(a_pause_gets_full_speed_and_the_setting_comes_back_after_it),
+        cmocka_unit_test(a_slow_first_step_is_not_taken_for_noise),
         cmocka_unit_test(marks_half_a_minute_apart_are_no_pause),
         cmocka_unit_test(a_job_whose_marks_become_rare_is_governed_again),
         cmocka_unit_test(counters_that_restart_and_buffered_lines_cost_little),
