@@ -174,6 +174,7 @@ static void follow_beat(batch_controller *control, const pulse_beat *beat) {
         /* After a pause the job most likely goes on as before; if not, that shows. */
         control->activity = control->home == FULL_SPEED ? BATCH_MEASURING : BATCH_SAVING;
         control->chosen_s = control->now_s;
+        control->gauge.resumed_s = beat->to_s;
         batch_move(control, control->home);
         gauge_clear(&control->gauge);
         return;

@@ -33,7 +33,8 @@ void gauge_add_report(batch_gauge *gauge, int card, const card_report *report) {
     gauge_card *own = &gauge->cards[card];
     double settled_s = gauge->changed_s + SETTLES_S;
     own->metered |= report->power_w > 0;
-    if (report->power_w > 0 && report->power_from_s >= settled_s) tally_add(&own->power_w, report->power_w);
+    if (report->power_w > 0 && report->power_from_s >= fmax(settled_s, gauge->resumed_s))
+        tally_add(&own->power_w, report->power_w);
     if (report->time_s < settled_s) return;
     tally_add(&own->core_mhz, report->core_mhz);
     tally_add(&own->utilization, report->utilization);

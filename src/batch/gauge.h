@@ -22,6 +22,7 @@ typedef struct {
     gauge_card cards[CONTROL_MAX_CARDS];
     int card_count;
     double changed_s; /* when settings were last asked for or written */
+    double resumed_s; /* when the job's marks last began; averaged power from before then is an idle card's */
     double work, length_s, earlier_s;
 } batch_gauge;
 

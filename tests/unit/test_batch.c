@@ -89,6 +89,15 @@ TEST(the_estimates_are_close_to_the_truth) {
     assert_int_equal(result.believed.phases, 1);
 }
 
+TEST(averaged_power_from_before_the_job_is_not_taken_for_its_own) {
+    world_setup job = plain_job(0.1, 25);
+    job.no_counter = true;
+    job.phases[0].pause_s = 2;
+    double averaged_j = run(job).believed.saved_j;
+    job.no_counter = false;
+    assert_near(averaged_j / run(job).believed.saved_j, 1, 0.12);
+}
+
 TEST(a_large_allowance_stops_at_the_efficiency_peak_and_the_host_moves_that_up) {
     world_setup job = plain_job(0.6, 200);
     run(job);
@@ -208,6 +217,7 @@ int main(void) {
         cmocka_unit_test(a_steady_job_comes_near_the_oracle_at_any_slowdown_and_delay),
         cmocka_unit_test(no_slowdown_leaves_a_compute_bound_job_at_full_speed),
         cmocka_unit_test(the_estimates_are_close_to_the_truth),
+        cmocka_unit_test(averaged_power_from_before_the_job_is_not_taken_for_its_own),
         cmocka_unit_test(a_large_allowance_stops_at_the_efficiency_peak_and_the_host_moves_that_up),
         cmocka_unit_test(phases_are_followed_down_and_up_again),
         cmocka_unit_test(a_change_that_shows_only_at_full_speed_is_found_by_a_recheck),
