@@ -78,8 +78,8 @@ static void print_batch_saving(const run_config *config, const run_summary *summ
         notify(&NOTES, "estimated against full speed: %.1f%% slower (%g%% allowed), %s",
                100 * batch->slowdown, 100 * config->batch.slowdown, saving);
     } else if (is_known(summary->work)) {
-        notify(&NOTES,
-               "no estimate of slowdown or saving: the job gave too few marks, or never had work queued");
+        notify(&NOTES, "no estimate of slowdown or saving: the job gave too few marks, its count kept "
+                       "restarting (does the pattern match two counters?), or it never had work queued");
     }
 }
 
@@ -97,8 +97,8 @@ static void print_work(const run_config *config, const run_summary *summary) {
                                                 : 0,
                     summary->work_per_s);
     if (is_known(summary->work))
-        notify(&NOTES, "%.12g %s in %.1f s, %s", summary->work, summary->work_unit, summary->duration_s,
-               rate);
+        notify(&NOTES, "%.12g %s in %.1f s, %s", round(100 * summary->work) / 100, summary->work_unit,
+               summary->duration_s, rate);
     else if (config->kind == RUN_BATCH || config->progress)
         notify(&NOTES, "no progress in %.1f s%s: %s", summary->duration_s,
                config->kind == RUN_BATCH ? ", so it ran at full speed" : "", summary->no_work.message);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-static const double LONGEST_LOOK_S = 2;
+static const double LONGEST_LOOK_S = 2, FASTEST_START = 10; /* as a multiple of the job's mean rate */
 enum { CHUNKS_AT_ONCE = 64 }; /* a program that floods its output must not keep signals waiting */
 
 bool work_open(work_follower *work, run_context *run, part_error *error) {
@@ -100,6 +100,14 @@ part_error work_explain_none(const work_follower *work) {
     return cause;
 }
 
+/* A job that resumes from a checkpoint starts with a count that it cannot have reached in this run. */
+static double inherited_work(const work_follower *work, double work_per_s) {
+    double before_s = fmax(work->first.time_s - work->run->roster.epoch_s, METER_PERIOD_S);
+    return work->run->tap && work_per_s > 0 && work->first.work > FASTEST_START * work_per_s * before_s
+               ? work->first.work
+               : 0;
+}
+
 void work_summarize(work_follower *work) {
     const run_config *config = work->run->config;
     run_summary *summary = work->run->summary;
@@ -108,8 +116,8 @@ void work_summarize(work_follower *work) {
     summary->frames = work->frames.frames;
     summary->fps = monitor_fps(&work->frames);
     double span_s = work->last.time_s - work->first.time_s;
-    summary->work = work_done(work);
     summary->work_per_s = work->seen && span_s > 0 ? (work->last.work - work->first.work) / span_s : UNKNOWN;
+    summary->work = work_done(work) - inherited_work(work, summary->work_per_s);
     if (work->seen)
         TEXT_COPY(summary->work_unit, config->progress       ? progress_unit(config->progress)
                                       : work->counts_amounts ? "units"

@@ -94,8 +94,31 @@ class Governing(BatchTest):
         size = len(self.printed())
         self.wait_for(lambda: len(self.printed()) > size + 200, "more output")
 
+    def test_a_signal_that_the_program_outlives_gets_full_speed_for_a_while(self):
+        card = self.add()
+        script = f"trap '' USR1; exec {JOB} 0 -- {ENDLESS}"
+        process = self.start_run(*GOVERN, *STEPS, "--", "sh", "-c", script)
+        self.wait_for(card.changed, "a first change", 60)
+        process.send_signal(signal.SIGUSR1)
+        rhythm = re.compile(r",(measuring|saving)\n(.*,waiting\n){10}")
+        self.wait_for(lambda: rhythm.search((self.folder / "trace.csv").read_text()), "the wait to show")
+        self.wait_for(card.changed, "governing to resume", 60)
+
 
 class Watching(BatchTest):
+    def test_work_from_before_a_checkpoint_is_not_counted(self):
+        self.add()
+        script = "for n in 0 1 2 3 4; do echo step 5000$n; sleep 0.2; done"
+        summary = self.run_to_end("--slowdown", "5%", *STEPS, "--", "sh", "-c", script)
+        self.assertIn(summary["work"], range(1, 5))
+
+    def test_a_pattern_that_matches_two_counters_gets_a_hint(self):
+        self.add()
+        script = "for n in 1 2 3 4 5 6 7 8 9; do echo step 10$n; echo step $n; sleep 0.1; done"
+        summary = self.run_to_end(*GOVERN, *STEPS, "--", "sh", "-c", script)
+        self.assertIsNone(summary["estimated_slowdown"])
+        self.assertIn("two counters", self.output())
+
     def test_without_apply_nothing_is_written_or_estimated(self):
         card = self.add()
         summary = self.run_to_end("--slowdown", "15", "--", JOB, 0, "--", "report:frames", "250:10")

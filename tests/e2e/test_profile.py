@@ -47,6 +47,16 @@ class Profile(BatchTest):
         process.kill()
         self.wait_for_restore()
 
+    def test_the_card_comes_back_while_the_program_alone_is_stopped(self):
+        card = self.add()
+        self.write_profile(core_mhz=1500)
+        self.start_run(*HOLD, *ENDLESS)
+        self.wait_for(lambda: card.changed() and card.process, "the profile's setting")
+        os.kill(int(card.process), signal.SIGSTOP)
+        self.wait_for_restore()
+        os.kill(int(card.process), signal.SIGCONT)
+        self.wait_for(card.changed, "the setting again")
+
     def test_without_apply_it_says_what_would_be_set(self):
         card = self.add()
         self.write_profile(core_mhz=1500)
