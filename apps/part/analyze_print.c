@@ -37,7 +37,7 @@ static void print_points(const sweep_series *series, int name_width, int width,
             printf("%-*s", width, point_describe(point).text);
         if (is_known(point->merit.margin))
             printf("  +-%s", percent(point->merit.margin / point->merit.mean).text);
-        if (point->failures > 0) printf("  %s", trial_status_name(point->failure));
+        if (series_point_status(point) != TRIAL_OK) printf("  %s", trial_status_name(point->failure));
         puts(point - series->points == series->best ? "  best" : point->ties_best ? "  as good" : "");
     }
 }

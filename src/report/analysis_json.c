@@ -56,7 +56,7 @@ static void put_lists(json_t *object, const sweep_series *series) {
     int tie_count = 0, failed_count = 0;
     for (const series_point *point = series->points; point < series->points + series->point_count; point++) {
         if (point->ties_best && tie_count++ < MAX_LISTED) json_array_append_new(ties, encode_setting(point));
-        if (point->failures == 0 || failed_count++ >= MAX_LISTED) continue;
+        if (series_point_status(point) == TRIAL_OK || failed_count++ >= MAX_LISTED) continue;
         json_t *setting = encode_setting(point);
         put_text(setting, "status", trial_status_name(point->failure));
         json_array_append_new(failed, setting);
@@ -162,10 +162,10 @@ static void put_points(json_stream *out, const analysis *result, int index) {
     for (int i = 0; on_front && i < series->point_count; i++) {
         const series_point *point = &series->points[i];
         json_t *object = encode_point(series, point, &result->objective);
-        json_object_update_new(object,
-                               json_pack("{s:i, s:s, s:b, s:b, s:b}", "workload_index", index, "status",
-                                         trial_status_name(point->failure), "allowed", point->allowed,
-                                         "ties_best", point->ties_best, "pareto", on_front[i]));
+        json_object_update_new(object, json_pack("{s:i, s:s, s:b, s:b, s:b}", "workload_index", index,
+                                                 "status", trial_status_name(series_point_status(point)),
+                                                 "allowed", point->allowed, "ties_best", point->ties_best,
+                                                 "pareto", on_front[i]));
         put_item(out, object);
     }
     free(on_front);

@@ -82,7 +82,7 @@ static void warn_of_failures(warning_list *list, const gpu_group *group, int mem
     const series_point *example = NULL;
     int failed = 0;
     for (const series_point *point = series->points; point < series->points + series->point_count; point++)
-        if (point->failures > 0 && failed++ == 0) example = point;
+        if (series_point_status(point) != TRIAL_OK && failed++ == 0) example = point;
     if (!example) return;
     char what[256];
     TEXT_FORMAT(what, "%d of %d settings failed and cannot be recommended%s %s (%s)", failed,

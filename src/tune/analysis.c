@@ -212,7 +212,7 @@ bool *series_pareto_front(const sweep_series *series) {
     bool *on_front = ranked ? calloc((size_t)series->point_count, sizeof *on_front) : NULL;
     size_t count = 0;
     for (int i = 0; on_front && i < series->point_count; i++)
-        if (points[i].runs > 0 && points[i].failures == 0)
+        if (points[i].runs > 0 && !points[i].unstable)
             ranked[count++] = (ranked_point){points[i].power_w.mean, i};
     if (on_front) qsort(ranked, count, sizeof *ranked, by_power);
     const series_point *fastest = NULL;

@@ -9,16 +9,22 @@
 typedef struct {
     gpu_limits setting;
     int runs, failures;           /* that gave figures; that did not */
-    trial_status failure;         /* the latest, or TRIAL_OK */
+    trial_status failure;         /* the latest, or TRIAL_OK; TRIAL_NOT_SET only if there is no other */
+    bool unstable;                /* it failed while it was in force; not being set says nothing of it */
     estimate power_w, throughput; /* the cards' power */
     estimate merit;               /* by the objective */
     double host_w, observed_core_mhz, temperature_c;
 
-    /* From series_judge. A setting that failed even once is unstable, and is never the best. */
+    /* From series_judge. An unstable setting is never the best. */
     bool allowed;        /* stable, measured, and within the slowdown */
     bool ties_best;      /* false for the best itself */
     bool clock_observed; /* setting.core_mhz is what the card ran at; what was set is not known */
 } series_point;
+
+/* Why a setting cannot be recommended, else TRIAL_OK. */
+static inline trial_status series_point_status(const series_point *point) {
+    return point->unstable || point->runs == 0 ? point->failure : TRIAL_OK;
+}
 
 /* Whether results moved with time or heat, beyond what the settings explain. */
 typedef struct {

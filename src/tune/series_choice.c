@@ -56,7 +56,7 @@ static spread own_spread(const series_work *work, const series_point *point) {
 static spread pooled_spread(const series_work *work) {
     spread pooled = {0, 0};
     for (int i = 0; i < work->series->point_count; i++) {
-        if (work->series->points[i].failures > 0) continue;
+        if (work->series->points[i].unstable) continue;
         spread own = own_spread(work, &work->series->points[i]);
         pooled.variance += own.variance * own.degrees;
         pooled.degrees += own.degrees;
@@ -98,7 +98,7 @@ static const char *find_problem(const series_work *work) {
     bool measured = false, stable = false, has_merit = false, has_power = false;
     for (int i = 0; i < series->point_count; i++) {
         measured |= series->points[i].runs > 0;
-        stable |= series->points[i].runs > 0 && series->points[i].failures == 0;
+        stable |= series->points[i].runs > 0 && !series->points[i].unstable;
         has_merit |= is_known(series->points[i].merit.mean);
     }
     for (int i = 0; i < series->row_count; i++) has_power |= is_known(work->trials[i]->power_w);
@@ -119,7 +119,7 @@ void series_choose(const series_work *work) {
     int allowed_count = 0;
     for (int i = 0; i < series->point_count; i++) {
         series_point *point = &series->points[i];
-        point->allowed = point->failures == 0 && is_known(point->merit.mean) &&
+        point->allowed = !point->unstable && is_known(point->merit.mean) &&
                          objective_allows(work->objective, point->throughput.mean, full_throughput);
         allowed_count += point->allowed;
         if (point->allowed &&

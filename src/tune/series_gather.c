@@ -77,9 +77,10 @@ static void measure_point(const series_work *work, series_point *point, int firs
     for (int i = first; i >= 0; i = next[i]) {
         const series_trial *trial = work->trials[i];
         point->failures += trial->status != TRIAL_OK;
+        bool broke = trial->status != TRIAL_OK && trial->status != TRIAL_NOT_SET;
         /* That a setting was once refused must not hide that it also crashed. */
-        if (trial->status != TRIAL_OK && (trial->status != TRIAL_NOT_SET || point->failure == TRIAL_OK))
-            point->failure = trial->status;
+        if (broke || point->failure == TRIAL_OK) point->failure = trial->status;
+        point->unstable |= broke;
         work->series->incomplete_rows += trial->status == TRIAL_OK && !trial_has_figures(trial);
         if (!trial_has_figures(trial)) continue;
         count_in(&power, trial->power_w);

@@ -123,6 +123,22 @@ TEST(a_slowdown_is_never_counted_from_a_guess) {
     series_set_destroy(set);
 }
 
+TEST(a_trial_that_was_not_set_says_nothing_of_its_setting) {
+    series_set *set = series_set_create(&EFFICIENCY);
+    judge_with(set, trial(150, 150, 20));
+    judge_with(set, trial(150, 150, 21));
+    judge_with(set, trial(250, 250, 28));
+    const sweep_series *series = judge_with(set, failure(150, TRIAL_NOT_SET));
+    assert_true(series->best == 0 && series->spread_known && !series->points[0].unstable);
+    assert_true(series->points[0].failures == 1 && series->points[0].failure == TRIAL_NOT_SET);
+    assert_int_equal(series_point_status(&series->points[0]), TRIAL_OK);
+    judge_with(set, failure(150, TRIAL_CRASHED));
+    series = judge_with(set, failure(150, TRIAL_NOT_SET));
+    assert_true(series->best == 1 && series->points[0].unstable);
+    assert_int_equal(series_point_status(&series->points[0]), TRIAL_CRASHED);
+    series_set_destroy(set);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_settings_are_seldom_told_apart_and_unequal_ones_are),
@@ -130,6 +146,7 @@ int main(void) {
         cmocka_unit_test(a_drift_of_three_per_cent_is_found_and_measured),
         cmocka_unit_test(repeats_in_a_row_cannot_show_drift),
         cmocka_unit_test(a_verdict_follows_each_new_row),
+        cmocka_unit_test(a_trial_that_was_not_set_says_nothing_of_its_setting),
         cmocka_unit_test(a_slowdown_is_never_counted_from_a_guess)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
