@@ -45,10 +45,14 @@ static void name_profile(const tune_command *command, const char *sweep_path, ch
     const char *extension = strrchr(sweep_path, '.');
     int stem = (int)(extension && strcmp(extension, ".csv") == 0 ? (size_t)(extension - sweep_path)
                                                                  : strlen(sweep_path));
+    char workload[64];
+    TEXT_FORMAT(workload, "-%s", command->config.workload);
+    text_make_file_name(workload); /* as one file may hold several */
     if (command->profile_path)
         text_format(path, PATH_MAX, "%s", command->profile_path);
     else
-        text_format(path, PATH_MAX, "%.*s.profile.json", stem, sweep_path);
+        text_format(path, PATH_MAX, "%.*s%s.profile.json", stem, sweep_path,
+                    command->config.sweep_path ? workload : "");
 }
 
 static json_t *encode_path(const char *path) { return *path ? json_from_text(path) : json_null(); }
@@ -64,13 +68,27 @@ static bool write_summary(const tune_command *command, const tune_outcome *outco
     return json_write_file(command->summary_path, summary, error);
 }
 
-static void print_next_steps(FILE *stream, const tune_outcome *outcome, const char *profile_path) {
+static void print_shell_word(FILE *stream, const char *word) {
+    bool is_plain = !strpbrk(word, " \t\n'\"\\$`*?[]{}()<>|&;#~!");
+    if (!is_plain) fputc('\'', stream);
+    for (; *word; word++) *word == '\'' ? fputs("'\\''", stream) : fputc(*word, stream);
+    if (!is_plain) fputc('\'', stream);
+}
+
+static void print_next_steps(FILE *stream, const tune_outcome *outcome, bool through_sudo,
+                             const char *profile_path) {
     if (!*outcome->book.path) {
         fprintf(stream, "\nNothing was changed or kept. Add --apply to try other settings.\n");
         return;
     }
-    fprintf(stream, "\nCharts:  part analyze %s\n", outcome->book.path);
-    if (*profile_path) fprintf(stream, "Use it:  part run --apply --profile %s -- PROGRAM\n", profile_path);
+    fputs("\nCharts:  part analyze --out report.html ", stream);
+    print_shell_word(stream, outcome->book.path);
+    fputc('\n', stream);
+    const sweep_series *series = outcome->book.series;
+    if (!*profile_path || limits_are_none(series->points[series->best].setting)) return;
+    fprintf(stream, "Use it:  %spart run --apply --profile ", through_sudo ? "sudo " : "");
+    print_shell_word(stream, profile_path);
+    fputs(" -- PROGRAM\n", stream);
 }
 
 static bool report(const tune_command *command, const tune_outcome *outcome, part_error *error) {
@@ -83,7 +101,7 @@ static bool report(const tune_command *command, const tune_outcome *outcome, par
         name_profile(command, outcome->book.path, profile_path);
         if (!write_tuned_profile(profile_path, series, &config->objective, error)) return false;
     }
-    if (outcome->finished) print_next_steps(stream, outcome, profile_path);
+    if (outcome->finished) print_next_steps(stream, outcome, config->run.user->through_sudo, profile_path);
     fflush(stream);
     return !command->summary_path || write_summary(command, outcome, profile_path, error);
 }
@@ -97,7 +115,7 @@ static int tune(const tune_command *command) {
     clear_tune_progress();
     if (status != EXIT_SUCCESS) fail_with(&error, status);
     const sweep_series *series = outcome.book.series;
-    if (!outcome.finished && series && *outcome.book.path)
+    if (!outcome.finished && series && *outcome.book.path && (outcome.end_signal || outcome.new_runs > 0))
         notify(&NOTES, "stopped early; the same command resumes from the runs in %s", outcome.book.path);
     privilege_begin_user_files(command->config.run.user);
     if (series && !report(command, &outcome, &error)) status = fail_with(&error, EXIT_FAILED);

@@ -91,6 +91,8 @@ static bool check_live(const tune_command *command, part_error *error) {
         return FAIL(error, ERROR_INVALID, "give a program to tune: part tune --apply -- PROGRAM");
     if (!!source->metric + !!source->progress + !!source->result_path > 1)
         return FAIL(error, ERROR_INVALID, "give only one of --metric, --progress and --result");
+    if (source->is_time && !source->metric && !source->result_path)
+        return FAIL(error, ERROR_INVALID, "--lower-is-better needs --metric or --result");
     return !source->result_key || source->result_path ||
            FAIL(error, ERROR_INVALID, "--result-key needs --result FILE");
 }
@@ -115,6 +117,8 @@ bool tune_options_parse(int argc, char **argv, tune_command *command, part_error
          .text = &config->source.result_path},
         {"result-key", "PATH", "where the score is in another program's file, such as results.0.rate",
          .text = &config->source.result_key},
+        {"lower-is-better", NULL, "the metric or result is a time, not a rate",
+         .flag = &config->source.is_time},
         OBJECTIVE_OPTIONS(objective),
         {"trials", "N", "settings that the search may try (default 10)", .integer = &config->trials, .low = 1,
          .high = 200},
@@ -139,6 +143,8 @@ bool tune_options_parse(int argc, char **argv, tune_command *command, part_error
         {"out", "FILE", "keep the trials in this CSV file (default: in " TUNE_FOLDER "/)",
          .text = &config->sweep_path},
         {"fresh", NULL, "move earlier trials aside, rather than resuming from them", .flag = &config->fresh},
+        {"retry-failed", NULL, "when resuming, run the settings that failed again",
+         .flag = &config->retry_failed},
         {"profile", "FILE", "write the profile here (default: beside the trials)",
          .text = &command->profile_path},
         {"summary", "FILE", "write the result as JSON; - is standard output", .text = &command->summary_path},

@@ -71,7 +71,8 @@ static void print_row(FILE *stream, const sweep_series *series, const series_poi
 static void print_table(FILE *stream, const sweep_series *series, const tune_objective *objective) {
     fprintf(stream, "%5s %5s %6s  %-15s %-17s %7s %7s\n", "cap", "core", "memory", "power", "throughput",
             "speed", "energy");
-    fprintf(stream, "%5s %5s %6s  %-*s%s\n", "W", "MHz", "MHz", *series->unit ? 16 : 0, "W", series->unit);
+    fprintf(stream, "%5s %5s %6s  %-15s %-17s %7s %7s\n", "W", "MHz", "MHz", "W", series->unit, "change",
+            "change");
     /* A selection sort, as tables are short and the series is not ours to reorder. */
     for (const series_point *last = NULL, *next;; last = next) {
         next = NULL;
@@ -110,6 +111,26 @@ static void print_drift(FILE *stream, const series_drift *drift) {
         fprintf(stream, "No drift with time or heat was found.\n");
 }
 
+/* Of the ratio of two estimates, as a fraction of it. */
+static double ratio_margin(estimate one, estimate other) {
+    return hypot(one.margin / one.mean, other.margin / other.mean);
+}
+
+static void print_gain(FILE *stream, const sweep_series *series, const tune_objective *objective) {
+    const series_point *best = &series->points[series->best], *reference = &series->points[series->reference];
+    series_gain gain = series_gain_of(series, best, objective);
+    double speed_margin = ratio_margin(best->throughput, reference->throughput);
+    double energy_margin = hypot(speed_margin, ratio_margin(best->power_w, reference->power_w));
+    fprintf(stream, "Against %s: %s energy%s for each unit of work, %s throughput",
+            limits_describe(reference->setting).text, format_change(-gain.energy_saved).text,
+            objective->measured_host || objective->host_w > 0 ? " of the whole machine" : "",
+            format_change(-gain.throughput_lost).text);
+    if (is_known(energy_margin))
+        fprintf(stream, " (+-%.1f and +-%.1f points)", 100 * energy_margin * (1 - gain.energy_saved),
+                100 * speed_margin * (1 - gain.throughput_lost));
+    fputs(".\n", stream);
+}
+
 void print_tune_result(FILE *stream, const sweep_series *series, const tune_objective *objective) {
     fprintf(stream, "%s on %s\n\n", series->workload, series->gpu);
     print_table(stream, series, objective);
@@ -118,12 +139,7 @@ void print_tune_result(FILE *stream, const sweep_series *series, const tune_obje
     if (!best) fprintf(stream, "\nThere is no best setting: %s.\n", series->problem);
     if (!best || series->point_count == 1) return;
     fprintf(stream, "\nBest: %s.\n", limits_describe(best->setting).text);
-    series_gain gain = series_gain_of(series, best, objective);
-    if (reference && best != reference)
-        fprintf(stream, "Against %s: %s energy%s for each unit of work, %s throughput.\n",
-                limits_describe(reference->setting).text, format_change(-gain.energy_saved).text,
-                objective->measured_host || objective->host_w > 0 ? " of the whole machine" : "",
-                format_change(-gain.throughput_lost).text);
+    if (reference && best != reference) print_gain(stream, series, objective);
     print_ties(stream, series);
     print_drift(stream, &series->drift);
 }

@@ -62,7 +62,7 @@ static bool set_environment(const child_request *request) {
 static start_failure become_program(const child_request *request) {
     if (!set_streams(request) || !set_environment(request) || !privilege_become(request->user))
         return (start_failure){EXIT_PART_FAILED, errno};
-    if (request->unattended) prctl(PR_SET_PDEATHSIG, SIGKILL); /* last, as a change of user clears it */
+
     sigprocmask(SIG_SETMASK, request->mask, NULL);
     execvp(request->words[0], request->words);
     return (start_failure){errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, errno};
@@ -89,4 +89,24 @@ pid_t child_start(const child_request *request, int *exit_status, part_error *er
     *exit_status = failure.exit_status;
     error_set_errno(error, "cannot run '%s'", request->words[0]);
     return -1;
+}
+
+pid_t child_tether(pid_t child) {
+    pid_t parent = getpid(), tether = fork();
+    if (tether != 0) return tether;
+    closefrom(0); /* the leases and the guardian's socket must end with PART */
+    setsid();
+    sigset_t wake;
+    sigemptyset(&wake);
+    sigaddset(&wake, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &wake, NULL);
+    prctl(PR_SET_NAME, "part-tether");
+    prctl(PR_SET_PDEATHSIG, SIGUSR1);
+    while (getppid() == parent) sigwaitinfo(&wake, NULL);
+    kill(-child, SIGKILL);
+    _exit(0);
+}
+
+void child_untether(pid_t tether) {
+    if (tether > 0 && kill(tether, SIGKILL) == 0) waitpid(tether, NULL, 0);
 }

@@ -20,12 +20,15 @@ typedef struct {
     const sigset_t *mask;
     const char *channel;   /* for libpart, or NULL */
     const int *output_fds; /* its standard output and error; NULL for PART's own */
-    /* It gets a session of its own and no input, so that it can be killed with its descendants; and it is
-     * killed if the thread that started it dies. */
+    /* It gets a session of its own and no input, so that it can be killed with its descendants. */
     bool unattended;
 } child_request;
 
 /* On failure returns -1, with one of the statuses above in `exit_status`. */
 pid_t child_start(const child_request *request, int *exit_status, part_error *error);
+
+/* Starts a process that kills an unattended child's process group if PART dies. Returns it, or -1. */
+pid_t child_tether(pid_t child);
+void child_untether(pid_t tether);
 
 #endif

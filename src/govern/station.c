@@ -54,6 +54,9 @@ static void post_state(gpu_station *station) {
         pthread_cond_broadcast(&station->changed);
     }
     news->applied = steward->applied;
+    news->owner_cap_w = steward->entry.owner.cap_w;
+    news->owner_ceiling_mhz = steward->entry.owner.ceiling_mhz;
+    news->reset_at_s = steward->reset_at_s;
     for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++) {
         news->controls[kind] = *gpu_control_of(station->card, kind);
         news->usable[kind] = station->writes && news->controls[kind].state != CONTROL_NO;
@@ -119,6 +122,7 @@ static void *serve(void *context) {
         if (doubt) suspended_s = clock_suspended_s();
         if (doubt && station->writes) steward_doubt(&station->steward);
         station->meter.watches_memory |= is_known(held.memory_mhz);
+        station->steward.cap_may_be_missed = is_known(held.cap_w);
         if (now_s >= due_s) sample(station, now_s);
         gpu_limits wish =
             limits_are_none(held) ? binding_wish(ladder, wanted, &station->steward.applied) : held;

@@ -23,6 +23,8 @@ typedef struct {
     card_facts facts; /* the ladder changes when a control fails */
     gpu_sample latest;
     gpu_limits applied;
+    double owner_cap_w, owner_ceiling_mhz; /* as last seen; 0 before the first write */
+    double reset_at_s;
     bool usable[LIMIT_KINDS]; /* as far as is known */
     gpu_control controls[LIMIT_KINDS];
     double energy_j;

@@ -126,8 +126,10 @@ static bool check_settings(gpu_steward *steward, double now_s) {
         give_up(steward, held, &cause, now_s);
         return false;
     }
-    if (steward->to_rewrite) return true;
+    bool was_expected = steward->to_rewrite;
     rewrite_all(steward);
+    steward->reset_at_s = now_s;
+    if (was_expected) return true;
     steward->upsets = 1 + steward->upsets * exp((steward->upset_at_s - now_s) / UPSET_MEMORY_S);
     steward->upset_at_s = now_s;
     if (steward->upsets < MAX_UPSETS) {
@@ -357,7 +359,14 @@ static void judge_effect(gpu_steward *steward, limit_kind kind, const gpu_sample
     if (kind == LIMIT_CAP)
         error_set(&cause, ERROR_UNSUPPORTED, "the card draws %.0f W under a cap of %.0f W", sample->power_w,
                   applied.value);
-    give_up(steward, kind, &cause, sample->time_s);
+    bool harmless =
+        kind == LIMIT_CAP && steward->cap_may_be_missed && sample->power_w <= steward->entry.owner.cap_w;
+    if (!harmless) {
+        give_up(steward, kind, &cause, sample->time_s);
+        return;
+    }
+    if (!steward->told_of_miss) notify(&steward->config.notes, "%s: %s", steward->card->id, cause.message);
+    steward->told_of_miss = true;
 }
 
 void steward_watch(gpu_steward *steward, const gpu_sample *sample) {

@@ -19,6 +19,9 @@ typedef struct {
     double applied_at_s;
     int writes;
     bool lost;
+    double reset_at_s; /* when its settings were last found changed; 0 if never */
+    /* The user chose the cap, so it stays even if the card cannot get down to it, while the owner's holds. */
+    bool cap_may_be_missed, told_of_miss;
 
     steward_config config;
     gpu_lease lease;

@@ -12,7 +12,7 @@
 
 static const double SETTING_ACTS_S = 0.5; /* the slowest published reaction */
 static const double SETTING_LIMIT_S = 30; /* a fragile cap comes down slowly */
-static const double KILL_AFTER_S = 2, UNKILLABLE_AFTER_S = 30;
+static const double KILL_AFTER_S = 2, UNKILLABLE_AFTER_S = 30, READINGS_LIMIT_S = 5;
 static const double FIRST_LOOK_S = 0.25, LONGEST_LOOK_S = 8;
 
 typedef struct {
@@ -22,9 +22,9 @@ typedef struct {
     throughput_reader throughput;
     line_splitter lines; /* for the last one */
     output_tap *tap;
-    pid_t child;
+    pid_t child, tether;
     siginfo_t end; /* its si_pid is 0 until the program has ended */
-    double look_at_s, look_wait_s;
+    double find_at_s, look_at_s, look_wait_s;
     running_mean cpu_mhz;
 } attempt;
 
@@ -68,13 +68,19 @@ static void read_output(attempt *run) {
     throughput_feed(&run->throughput, NULL, clock_now_s());
 }
 
-/* Both are slow on some machines, so they are done ever less often. */
-static void look_around(attempt *run, double now_s) {
+static void look_for_cards(attempt *run, double now_s) {
+    gpu_roster *roster = &run->bench->roster;
+    if (roster->settled || roster->closed || now_s < run->find_at_s) return;
+    run->find_at_s = now_s + FIRST_LOOK_S;
+    roster_adopt_used(roster, run->child);
+}
+
+/* It is slow on large machines, so it is read ever less often. */
+static void look_at_cpu(attempt *run, double now_s) {
     if (now_s < run->look_at_s) return;
     run->look_wait_s = clamp(2 * run->look_wait_s, FIRST_LOOK_S, LONGEST_LOOK_S);
     run->look_at_s = now_s + run->look_wait_s;
     mean_add(&run->cpu_mhz, host_cpu_mhz(), run->look_wait_s);
-    if (!run->bench->roster.settled) roster_adopt_used(&run->bench->roster, run->child);
 }
 
 /* The program is left a zombie, so that its number cannot pass to a stranger before its session is killed. */
@@ -90,11 +96,14 @@ static bool follow(attempt *run) {
         tick(run);
         bool ended = has_ended(run);
         double now_s = result->run.to_s = clock_now_s();
-        if (!workbench_has_set(run->bench, run->request->setting)) result->unset_until_s = now_s;
+        if (!workbench_has_set(run->bench, run->request->setting) ||
+            workbench_was_reset(run->bench, result->run.from_s))
+            result->unset_until_s = now_s;
         read_output(run);
         if (ended || workbench_is_interrupted(run->bench) || span_s(result->run) > run->request->timeout_s)
             return ended;
-        look_around(run, now_s);
+        look_for_cards(run, now_s);
+        look_at_cpu(run, now_s);
     }
 }
 
@@ -110,8 +119,10 @@ static bool await_end(attempt *run, int signal_number, double seconds) {
 static bool clear_away(attempt *run, part_error *error) {
     if (!has_ended(run)) workbench_release(run->bench);
     if (!has_ended(run)) await_end(run, SIGTERM, KILL_AFTER_S);
-    if (!await_end(run, SIGKILL, UNKILLABLE_AFTER_S))
-        return FAIL(error, ERROR_TIMED_OUT,
+    bool killed = await_end(run, SIGKILL, UNKILLABLE_AFTER_S);
+    child_untether(run->tether);
+    if (!killed)
+        return FAIL(error, ERROR_LOST,
                     "the program (process %d) cannot be killed; it may be stuck in the driver",
                     (int)run->child);
     waitpid(run->child, NULL, 0);
@@ -140,12 +151,12 @@ static void judge(attempt *run, bool ended) {
     lines_append_last(&run->lines, &result->cause);
 }
 
-static double tail_s(const workbench *bench) {
-    double averaging_s = 0;
-    for (int i = 0; i < bench->roster.count; i++)
-        if (bench->roster.entries[i].adopted)
-            averaging_s = fmax(averaging_s, workbench_averaging_s(&bench->roster.entries[i]));
-    return working_tail_s(averaging_s);
+static bool await_readings(attempt *run) {
+    double end_s = run->result->run.to_s;
+    while (!workbench_has_logged_after(run->bench, end_s) && clock_now_s() < end_s + READINGS_LIMIT_S &&
+           !workbench_is_interrupted(run->bench))
+        tick(run);
+    return !workbench_is_interrupted(run->bench);
 }
 
 static attempt_outcome run_program(attempt *run, part_error *error) {
@@ -164,6 +175,7 @@ static attempt_outcome run_program(attempt *run, part_error *error) {
     run->child = child_start(&request, &exit_status, error);
     tap_program_started(run->tap);
     if (run->child < 0) return ATTEMPT_FAILED;
+    run->tether = child_tether(run->child);
     bool ended = follow(run);
     result->cpu_load = host_cpu_load(ticks, host_cpu_ticks());
     result->cpu_mhz = mean_value(&run->cpu_mhz);
@@ -171,7 +183,7 @@ static attempt_outcome run_program(attempt *run, part_error *error) {
     judge(run, ended);
     tap_close(run->tap);
     run->tap = NULL;
-    return wait_until(run, result->run.to_s + tail_s(bench)) ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
+    return await_readings(run) ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
 }
 
 static bool skip_line(void *context, const output_line *line) {
@@ -181,7 +193,7 @@ static bool skip_line(void *context, const output_line *line) {
 
 attempt_outcome attempt_run(workbench *bench, const attempt_request *request, attempt_result *result,
                             part_error *error) {
-    *result = (attempt_result){.throughput = {UNKNOWN, "", {UNKNOWN, UNKNOWN}}, .unset_until_s = -INFINITY};
+    *result = (attempt_result){.throughput.rate = UNKNOWN, .unset_until_s = -INFINITY, .started_s = UNKNOWN};
     attempt run = {.bench = bench, .request = request, .result = result, .lines.taker.take = skip_line};
     attempt_outcome outcome = apply_setting(&run, error);
     if (outcome != ATTEMPT_DONE) return outcome;

@@ -11,8 +11,9 @@
 typedef struct {
     gpu_limits setting;
     const throughput_source *source;
-    double timeout_s; /* may be INFINITY */
-    FILE *log;        /* for the program's output, or NULL */
+    double timeout_s;       /* may be INFINITY */
+    double default_power_w; /* of all the cards, at the default settings; may be UNKNOWN */
+    FILE *log;              /* for the program's output, or NULL */
     void (*on_tick)(void *context);
     void *context;
 } attempt_request;
@@ -28,7 +29,7 @@ typedef struct {
     trial_status status;
     part_error cause; /* of any status but TRIAL_OK */
     time_span run;
-    double started_s;     /* since 1970 */
+    double started_s;     /* since 1970; UNKNOWN if it never started */
     double unset_until_s; /* the last time in the run that a card did not have the setting */
     throughput_figure throughput;
     double cpu_load, cpu_mhz;

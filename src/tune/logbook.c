@@ -13,31 +13,51 @@ static void digest(uLong *sum, const char *text) {
     *sum = crc32(*sum, (const Bytef *)text, (uInt)strlen(text) + 1);
 }
 
-static void digest_program(uLong *sum, char *const *words) {
-    char path[PATH_MAX], facts[64] = "";
-    struct stat status;
-    if (child_find(words[0], path) && stat(path, &status) == 0)
-        TEXT_FORMAT(facts, "%lld %lld", (long long)status.st_size, (long long)status.st_mtime);
-    digest(sum, facts);
-    digest(sum, getcwd(path, sizeof path));
-    for (; *words; words++) digest(sum, *words);
+/* Other files among the arguments may be ones that the program writes. */
+static bool is_program(const char *path, const struct stat *status) {
+    static const char *const SCRIPTS[] = {".py", ".sh", ".jl", ".R", ".js", ".pl", ".rb", ".lua"};
+    const char *extension = strrchr(path, '.');
+    return S_ISREG(status->st_mode) &&
+           (extension ? text_find(extension, SCRIPTS, COUNT_OF(SCRIPTS)) >= 0 : status->st_mode & S_IXUSR);
 }
 
-/* A card that sleeps has only its address, so nothing else that is usual about one may count. */
+static void digest_file(uLong *sum, const struct stat *status) {
+    char facts[64];
+    TEXT_FORMAT(facts, "%lld %lld", (long long)status->st_size, (long long)status->st_mtime);
+    digest(sum, facts);
+}
+
+static void digest_program(uLong *sum, char *const *words) {
+    char path[PATH_MAX];
+    struct stat status;
+    digest(sum, getcwd(path, sizeof path));
+    if (child_find(words[0], path) && stat(path, &status) == 0) digest_file(sum, &status);
+    for (; *words; words++) {
+        digest(sum, *words);
+        if (stat(*words, &status) == 0 && is_program(*words, &status)) digest_file(sum, &status);
+    }
+}
+
 static void digest_card(uLong *sum, const gpu *card) {
-    char owners_cap[32] = "";
-    if (fabs(card->found.cap_w - card->cap_default_w) > 1) TEXT_FORMAT(owners_cap, "%.0f", card->found.cap_w);
-    digest(sum, card->pci_address);
-    digest(sum, owners_cap);
+    char owners_limits[64];
+    TEXT_FORMAT(owners_limits, "%.0f %.0f", known_or(card->found.cap_w, 0),
+                known_or(card->found.ceiling_mhz, 0));
+    digest(sum, card->id);
+    digest(sum, owners_limits);
 }
 
 uint32_t logbook_recipe(const gpu_roster *roster, const throughput_source *source, const host_facts *host) {
     uLong sum = 0;
     digest_program(&sum, roster->config->program);
-    const char *const texts[] = {source->metric, source->progress, source->result_path, source->result_key,
+    const char *const texts[] = {source->metric,
+                                 source->progress,
+                                 source->result_path,
+                                 source->result_key,
+                                 source->is_time ? "time" : "",
                                  host->name};
     for (int i = 0; i < COUNT_OF(texts); i++) digest(&sum, texts[i]);
-    for (int i = 0; i < roster->count; i++) digest_card(&sum, roster->entries[i].station->card);
+    for (int i = 0; i < roster->count; i++)
+        if (roster->entries[i].adopted) digest_card(&sum, roster->entries[i].station->card);
     return (uint32_t)sum;
 }
 
@@ -83,16 +103,22 @@ static bool judge(tune_logbook *book, part_error *error) {
     return true;
 }
 
+static bool is_wanted(const tune_logbook *book, const sweep_row *row) {
+    for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
+        if (is_known(limit_of(row->setting, kind)) && !book->varies[kind]) return false;
+    return row->status == TRIAL_OK || !book->retries;
+}
+
 static bool visit_row(void *context, const sweep_row *row, part_error *error) {
     tune_logbook *book = context;
     if (strcmp(row->workload, book->workload) != 0 || strcmp(row->gpu, book->gpu) != 0 ||
         strcmp(row->host, book->host) != 0)
         return true;
-    if (strcmp(row->recipe, book->recipe) == 0) return take_row(book, row, error);
+    if (strcmp(row->recipe, book->recipe) == 0) return !is_wanted(book, row) || take_row(book, row, error);
     return FAIL(
         error, ERROR_INVALID,
-        "this trial of '%s' is of another command, program file or set of cards; give another --out or "
-        "--workload, or begin again with --fresh",
+        "this trial of '%s' is of another command or program file, or the cards or their limits differ; "
+        "give another --out or --workload, or begin again with --fresh",
         book->workload);
 }
 

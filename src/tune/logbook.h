@@ -9,8 +9,8 @@
 
 #include <stdint.h>
 
-/* Equal for runs whose trials may be pooled: the same command, program file, folder, source of throughput,
- * cards, owner's caps and host. */
+/* Equal for runs whose trials may be pooled: the same command, programs and scripts, folder, source of
+ * throughput and host, and the same cards in use under the same limits of their owner's. */
 uint32_t logbook_recipe(const gpu_roster *roster, const throughput_source *source, const host_facts *host);
 
 typedef struct {
@@ -18,6 +18,8 @@ typedef struct {
     char workload[128], recipe[16];
     sweep_writer writer;
     bool writing;
+    bool varies[LIMIT_KINDS]; /* earlier trials that set another control are passed over */
+    bool retries;             /* and so are earlier failures */
     series_set *set;
     const sweep_series *series; /* NULL before the first trial */
     int row_count;
@@ -26,8 +28,8 @@ typedef struct {
     const char *gpu, *host; /* of the rows that are this sweep's */
 } tune_logbook;
 
-/* Takes a logbook with its path, workload and recipe filled in, and locks the file. If `fresh`, one that
- * exists is first moved aside, and `notes` hears where. Close it even on failure. */
+/* Takes a logbook with its path, workload, recipe and what to pass over filled in, and locks the file. If
+ * `fresh`, one that exists is first moved aside, and `notes` hears where. Close it even on failure. */
 bool logbook_open(tune_logbook *book, const tune_objective *objective, bool fresh, const notifier *notes,
                   part_error *error);
 /* Takes up the trials that the file has for this model of card and host. Fails if they are another command's.

@@ -4,6 +4,7 @@
 
 /* Some cards run a little above their ceiling, and any cap is overshot for moments. */
 static const double CLOCK_TOLERANCE = 1.05, CLOCK_SLACK_MHZ = 30, CAP_TOLERANCE = 1.1, CAP_SLACK_W = 5;
+static const double SOME_EFFECT = 0.95; /* of the power at the default settings */
 static const double SETTING_GRACE_S =
     0.5; /* a card that slept gets its setting only once the work wakes it */
 
@@ -92,11 +93,13 @@ static void check_power(const card_record *record, double power_w, time_span wor
 static time_span measure_cards(const card_record *records, int count, const attempt_request *request,
                                attempt_result *result, run_figures *figures) {
     time_span busy = find_working(records, count, result->run, &figures->looked_idle);
+    throughput_narrow(&result->throughput, busy);
     time_span working = is_known(result->throughput.counted.from_s) ? result->throughput.counted : busy;
     running_mean core = {0}, memory = {0}, temperature = {0};
     figures->working_s = span_s(working);
     figures->power_w = count > 0 ? 0 : UNKNOWN;
-    if (result->unset_until_s > busy.from_s + SETTING_GRACE_S) {
+    bool was_set = result->unset_until_s <= busy.from_s + SETTING_GRACE_S;
+    if (!was_set) {
         result->status = TRIAL_NOT_SET;
         error_set(&result->cause, ERROR_UNSUPPORTED, "the card did not keep the setting");
     }
@@ -104,8 +107,11 @@ static time_span measure_cards(const card_record *records, int count, const atte
         double power_w = power_of(&record->log, working, throughput_is_run_time(request->source));
         gpu_sample means = mean_readings(record->points, busy);
         check_power(record, power_w, working, result);
-        check_effect(record->entry->station->card, request->setting,
-                     (gpu_limits){power_w, means.core_mhz, means.memory_mhz}, result, figures);
+        /* A cap may work and yet be lower than the card can go. */
+        double unmoved_w = power_w < SOME_EFFECT * request->default_power_w / count ? UNKNOWN : power_w;
+        if (was_set)
+            check_effect(record->entry->station->card, request->setting,
+                         (gpu_limits){unmoved_w, means.core_mhz, means.memory_mhz}, result, figures);
         figures->power_w += power_w;
         mean_add(&core, means.core_mhz, 1);
         mean_add(&memory, means.memory_mhz, 1);
@@ -119,7 +125,7 @@ static time_span measure_cards(const card_record *records, int count, const atte
 
 bool measure_run(const workbench *bench, const attempt_request *request, attempt_result *result,
                  run_figures *figures, part_error *error) {
-    *figures = (run_figures){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, false, LIMIT_KINDS};
+    *figures = run_figures_unknown();
     if (result->status != TRIAL_OK) return true;
     card_record records[GPU_LIST_MAX];
     int count = 0;

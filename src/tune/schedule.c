@@ -16,8 +16,9 @@ static int point_count(const schedule_request *request) {
     return request->series ? request->series->point_count : 0;
 }
 
-static bool is_unstable(const series_point *point) {
-    return point->failure != TRIAL_OK && point->failure != TRIAL_NOT_SET;
+/* A setting that the card did not keep gets one more chance. */
+static bool is_given_up(const series_point *point) {
+    return point->failures > (point->failure == TRIAL_NOT_SET);
 }
 
 static const series_point *find_point(const schedule_request *request, gpu_limits setting) {
@@ -43,7 +44,7 @@ static uint64_t draw(uint64_t seed, int round, gpu_limits setting) {
 
 static void consider(round_pick *pick, gpu_limits setting, const series_point *point) {
     int runs = point ? point->runs : 0;
-    if ((point && is_unstable(point)) || runs >= pick->request->repeats) return;
+    if ((point && is_given_up(point)) || runs >= pick->request->repeats) return;
     pick->step->runs_left += pick->request->repeats - runs;
     uint64_t place = draw(pick->request->seed, runs, setting);
     if (runs > pick->fewest_runs || (runs == pick->fewest_runs && place > pick->lowest_draw)) return;
@@ -52,7 +53,6 @@ static void consider(round_pick *pick, gpu_limits setting, const series_point *p
     pick->step->next = setting;
 }
 
-/* A cap applies to each card, so the search is told of one card's share of the power. */
 static bool ask_search(const schedule_request *request, int *next, int *tried, part_error *error) {
     search_trial *trials = calloc((size_t)point_count(request) + 1, sizeof *trials);
     if (!trials) return FAIL_MEMORY(error);
@@ -60,21 +60,21 @@ static bool ask_search(const schedule_request *request, int *next, int *tried, p
     for (int i = 0; i < point_count(request); i++) {
         const series_point *point = &request->series->points[i];
         if (!may_be_set(request->space, point->setting)) continue;
-        if (is_unstable(point))
+        if (is_given_up(point))
             trials[(*tried)++] = (search_trial){point->setting, true, UNKNOWN, UNKNOWN, UNKNOWN};
         else if (point->runs > 0)
-            trials[(*tried)++] =
-                (search_trial){point->setting, false, point->power_w.mean / request->card_count,
-                               point->throughput.mean, point->host_w / request->card_count};
+            trials[(*tried)++] = (search_trial){point->setting, false, point->power_w.mean,
+                                                point->throughput.mean, point->host_w};
     }
     search_request search = {.candidates = request->space->settings.items,
                              .candidate_count = (int)request->space->settings.count,
                              .top = request->space->top,
                              .objective = request->objective,
+                             .card_count = request->card_count,
                              .budget = request->trials,
                              .trials = trials,
                              .trial_count = *tried};
-    search.objective.host_w /= request->card_count;
+
     bool chosen = search_next(&search, next, error);
     free(trials);
     return chosen;

@@ -31,8 +31,9 @@ static bool list_given(const tune_axis *axis, const gpu *card, limit_kind kind, 
         double value = axis->is_percent[i] ? round(axis->values[i] * whole / 100) : axis->values[i];
         if (value < low || value > top)
             return FAIL(error, ERROR_INVALID,
-                        "a %s of %g %s is outside what PART may set on this card: %g to %g %s",
-                        limit_name(kind), value, unit, low, top, unit);
+                        "a %s of %g %s%s is outside what PART may set on this card: %g to %g %s%s",
+                        limit_name(kind), value, unit, axis->is_percent[i] ? " (from a percentage)" : "", low,
+                        top, unit, top < whole ? ", its owner's cap" : "");
         add_value(list, fit(card, kind, value), top);
     }
     return true;

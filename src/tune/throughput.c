@@ -5,7 +5,7 @@
 
 #include <glob.h>
 
-static const double SHORTEST_COUNT_S = 0.2;
+static const double SHORTEST_COUNT_S = 0.2, MARK_LAG_S = 0.2;
 
 static double changed_s(const struct stat *status) {
     return (double)status->st_mtim.tv_sec + 1e-9 * (double)status->st_mtim.tv_nsec;
@@ -43,6 +43,33 @@ void throughput_close(throughput_reader *reader) {
     if (reader->progress) progress_close(reader->progress);
 }
 
+static void log_mark(mark_log *log, progress_mark mark) {
+    if (log->count > 1 &&
+        log->marks[log->count - 1].time_s < log->marks[log->count - 2].time_s + log->spacing_s)
+        log->count--;
+    if (log->count == MARK_LOG_ROOM) {
+        log->count /= 2;
+        for (int i = 1; i < log->count; i++) log->marks[i] = log->marks[i + i];
+        log->spacing_s = (mark.time_s - log->marks[0].time_s) / log->count;
+    }
+    log->marks[log->count++] = mark;
+}
+
+static void count_between(throughput_figure *figure, const progress_mark *first, const progress_mark *last) {
+    figure->counted = (time_span){first->time_s, last->time_s};
+    figure->rate = (last->work - first->work) / span_s(figure->counted);
+}
+
+void throughput_narrow(throughput_figure *figure, time_span working) {
+    const progress_mark *marks = figure->log.marks;
+    int first = 0, last = figure->log.count - 1;
+    while (first < last && marks[first].time_s < working.from_s) first++;
+    while (first < last && marks[last].time_s > working.to_s + MARK_LAG_S) last--;
+    if (first < last && marks[last].work > marks[first].work &&
+        marks[last].time_s - marks[first].time_s > span_s(working) / 2)
+        count_between(figure, &marks[first], &marks[last]);
+}
+
 void throughput_feed(throughput_reader *reader, const output_chunk *chunk, double now_s) {
     if (reader->metric && chunk) metric_feed(reader->metric, chunk);
     if (!reader->progress) return;
@@ -50,18 +77,16 @@ void throughput_feed(throughput_reader *reader, const output_chunk *chunk, doubl
         progress_feed(reader->progress, chunk);
     else
         progress_flush(reader->progress, now_s);
-    while (progress_next(reader->progress, &reader->last))
-        if (reader->marks++ == 0) reader->first = reader->last;
+    for (progress_mark mark; progress_next(reader->progress, &mark);) log_mark(&reader->log, mark);
 }
 
 static bool finish_progress(throughput_reader *reader, throughput_figure *figure, part_error *error) {
     throughput_feed(reader, NULL, INFINITY);
     if (!progress_check_seen(reader->progress, error)) return false;
-    double work = reader->last.work - reader->first.work;
-    figure->counted = (time_span){reader->first.time_s, reader->last.time_s};
-    figure->rate = work / span_s(figure->counted);
+    figure->log = reader->log;
+    count_between(figure, &reader->log.marks[0], &reader->log.marks[reader->log.count - 1]);
     TEXT_FORMAT(figure->unit, "%s/s", progress_unit(reader->progress));
-    return (work > 0 && span_s(figure->counted) >= SHORTEST_COUNT_S) ||
+    return (figure->rate > 0 && span_s(figure->counted) >= SHORTEST_COUNT_S) ||
            FAIL(error, ERROR_INVALID,
                 "the progress came all at once, so it gives no rate; make the program run longer, or flush "
                 "its output");
@@ -83,15 +108,17 @@ static bool finish_result(const throughput_reader *reader, throughput_figure *fi
 
 bool throughput_finish(throughput_reader *reader, time_span run, throughput_figure *figure,
                        part_error *error) {
-    *figure = (throughput_figure){UNKNOWN, "", {UNKNOWN, UNKNOWN}};
-    if (reader->metric) return metric_finish(reader->metric, &figure->rate, error);
+    *figure = (throughput_figure){.rate = UNKNOWN, .counted = {UNKNOWN, UNKNOWN}};
     if (reader->progress) return finish_progress(reader, figure, error);
     if (throughput_is_run_time(reader->source)) {
-        *figure = (throughput_figure){1 / span_s(run), "runs/s", run};
+        *figure = (throughput_figure){.rate = 1 / span_s(run), .unit = "runs/s", .counted = run};
         return true;
     }
     privilege_begin_user_files(reader->user);
-    bool read = finish_result(reader, figure, error);
+    bool read = reader->metric ? metric_finish(reader->metric, &figure->rate, error)
+                               : finish_result(reader, figure, error);
     privilege_end_user_files(reader->user);
+    if (reader->source->is_time)
+        *figure = (throughput_figure){.rate = 1 / figure->rate, .unit = "1/time", .counted = figure->counted};
     return read;
 }

@@ -26,7 +26,7 @@ typedef struct {
     double timeout_s; /* UNKNOWN to go by the run time at the default settings */
     const char *workload;
     const char *sweep_path; /* NULL for one named after the workload and its recipe, in TUNE_FOLDER */
-    bool fresh;
+    bool fresh, retry_failed;
     FILE *log; /* or NULL */
 
     void (*on_progress)(const tune_progress *progress); /* many times a second */

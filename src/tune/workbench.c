@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { TICK_MS = 35 };
-static const double SLEPT_S = 0.35;
+static const double SLEPT_S = 0.35, CAP_ROUNDING_W = 1, CLOCK_ROUNDING_MHZ = 30;
 
 bool workbench_open(workbench *bench, const run_config *config, part_error *error) {
     bench->config = config;
@@ -75,13 +75,28 @@ static void hear_guardian(workbench *bench) {
         custody_hear_guardian(&bench->roster, &bench->guardian, &bench->fault) == GUARDIAN_RESTORED;
 }
 
+static bool has_moved(double found, double now, double tolerance) {
+    return now > 0 && fabs(now - found) > tolerance;
+}
+
+static void check_card(workbench *bench, const roster_entry *entry) {
+    const gpu *card = entry->station->card;
+    if (entry->news.lost) error_set(&bench->fault, ERROR_LOST, "%s has failed", card->id);
+    if (has_moved(card->found.cap_w, entry->news.owner_cap_w, CAP_ROUNDING_W) ||
+        has_moved(card->found.ceiling_mhz, entry->news.owner_ceiling_mhz, CLOCK_ROUNDING_MHZ))
+        error_set(&bench->fault, ERROR_BUSY,
+                  "someone changed the cap or clocks of %s, so further trials could not be compared with the "
+                  "earlier ones",
+                  card->id);
+}
+
 static void log_cards(workbench *bench, double now_s) {
     roster_adopt_settled(&bench->roster);
     roster_collect(&bench->roster, now_s);
     for (int i = 0; i < bench->roster.count; i++) {
         const roster_entry *entry = &bench->roster.entries[i];
         if (!entry->adopted) continue;
-        if (entry->news.lost) error_set(&bench->fault, ERROR_LOST, "%s has failed", entry->station->card->id);
+        check_card(bench, entry);
         for (int point = 0; point < entry->news.report_count; point++)
             if (!ARRAY_PUSH(bench->points[i], entry->news.points[point])) (void)FAIL_MEMORY(&bench->fault);
     }
@@ -143,6 +158,25 @@ bool workbench_has_set(const workbench *bench, gpu_limits setting) {
             return false;
     }
     return true;
+}
+
+bool workbench_was_reset(const workbench *bench, double since_s) {
+    for (int i = 0; i < bench->roster.count; i++)
+        if (bench->roster.entries[i].adopted && bench->roster.entries[i].news.reset_at_s > since_s)
+            return true;
+    return false;
+}
+
+bool workbench_has_logged_after(const workbench *bench, double end_s) {
+    for (int i = 0; i < bench->roster.count; i++) {
+        const roster_entry *entry = &bench->roster.entries[i];
+        const point_log *log = &bench->points[i];
+        if (!entry->adopted) continue;
+        double wanted_s = end_s + working_tail_s(workbench_averaging_s(entry));
+        if (log->count == 0 || log->items[log->count - 1].fresh.time_s < wanted_s) return false;
+    }
+    size_t count = bench->host_energy.count;
+    return count == 0 || bench->host_energy.items[count - 1].time_s >= end_s + working_tail_s(0);
 }
 
 double workbench_averaging_s(const roster_entry *entry) {

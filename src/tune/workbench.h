@@ -51,6 +51,9 @@ const gpu *workbench_card(const workbench *bench);
 const char *workbench_refusal(const workbench *bench, limit_kind kind);
 /* Whether each card that is awake has the setting. */
 bool workbench_has_set(const workbench *bench, gpu_limits setting);
+bool workbench_was_reset(const workbench *bench, double since_s);
+/* Whether the logs have every reading that a run which ended then can have moved. */
+bool workbench_has_logged_after(const workbench *bench, double end_s);
 /* How long the power readings of an entry's card are averaged over; 0 for a card that counts its energy. */
 double workbench_averaging_s(const roster_entry *entry);
 

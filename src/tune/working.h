@@ -31,7 +31,8 @@ double working_tail_s(double averaging_s);
 /* The shortest span whose power can be told. */
 double working_shortest_s(double averaging_s);
 
-/* From the first work to the last, within the run. False, with the whole run, if the card looked idle. */
+/* From the first work to the last, or the one stretch that has most of it. False, with the whole run, if the
+ * card looked idle. */
 bool working_find(const energy_log *log, time_span run, time_span *working);
 /* From readings that lie wholly within the span. UNKNOWN if it is too short. */
 double working_power_w(const energy_log *log, time_span working);

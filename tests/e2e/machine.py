@@ -253,7 +253,7 @@ class MachineTest(unittest.TestCase):
     def wait_for(self, condition, what, seconds=20):
         deadline = time.monotonic() + seconds
         while not condition():
-            self.assertLess(time.monotonic(), deadline, f"waited in vain for {what}\n{self.output()}")
+            self.assertLess(time.monotonic(), deadline, f"waited in vain for {what}\n{self.output()[-2000:]}")
             time.sleep(0.01)
 
     def wait_for_frames(self, count):

@@ -6,7 +6,7 @@ import threading
 import time
 from pathlib import Path
 
-from machine import JOB, RDNA3, main, write_tree
+from machine import AUTO, JOB, RDNA3, main, write_tree
 from tuning import METRIC, ONCE, WORK, TuningTest, busy_w, shell, steps_per_s
 
 
@@ -92,6 +92,15 @@ class Sweeps(TuningTest):
         self.assertEqual(summary["best"]["core_mhz"], 1800)
         self.assertRegex(self.result.stdout, r"1365 .* too slow")
 
+    def test_a_metric_that_is_a_time_is_pointed_out_and_can_be_declared(self):
+        self.add()
+        script = f"$JOB 0 -- {WORK} | awk '/rate/ {{ print \"took\", 100 / $2 }}'"
+        words = ("--apply", "--core-clocks", 1200, *ONCE, "--metric", "took (.*)", "--", *shell(script))
+        self.tune(*words)
+        self.assertIn("without --lower-is-better", self.result.stderr)
+        slower = self.tune("--lower-is-better", *words)["trials"][1]
+        self.assert_near(slower["throughput"], steps_per_s(self.cards[0], 1200) / 100, 0.01)
+
     def test_the_rest_of_the_machine_moves_the_best_up(self):
         self.add()
         words = ("--apply", "--core-clocks", "1365", *ONCE, *METRIC, "--", *shell(f"exec $JOB 0 -- {WORK}"))
@@ -115,9 +124,15 @@ class Sweeps(TuningTest):
             {"p.json": json.dumps(profile | {"power_limit_w": 280, "core_mhz": 1550, "mem_mhz": 772})},
         )
         process = self.launch("run", "--apply", "--profile", "p.json", "--", JOB, 0, "--", "9000:10")
-        self.wait_for(
-            lambda: (card.cap_w, card.ceiling_mhz, card.memory_ceiling_mhz) == (280, 1550, 772), "all three"
-        )
+
+        def holds_all():
+            return (card.cap_w, card.ceiling_mhz, card.memory_ceiling_mhz) == (280, 1550, 772)
+
+        self.wait_for(holds_all, "all three")
+        for _ in range(2):  # as after a reset, whichever check sees it first
+            card.level, card.cap_w, card.memory_ceiling_mhz = AUTO, 300, 0
+            card.ceiling_mhz = card.staged_mhz = 1950
+            self.wait_for(holds_all, "all three again")
         process.kill()
         self.wait_for_restore()
 
@@ -148,6 +163,13 @@ class Measuring(TuningTest):
         trial = self.measure("--progress", r"step (\d+)", "--", JOB, 0, "--", "pause:1", "200:10")
         self.assert_near(trial["throughput"], 100, 0.1)
         self.assert_near(trial["power_w"], 290, 0.05)
+
+    def test_progress_before_the_card_works_is_left_out(self):
+        self.add()
+        script = "for i in 1000 2000 3000 4000 5000; do echo step $i; sleep 0.3; done; $JOB 0 -- 200:10"
+        self.assert_near(
+            self.measure("--progress", r"step (\d+)", "--", *shell(script))["throughput"], 100, 0.1
+        )
 
     def test_run_time_counts_the_energy_of_the_whole_run(self):
         self.add()

@@ -7,12 +7,14 @@ from pathlib import Path
 from machine import GPU_IS_LOST, JOB, NO_PERMISSION, NOT_SUPPORTED, main, write_tree
 from tuning import METRIC, ONCE, WORK, TuningTest, shell
 
-PLAIN = shell(f"echo $$ >pid; exec $JOB 0 -- {WORK}")
+PLAIN = shell(f"[ -e broken ] && exit 9; $JOB 0 -- {WORK} $(cat more 2>/dev/null) & echo $! >pid; wait")
 
 
 def is_running(pid):
-    path = Path(f"/proc/{pid}/stat")
-    return path.exists() and path.read_text().rsplit(") ", 1)[1][0] != "Z"
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"
+    except OSError:
+        return False
 
 
 class FailedRuns(TuningTest):
@@ -49,6 +51,32 @@ class FailedRuns(TuningTest):
         self.assertIn("# core 1350 MHz\nno figure", (self.folder / "log").read_text())
         self.assertFalse(is_running((self.folder / "pid").read_text().strip()))
 
+    def test_a_program_that_stops_working_ends_the_sweep_and_can_be_retried(self):
+        self.add()
+        write_tree(self.folder, {"job.sh": f"[ -e down ] && exit 1; touch $1; exec {JOB} 0 -- {WORK}"})
+        words = (
+            "--apply",
+            "--caps",
+            "250,200,150",
+            *ONCE,
+            *METRIC,
+            "--",
+            "sh",
+            "-c",
+            '. "$0" ',
+            "./job.sh",
+            "down",
+        )
+        stopped = self.part("tune", *words)
+        self.assertEqual((stopped.returncode, len(self.rows())), (1, 3), stopped.stderr)
+        self.assertIn("now fails at the default settings", stopped.stderr)
+        (self.folder / "down").unlink()
+        (self.folder / "down").symlink_to("nowhere/down")  # which touch cannot create
+        summary = self.tune("--retry-failed", *words)
+        self.assertEqual([trial["status"] for trial in summary["trials"]], ["ok"] * 4)
+        write_tree(self.folder, {"job.sh": "exit 7"})
+        self.assert_refused(self.part("tune", *words), 2, "status 7")  # an edited script is not resumed
+
     def test_a_first_run_that_fails_is_bad_input_and_leaves_no_sweep(self):
         self.add()
         write_tree(
@@ -78,8 +106,14 @@ class Interruptions(TuningTest):
     WORDS = ("--apply", "--caps", "200", "--core-clocks", "1500", "--out", "sweep.csv", *ONCE, *METRIC)
 
     def start_tuning(self, runs):
-        process = self.launch("tune", *self.WORDS, "--", *PLAIN)
+        """Returns during that run, which lasts until something ends it."""
+        self.cards[0].process = 0
+        more = self.folder / "more"
+        process = self.launch("tune", *self.WORDS, "--timeout", 100, "--", *PLAIN)
+        self.wait_for(lambda: len(self.runs()) == runs - 1 and self.cards[0].process, "the run before")
+        more.write_text("pause:100")
         self.wait_for(lambda: len(self.runs()) == runs and self.cards[0].process, f"run {runs}")
+        more.unlink()
         return process
 
     def test_settings_come_back_and_the_same_command_resumes(self):
@@ -94,12 +128,18 @@ class Interruptions(TuningTest):
                 lambda: not is_running((self.folder / "pid").read_text().strip()), "the program's end"
             )
             self.assertEqual(len(self.rows("sweep.csv")), kept)
-            card.process = 0
+        card.process = 0
         self.assertIn("the same command resumes", self.output())
         with open(self.folder / "sweep.csv", "a") as sweep:
             sweep.write("Stand-in 0,sh,200,15")
+        (self.folder / "broken").touch()
+        failed = self.part("tune", *self.WORDS, "--", *PLAIN)
+        self.assertEqual((failed.returncode, len(self.rows("sweep.csv"))), (2, 2), failed.stderr)
+        (self.folder / "broken").unlink()
         summary = self.tune(*self.WORDS, "--", *PLAIN)
-        self.assertEqual((summary["resumed_runs"], len(summary["trials"]), len(self.runs())), (2, 4, 6))
+        self.assertEqual((summary["resumed_runs"], len(summary["trials"]), len(self.runs())), (2, 4, 8))
+        narrow = self.tune("--apply", "--caps", 200, "--out", "sweep.csv", *ONCE, *METRIC, "--", *PLAIN)
+        self.assertEqual([trial["core_mhz"] for trial in narrow["trials"]], [None, None])
         self.assertEqual(len(self.rows("sweep.csv")), 4)
 
         before = (self.folder / "sweep.csv").read_text()
@@ -118,6 +158,7 @@ class Interruptions(TuningTest):
             process.send_signal(number)
             os.waitpid(process.pid, os.WUNTRACED)
             self.wait_for_restore()
+            (self.folder / "more").write_text("pause:100")
             process.send_signal(signal.SIGCONT)
             self.wait_for(lambda runs=runs: len(self.runs()) == runs, "the run's repeat")
             self.assertTrue(card.changed())
@@ -130,11 +171,21 @@ class Interruptions(TuningTest):
         card = self.add()
         process = self.start_tuning(2)
         card.read_error = GPU_IS_LOST
-        self.wait_for(lambda: "has failed" in self.output(), "the failure")
-        card.read_error = 0
         self.assertEqual(process.wait(20), 1)
-        self.wait_for_restore()
-        self.assertEqual([row["status"] for row in self.rows("sweep.csv")], ["ok"])
+        self.assertIn("has failed", self.output())
+        self.wait_for(lambda: not self.guardians(process), "the guardian's exit")
+        card.read_error = 0
+        self.assertEqual(self.part("restore").returncode, 0)
+        self.assert_restored()
+        self.assertEqual([row["status"] for row in self.rows("sweep.csv")], ["ok", "crashed"])
+
+    def test_a_new_cap_from_the_owner_ends_the_sweep_and_stays(self):
+        card = self.add()
+        process = self.start_tuning(2)
+        card.cap_w = 180
+        self.assertEqual(process.wait(20), 1)
+        self.assertIn("someone changed the cap", self.output())
+        self.assertEqual((card.cap_w, card.ceiling_mhz, len(self.rows("sweep.csv"))), (180, 0, 1))
 
 
 class Cards(TuningTest):
@@ -146,11 +197,22 @@ class Cards(TuningTest):
         self.assertLess(summary["best"]["power_limit_w"], 290)
         self.assertFalse(any(trial["unstable"] for trial in summary["trials"]))
 
+    def test_a_cap_that_is_lower_than_the_card_can_go_is_still_measured(self):
+        self.add(cap_floor_mhz=1200)
+        summary = self.tune("--apply", "--caps", 100, *ONCE, *METRIC, "--", JOB, 0, "--", "260:10")
+        self.assertEqual([trial["status"] for trial in summary["trials"]], ["ok", "ok"])
+        self.assertRegex(self.result.stderr, r"draws 14\d W under a cap of 100 W")
+
+    def test_work_that_begins_late_is_found_among_several_cards(self):
+        self.add(), self.add()
+        summary = self.tune(*ONCE, *METRIC, "--", *shell(f"sleep 2.2; $JOB 1 -- {WORK}"))
+        self.assertEqual(summary["gpu"], "Stand-in 1")
+
     def test_what_a_card_cannot_do_is_refused_before_any_run(self):
         card = self.add()
         for words, status, phrase in [
             (("--caps", "150,50"), 2, "50 W is outside what PART may set on this card: 100 to 300 W"),
-            (("--core-clocks", "120%"), 2, "2340 MHz is outside"),
+            (("--core-clocks", "120%"), 2, "2340 MHz (from a percentage) is outside"),
             (("--sweep", "memory"), 1, "no lower memory clock"),
             (("--whole-machine",), 1, "--host-watts"),
         ]:

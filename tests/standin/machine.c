@@ -52,7 +52,7 @@ static double settled_mhz(const standin_card *card) {
         mhz += card->ceiling_mhz;
     else if (card->ceiling_mhz > 0 && !card->ignores_lock)
         mhz = fmin(mhz, fmax(card->ceiling_mhz, card->boost_mhz));
-    while (!card->ignores_cap && card->cap_w > 0 && mhz > 300 &&
+    while (!card->ignores_cap && card->cap_w > 0 && mhz > fmax(300, card->cap_floor_mhz) &&
            card->idle_w + busy_w_at(card, mhz) > card->cap_w)
         mhz -= 15;
     return mhz;

@@ -16,7 +16,7 @@ typedef struct {
     double cap_min_w, cap_max_w, cap_default_w;
     double cap_w, ceiling_mhz, boost_mhz, level, mask_top, undervolt_mv;
     double staged_mhz, level_mhz[8], level_mv[8], staged_level_mhz[8], staged_level_mv[8];
-    double memory_top_mhz, memory_w, memory_ceiling_mhz, memory_error;
+    double cap_floor_mhz, memory_top_mhz, memory_w, memory_ceiling_mhz, memory_error;
     double earlier_mhz, changed_s;
     double lock_error, undo_error, cap_error, read_error, energy_error, power_error, block_s;
     double ignores_cap, ignores_lock, counter_scale, mig, process, foreign_utilization;

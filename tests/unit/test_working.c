@@ -56,8 +56,7 @@ static energy_log record(const scenario *test, uint64_t seed, energy_sample *sam
                 (totals.utilization - totals_at(test, read_s - test->utilization_s).utilization) /
                 test->utilization_s;
         samples[count++] = sample;
-    } while (samples[count - 1].time_s + WORKING_SAMPLE_PERIOD_S <
-             run_of(test).to_s + working_tail_s(test->averaging_s));
+    } while (samples[count - 1].time_s < run_of(test).to_s + working_tail_s(test->averaging_s));
     return (energy_log){samples, count, test->averaging_s};
 }
 
@@ -109,6 +108,15 @@ static void gaps_within_the_work_count(void **state) {
     assert_true(worst_error(&test, (200 + IDLE_W) / 2, false) < 0.03);
 }
 
+static void a_warm_up_before_a_long_pause_is_left_out(void **state) {
+    (void)state;
+    for (int tells = 0; tells < 3; tells++) {
+        scenario test = {
+            {{0.4, 280, 1}, {4, IDLE_W, 0}, {4, 250, 1}, {3, IDLE_W, 0}, {0.2, 280, 1}}, 0.1, 0, tells * 0.3};
+        assert_true(worst_error(&test, 250, false) < 0.015);
+    }
+}
+
 static void a_brief_burst_does_not_hide_gentler_work(void **state) {
     (void)state;
     scenario test = {{{0.5, 400, 1}, {20, 90, 1}}, 0.1, 0, 0};
@@ -141,6 +149,7 @@ int main(void) {
                                        cmocka_unit_test(holding_a_card_open_is_not_work),
                                        cmocka_unit_test(averaged_power_is_read_once_it_has_settled),
                                        cmocka_unit_test(gaps_within_the_work_count),
+                                       cmocka_unit_test(a_warm_up_before_a_long_pause_is_left_out),
                                        cmocka_unit_test(a_brief_burst_does_not_hide_gentler_work),
                                        cmocka_unit_test(a_whole_run_has_all_its_energy),
                                        cmocka_unit_test(too_little_work_gives_no_figure)};
