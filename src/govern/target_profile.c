@@ -31,7 +31,9 @@ static bool dismiss_other_models(gpu_roster *roster, part_error *error) {
     int kept = 0;
     for (int i = 0; i < roster->count; i++) kept += !is_other_model(config, roster->entries[i].station->card);
     if (kept == 0 && roster->count > 0)
-        return FAIL(error, ERROR_INVALID, "%s is for the %s, but %s the %s; make one for it with `part tune`",
+        return FAIL(error, ERROR_INVALID,
+                    "%s is for the %s, but %s the %s; make one for it with `part tune`, or correct \"gpu\" "
+                    "in the file",
                     config->profile_path, config->profile.gpu,
                     roster->count > 1 ? "no card here is one: the first is" : "this card is",
                     roster->entries[0].station->card->name);
