@@ -53,8 +53,6 @@ static bool add_row(void *context, const sweep_row *row, part_error *error) {
     return true;
 }
 
-static int compare_numbers(double left, double right) { return (left > right) - (left < right); }
-
 static int compare_points(const void *left, const void *right) {
     const sweep_point *a = left, *b = right;
     int order = compare_numbers(a->core_mhz, b->core_mhz);

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 static int compare(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    return compare_numbers(*(const double *)left, *(const double *)right);
 }
 
 void sort_ascending(double *values, size_t count) { qsort(values, count, sizeof *values, compare); }

@@ -13,6 +13,7 @@
 static inline bool is_known(double value) { return !isnan(value); }
 static inline double known_or(double value, double otherwise) { return is_known(value) ? value : otherwise; }
 static inline double square(double value) { return value * value; }
+static inline int compare_numbers(double left, double right) { return (left > right) - (left < right); }
 static inline double clamp(double value, double low, double high) {
     return value < low ? low : value > high ? high : value;
 }

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_numbers(double left, double right) { return (left > right) - (left < right); }
-
 static int compare_conditions(const sweep_series *a, const sweep_series *b) {
     int order = strverscmp(a->gpu, b->gpu);
     if (!order) order = strverscmp(a->host, b->host);
