@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { MAX_WARNINGS = 12, MANY_SETTINGS = 3 };
+static const double FAR_ABOVE_CAP = 1.15;
 
 limits_text point_describe(const series_point *point) {
     if (!point->clock_observed) return limits_describe(point->setting);
@@ -182,7 +183,37 @@ static void warn_of_misspelling(const analysis *result, const notifier *to) {
     hash_index_free(&index);
 }
 
+/* Cards overshoot a little, and a meter may count more of the board than the cap does. */
+static bool exceeds_cap(const sweep_series *series, const series_point *point) {
+    return point->power_w.mean / known_or(series->gpu_count, 1) > FAR_ABOVE_CAP * point->setting.cap_w;
+}
+
+static void warn_of_broken_caps(const analysis *result, const notifier *to) {
+    const sweep_series *where = NULL;
+    const series_point *example = NULL;
+    int count = 0, recommended = 0;
+    for (int i = 0; i < result->series_count; i++) {
+        const sweep_series *series = result->series[i];
+        for (int at = 0; at < series->point_count; at++) {
+            if (!exceeds_cap(series, &series->points[at])) continue;
+            bool is_first = count++ == 0, is_first_best = at == series->best && recommended++ == 0;
+            if (!is_first && !is_first_best) continue;
+            where = series;
+            example = &series->points[at];
+        }
+    }
+    if (!example) return;
+    notify(to,
+           "%sPower is far above the cap at %d setting%s: %.80s drew %.0f W a card for %.80s under a cap of "
+           "%g W. "
+           "The cap was not in force, or is in per cent (name it cap_60%%), or the power is of several cards "
+           "(give gpu_count).",
+           recommended ? "Do not trust the recommendation. " : "", count, count == 1 ? "" : "s", where->gpu,
+           example->power_w.mean / known_or(where->gpu_count, 1), where->workload, example->setting.cap_w);
+}
+
 void analysis_warn(const analysis *result, const notifier *to) {
+    warn_of_broken_caps(result, to);
     warning_list list = {to, 0};
     int observed = 0, unrepeated = 0, at_edge = 0;
     for (const gpu_group *group = result->groups; group < result->groups + result->group_count; group++) {

@@ -164,6 +164,14 @@ class Sweeps(AnalyzeTest):
         self.assertEqual(result["best"]["power_limit_w"], 200)
         self.assertIn("1 of 4 settings lack the host's power", " ".join(result["warnings"]))
 
+    def test_power_far_above_the_cap_is_pointed_out(self):
+        rows = [("A", "job", 250, "", "", 255, 30), ("A", "job", 150, "", "", 243, 30)]
+        self.assertRegex(
+            self.sweep(rows)["warnings"][0], "Do not trust.* 1 setting: .* 243 W .* cap of 150 W"
+        )
+        on_two_cards = self.sweep([(*row, 2) for row in rows], header=HEADER + ",gpu_count")
+        self.assertNotIn("above the cap", " ".join(on_two_cards["warnings"]))
+
     def test_names_that_look_alike_are_pointed_out(self):
         warnings = self.sweep([*CAPS, ("a", "Job.", *CAPS[0][2:])])["warnings"]
         self.assertIn("'job' on 'A' and 'Job.' on 'a' are kept apart", " ".join(warnings))
