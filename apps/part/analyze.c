@@ -37,7 +37,7 @@ static bool parse_baseline(const char *text, gpu_limits *baseline) {
     }
     if (!named_setting_read(text, &named, NULL)) return false;
     *baseline = named.setting;
-    return named.has_setting;
+    return named.has_setting && !is_known(named.cap_percent);
 }
 
 static bool choose_series_options(const char *clocks, const char *baseline, series_options *options,
@@ -95,6 +95,8 @@ static bool parse(int argc, char **argv, analyze_plan *plan, part_error *error) 
         OBJECTIVE_OPTIONS(objective),
         {"baseline", "SETTING", "compare with this, such as 250W (default: no limits, else the highest)",
          .text = &baseline},
+        {"default-cap", "W", "what a name such as cap_60% is of (default: the baseline's cap)",
+         .number = &plan->input.default_cap_w, .low = 1, .high = 1e5},
         {"clocks", "HOW", "whether others' core_mhz was set or observed (default: auto)", .text = &clocks},
         {"merge-hosts", NULL, "take rows from different hosts as repeats", .flag = &plan->input.merge_hosts},
         {"allow-failed", NULL, "a failed HEPscore report marks its setting unstable",
@@ -128,8 +130,9 @@ static bool parse(int argc, char **argv, analyze_plan *plan, part_error *error) 
     fleet->hours = known_or(fleet->hours, duty * HOURS_A_YEAR);
     plan->input.paths = argv + first;
     plan->input.path_count = argc - first;
-    return objective_choose(&objective, &plan->objective, error) &&
-           choose_series_options(clocks, baseline, &plan->series, error) && choose_outputs(plan, error);
+    if (!choose_series_options(clocks, baseline, &plan->series, error)) return false;
+    plan->input.default_cap_w = known_or(plan->input.default_cap_w, plan->series.baseline.cap_w);
+    return objective_choose(&objective, &plan->objective, error) && choose_outputs(plan, error);
 }
 
 static bool make_profile(const analysis *result, const char *gpu, tuned_profile *profile, part_error *error) {
@@ -187,7 +190,8 @@ static bool deliver(const analyze_plan *plan, const analysis *result, const tune
 }
 
 int command_analyze(int argc, char **argv) {
-    analyze_plan plan = {.fleet = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}};
+    analyze_plan plan = {.input.default_cap_w = UNKNOWN,
+                         .fleet = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}};
     part_error error;
     if (!parse(argc, argv, &plan, &error)) return fail_with(&error, EXIT_BAD_INPUT);
     series_set *set = series_set_create(&plan.objective);

@@ -125,7 +125,8 @@ bool analyze_read(const analyze_request *request, series_set *set, part_error *e
                            .filters = {{"--gpu", .patterns = &request->gpus},
                                        {"--workload", .patterns = &request->workloads},
                                        {"--host", .patterns = &request->hosts}}};
-    source_reader source = {begin_file, take_row, &reader, request->allow_failed, &NOTES};
+    source_reader source = {
+        begin_file, take_row, &reader, request->allow_failed, &NOTES, request->default_cap_w};
     bool read = sources_read(request->paths, request->path_count, &source, error) &&
                 end_file(&reader, error) && check_rows(&reader, error) && series_judge(set, error) &&
                 check_results(&reader, error);

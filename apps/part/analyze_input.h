@@ -10,6 +10,7 @@ typedef struct {
     int path_count;
     option_list gpus, workloads, hosts; /* names or shell patterns; an empty list admits all */
     bool merge_hosts, allow_failed;
+    double default_cap_w;
     const char *outputs[2]; /* which no input may be; NULL for none */
 } analyze_request;
 

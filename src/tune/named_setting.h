@@ -7,12 +7,13 @@
 
 typedef struct {
     gpu_limits setting;
-    bool has_setting; /* also true for "default", which sets nothing */
-    char gpu[64];     /* a model that PART knows by its spelling, or "" */
-    char lead[64];    /* the name that comes just before the setting, or "" */
+    double cap_percent; /* of the default cap, or UNKNOWN */
+    bool has_setting;   /* also true for "default", which sets nothing */
+    char gpu[64];       /* a model that PART knows by its spelling, or "" */
+    char lead[64];      /* the name that comes just before the setting, or "" */
 } named_setting;
 
-/* Two values for one control, or two models of card, are an error. */
+/* Two values for one control, two models of card, or a percentage of something unknown are an error. */
 bool named_setting_read(const char *name, named_setting *found, part_error *error);
 
 #endif

@@ -13,6 +13,7 @@ typedef struct {
     void *context;
     bool allow_failed; /* a failed report marks its setting unstable, rather than being an error */
     const notifier *notes;
+    double default_cap_w; /* what a cap in per cent is of, or UNKNOWN */
 } source_reader;
 
 bool sources_read(char *const *paths, int count, const source_reader *reader, part_error *error);

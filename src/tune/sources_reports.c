@@ -106,6 +106,7 @@ static bool is_summed_up(const report_list *list, const report_file *report) {
             is_within(report->real_path, outer->real_path,
                       (size_t)(strrchr(outer->real_path, '/') - outer->real_path)) &&
             limits_are_same(outer->named.setting, report->named.setting) &&
+            known_or(outer->named.cap_percent, 0) == known_or(report->named.cap_percent, 0) &&
             strcmp(outer->named.gpu, report->named.gpu) == 0 &&
             (!report->listed_in || report->line == outer->line))
             return true;
@@ -124,7 +125,23 @@ static void name_failures(report_list *list) {
             TEXT_COPY(report->score.workload, model->score.workload);
 }
 
-static bool choose_setting(const report_file *report, gpu_limits *setting, part_error *error) {
+static bool take_percent(const report_file *report, double default_cap_w, double *cap_w, part_error *error) {
+    double percent = report->named.cap_percent, meant_w = percent * default_cap_w / 100;
+    if (!is_known(percent) || is_known(report->listed.setting.cap_w)) return true;
+    if (!is_known(meant_w))
+        return FAIL(
+            error, ERROR_INVALID,
+            "%s: its name gives the cap as %g%%; give the watts that this is of, as in --default-cap 250",
+            report->path, percent);
+    *cap_w = known_or(*cap_w, meant_w);
+    return fabs(*cap_w - meant_w) <= 1 ||
+           FAIL(error, ERROR_INVALID,
+                "%s: its name gives two values for the power cap, %g W and %g%% of %g W", report->path,
+                *cap_w, percent, default_cap_w);
+}
+
+static bool choose_setting(const report_file *report, double default_cap_w, gpu_limits *setting,
+                           part_error *error) {
     gpu_limits named = report->named.setting, listed = report->listed.setting;
     if (report->name_error.kind != ERROR_NONE) {
         *setting = listed;
@@ -138,6 +155,7 @@ static bool choose_setting(const report_file *report, gpu_limits *setting, part_
             "%s: nothing says how the card was set; put 150W, 1005MHz or default in the name of the file or "
             "its folder, or list it in a settings.csv",
             report->path);
+    if (!take_percent(report, default_cap_w, &named.cap_w, error)) return false;
     *setting = (gpu_limits){known_or(listed.cap_w, named.cap_w), known_or(listed.core_mhz, named.core_mhz),
                             known_or(listed.memory_mhz, named.memory_mhz)};
     gpu_limits by_name = {known_or(named.cap_w, listed.cap_w), known_or(named.core_mhz, listed.core_mhz),
@@ -158,7 +176,7 @@ static bool visit_report(const report_file *report, const source_reader *reader,
         return false;
     }
     sweep_row row = report->listed;
-    if (!choose_setting(report, &row.setting, error)) return false;
+    if (!choose_setting(report, reader->default_cap_w, &row.setting, error)) return false;
     row.gpu =
         either(report->gpu, either(score->gpu, either(report->named.gpu, either(report->named.lead, "GPU"))));
     row.workload = either(report->workload, either(score->workload, "HEPscore"));

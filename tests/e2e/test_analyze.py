@@ -281,6 +281,7 @@ class Folders(AnalyzeTest):
                 ("A100/powercap_150/bmkrun_report.json", "A100", (150, None, None)),
                 ("v100s-pcie-32gb/freq/975/2024-05-01/report.json", "V100S PCIE 32GB", (None, 975, None)),
                 ("rtx_4090/pl=312.5-mem10501MHz-core1800.json", "RTX 4090", (312.5, 1800, 10501)),
+                ("A100_1.005GHz/150W/mem_1p2ghz.json", "A100", (150, 1005, 1200)),
                 ("T4/default/run_2.json", "T4", (None, None, None)),
                 ("newcard/cap_70W.json", "newcard", (70, None, None)),
             )
@@ -326,7 +327,10 @@ class Folders(AnalyzeTest):
             (
                 ({"150W/a100_200W.json": suite(1, 99)}, "150 and 200"),
                 ({"A100/v100_200W.json": suite(1, 99)}, "A100 and V100"),
-                ({"cap_70%.json": suite(1, 99)}, "nothing says how the card was set"),
+                ({"monday.json": suite(1, 99)}, "nothing says how the card was set"),
+                ({"1005MHz/cap_70%.json": suite(1, 99)}, "--default-cap"),
+                ({"150W/clock_70%.json": suite(1, 99)}, "'70%'"),
+                ({"150W/1_2GHz.json": suite(1, 99)}, "'2GHz'"),
                 ({"150W.json": hepscore(900)}, "no GPU power"),
                 ({"150W.json": suite(900, 0)}, "no GPU power"),
                 ({"150W.json": '{\n"score": 1,\n'}, "150W.json, line 3", "JSON"),
@@ -355,6 +359,15 @@ class Folders(AnalyzeTest):
         self.write("linked/250W.json", suite(1, 99))
         (self.folder / "linked/150W.json").symlink_to("gone.json")
         self.refuse(["linked"], "cannot read linked/150W.json")
+
+    def test_a_cap_in_per_cent_is_of_the_default_cap(self):
+        for name, score, watts in (("cap_100%", 1000, 240), ("cap_70%", 900, 170), ("pl60pct", 850, 150)):
+            self.write(f"runs/1005MHz/{name}/report.json", suite(score, watts))
+        for words in (["--baseline", "250W"], ["--default-cap", 250]):
+            points = self.analyze("runs", "--points", *words)["points"]
+            self.assertEqual(sorted(map(controls, points)), [(cap, 1005, None) for cap in (150, 175, 250)])
+        self.write("runs/200W/cap_70%.json", suite(900, 170))
+        self.refuse(["runs", "--default-cap", 250], "200 W and 70% of 250 W")
 
     def test_a_failed_run_is_named(self):
         self.write("runs/a100_250W.json", suite(1000, 250))
