@@ -142,6 +142,10 @@ static bool make_profile(const analysis *result, const char *gpu, tuned_profile 
                     "a profile is for one GPU, but there are %d, such as '%.100s' and '%.100s'; choose with "
                     "--gpu or --host, or pass --merge-hosts",
                     result->group_count, group[0].label, group[1].label);
+    if (group->tried_apart)
+        return FAIL(error, ERROR_INVALID,
+                    "no tuned setting was measured for all the workloads; choose one with --workload, or run "
+                    "the same full sweep of each");
     if (!group->shared)
         return FAIL(error, ERROR_INVALID,
                     "no one setting suits all the workloads; choose one with --workload");

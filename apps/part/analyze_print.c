@@ -120,8 +120,10 @@ static void print_group(const gpu_group *group, const tune_objective *objective,
             printf("  One setting for all, %s, saves %s and loses %s (at worst %s).\n",
                    point_describe(group->shared).text, percent(shared.energy_saved).text,
                    percent(shared.throughput_lost).text, percent(group->worst_throughput_lost).text);
+        else if (group->tried_apart)
+            puts("  No tuned setting was measured for them all.\n  " SWEEP_ADVICE);
         else
-            puts("  No one setting was measured, and is allowed, for them all.");
+            puts("  No one setting is allowed for them all.");
     }
     double break_even_w = group_break_even_w(group);
     if (break_even_w > 0 && break_even_w < 2000)

@@ -109,6 +109,7 @@ static json_t *encode_bill(fleet_bill bill) {
 json_t *encode_group(const gpu_group *group, fleet_plan fleet) {
     json_t *object = encode_conditions(*group->members), *shared = json_null();
     put_text(object, "label", group->label);
+    json_object_set_new(object, "tried_apart", json_boolean(group->tried_apart));
     put_reading(object, "break_even_host_w", group_break_even_w(group));
     if (group->shared) {
         shared = with_gain(encode_setting(group->shared), work_gain(group->reference, group->all_shared));

@@ -47,7 +47,7 @@ static void put_headline(FILE *page, const analysis *result) {
 }
 
 static void put_recommendations(FILE *page, const page_content *content) {
-    bool has_many = content->result->series_count > content->result->group_count;
+    bool has_many = content->result->series_count > content->result->group_count, tried_apart = false;
     fputs("<h2>Recommendation</h2>\n<div class=\"scroll\"><table class=\"wrap\"><thead>", page);
     if (has_many)
         fputs("<tr><td colspan=2><th colspan=4 class=\"span\">One setting for all workloads<th colspan=2 "
@@ -62,9 +62,11 @@ static void put_recommendations(FILE *page, const page_content *content) {
                     each = work_gain(group->reference, group->each_tuned);
         fputs("<tr><th>", page);
         page_put_text(page, group->label);
+        tried_apart |= group->tried_apart;
         if (has_many) fprintf(page, "<td>%d", group->compared);
         fprintf(page, "<td class=\"text\">%s",
                 group->shared         ? point_describe(group->shared).text
+                : group->tried_apart  ? "<i>no tuned setting was measured for them all</i>"
                 : group->compared > 0 ? "<i>none in common</i>"
                                       : "<i>none</i>");
         const double cells[] = {shared.energy_saved, shared.throughput_lost, group->worst_throughput_lost,
@@ -76,6 +78,8 @@ static void put_recommendations(FILE *page, const page_content *content) {
           "reference: the default settings where they were "
           "measured, else the highest, unless a baseline was named.",
           page);
+    if (tried_apart)
+        fputs(" Workloads that were tried at different settings have none for all. " SWEEP_ADVICE, page);
     if (content->group_count < content->result->group_count)
         fprintf(page,
                 " This page shows the first %d of %d GPUs and hosts; choose others with --gpu or --host.",

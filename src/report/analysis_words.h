@@ -8,6 +8,9 @@ typedef struct {
     char text[768];
 } analysis_words;
 
+/* For a group whose workloads were tried at different settings. */
+#define SWEEP_ADVICE "To find one, run the same full sweep of each (`part tune --sweep`)."
+
 /* Says so where a clock was observed rather than set. */
 limits_text point_describe(const series_point *point);
 /* A member's workload, with its recipe if another member has the same name. */

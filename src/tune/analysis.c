@@ -37,7 +37,7 @@ static void add_cost(work_cost *sum, const gpu_group *group, const sweep_series 
 
 typedef struct {
     double cost;
-    int members;
+    int tried, allowed, references; /* members for which it is */
 } candidate;
 
 /* For efficiency, the cost is the energy of the work that the reference does in an hour. */
@@ -47,10 +47,12 @@ static void add_candidates(const hash_index *index, const sweep_series *first, c
     double scale =
         objective_power_w(objective, reference->power_w.mean, reference->host_w) * reference->merit.mean;
     for (const series_point *point = series->points; point < series->points + series->point_count; point++) {
-        int found = point->allowed ? series_index_find(index, first->points, point) : -1;
+        int found = point->runs > 0 || point->unstable ? series_index_find(index, first->points, point) : -1;
         if (found < 0) continue;
         candidates[found].cost += scale / point->merit.mean;
-        candidates[found].members++;
+        candidates[found].tried++;
+        candidates[found].allowed += point->allowed;
+        candidates[found].references += point == reference;
     }
 }
 
@@ -65,8 +67,12 @@ static bool choose_shared(gpu_group *group, const sweep_series *first, const tun
     for (int i = 0; made && i < group->count; i++)
         if (is_compared(group->members[i]))
             add_candidates(&index, first, group->members[i], objective, candidates);
+    group->tried_apart = true;
     for (int i = 0; made && i < first->point_count; i++)
-        if (candidates[i].members == group->compared &&
+        group->tried_apart &=
+            candidates[i].tried < group->compared || candidates[i].references == group->compared;
+    for (int i = 0; made && !group->tried_apart && i < first->point_count; i++)
+        if (candidates[i].allowed == group->compared &&
             (!group->shared || candidates[i].cost < candidates[group->shared - first->points].cost))
             group->shared = &first->points[i];
     hash_index_free(&index);

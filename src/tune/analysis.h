@@ -18,7 +18,8 @@ typedef struct {
     int compared; /* members that have a best and a reference; only they count below */
     work_cost reference, each_tuned;
 
-    const series_point *shared; /* in one of the members; NULL if no setting is allowed in all */
+    bool tried_apart;           /* no setting but the reference was tried in all the members */
+    const series_point *shared; /* in one of the members; NULL if so, or if no setting is allowed in all */
     work_cost all_shared;
     double worst_throughput_lost,
         worst_merit_lost; /* under it: against the reference; against a member's best */

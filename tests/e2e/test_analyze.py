@@ -172,6 +172,15 @@ class Sweeps(AnalyzeTest):
         on_two_cards = self.sweep([(*row, 2) for row in rows], header=HEADER + ",gpu_count")
         self.assertNotIn("above the cap", " ".join(on_two_cards["warnings"]))
 
+    def test_workloads_tried_at_different_settings_have_none_for_all(self):
+        rows = [CAPS[0], CAPS[1], ("A", "other", *CAPS[0][2:]), ("A", "other", *CAPS[2][2:])]
+        (gpu,) = self.sweep(rows)["gpus"]
+        self.assertEqual((gpu["shared"], gpu["tried_apart"]), (None, True))
+        self.assertRegex(self.run_ok("sweep.csv").stdout, r"No tuned setting was measured.*\n.*full sweep")
+        self.refuse(["sweep.csv", "--profile", "p.json"], "full sweep")
+        (gpu,) = self.sweep([*rows, CAPS[2]], "--slowdown", "5%")["gpus"]
+        self.assertEqual((gpu["shared"]["power_limit_w"], gpu["tried_apart"]), (300, False))
+
     def test_names_that_look_alike_are_pointed_out(self):
         warnings = self.sweep([*CAPS, ("a", "Job.", *CAPS[0][2:])])["warnings"]
         self.assertIn("'job' on 'A' and 'Job.' on 'a' are kept apart", " ".join(warnings))
