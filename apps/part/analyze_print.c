@@ -1,5 +1,6 @@
 #include "analyze_print.h"
 
+#include "base/text.h"
 #include "output.h"
 #include "report/analysis_words.h"
 
@@ -9,6 +10,12 @@
 enum { MAX_GROUPS = 50, MAX_WORKLOADS = 200, MAX_TIES = 4, MAX_NAME_WIDTH = 52, LINE_WIDTH = 110 };
 
 static figure percent(double fraction) { return format_figure(round(1000 * fraction) / 10 + 0.0, 1, "%"); }
+
+static figure saving(double fraction, double margin) {
+    figure words = percent(fraction);
+    if (margin > 0) TEXT_FORMAT(words.text, "%s +-%.1f", percent(fraction).text, fmax(100 * margin, 0.1));
+    return words;
+}
 
 static void print_wrapped(void *indent, const char *text) {
     for (const char *lead = indent; *text; lead = *lead ? "  " : "") {
@@ -23,8 +30,10 @@ static void print_wrapped(void *indent, const char *text) {
 static void print_figures(const sweep_series *series, const series_point *point, int width,
                           const tune_objective *objective) {
     series_gain gain = series_gain_of(series, point, objective);
-    printf("%-*s %8.1f %11.5g %8s %8s", width, point_describe(point).text, point->power_w.mean,
-           point->throughput.mean, percent(gain.energy_saved).text, percent(gain.throughput_lost).text);
+    printf("%-*s %8.1f %11.5g %12s %8s", width, point_describe(point).text, point->power_w.mean,
+           point->throughput.mean,
+           saving(gain.energy_saved, series_saving_margin(series, point, objective)).text,
+           percent(gain.throughput_lost).text);
 }
 
 static void print_points(const sweep_series *series, int name_width, int width,
@@ -35,8 +44,6 @@ static void print_points(const sweep_series *series, int name_width, int width,
             print_figures(series, point, width, objective);
         else
             printf("%-*s", width, point_describe(point).text);
-        if (is_known(point->merit.margin))
-            printf("  +-%s", percent(point->merit.margin / point->merit.mean).text);
         if (series_point_status(point) != TRIAL_OK) printf("  %s", trial_status_name(point->failure));
         puts(point - series->points == series->best ? "  best" : point->ties_best ? "  as good" : "");
     }
@@ -62,7 +69,7 @@ static void print_members(const gpu_group *group, const tune_objective *objectiv
             if (with_points || point == series->best)
                 widen(&width, point_describe(&series->points[point]).text);
     }
-    printf("  %-*s  %-*s %8s %11s %8s %8s\n", name_width, "Workload", width, "Best setting", "Watts",
+    printf("  %-*s  %-*s %8s %11s %12s %8s\n", name_width, "Workload", width, "Best setting", "Watts",
            "Throughput", "Saved", "Lost");
     for (int i = 0; i < shown; i++) {
         const sweep_series *series = group->members[i];
@@ -115,10 +122,12 @@ static void print_group(const gpu_group *group, const tune_objective *objective,
                 shared = work_gain(group->reference, group->all_shared);
     if (group->compared > 1) {
         printf("  Tuning each saves %s of the energy and loses %s of the throughput.\n",
-               percent(each.energy_saved).text, percent(each.throughput_lost).text);
+               saving(each.energy_saved, work_saving_margin(group->reference, group->each_tuned)).text,
+               percent(each.throughput_lost).text);
         if (group->shared)
             printf("  One setting for all, %s, saves %s and loses %s (at worst %s).\n",
-                   point_describe(group->shared).text, percent(shared.energy_saved).text,
+                   point_describe(group->shared).text,
+                   saving(shared.energy_saved, work_saving_margin(group->reference, group->all_shared)).text,
                    percent(shared.throughput_lost).text, percent(group->worst_throughput_lost).text);
         else if (group->tried_apart)
             puts("  No tuned setting was measured for them all.\n  " SWEEP_ADVICE);
@@ -141,7 +150,8 @@ static void print_year(const gpu_group *group, fleet_plan fleet) {
 void print_analysis(const analysis *result, fleet_plan fleet, bool with_points) {
     bool has_fleet = is_known(fleet.cards) || is_known(fleet.hours) || is_known(fleet.price_per_kwh) ||
                      is_known(fleet.co2_g_per_kwh) || is_known(fleet.pue);
-    printf("Best means %s.\nSaved is energy for the same work; lost is throughput.\n",
+    printf("Best means %s.\nSaved is energy for the same work, with its 95%% interval if there are repeats; "
+           "lost is throughput.\n",
            analysis_goal(&result->objective).text);
     int shown = with_points ? result->group_count : clamp_int(result->group_count, 0, MAX_GROUPS);
     for (const gpu_group *group = result->groups; group < result->groups + shown; group++) {

@@ -25,8 +25,9 @@ static json_t *encode_setting(const series_point *point) {
     return object;
 }
 
-static json_t *with_gain(json_t *object, series_gain gain) {
+static json_t *with_gain(json_t *object, series_gain gain, double saving_margin) {
     put_reading(object, "energy_saved", gain.energy_saved);
+    put_reading(object, "energy_saved_margin", saving_margin);
     put_reading(object, "efficiency_gain", gain.energy_saved / (1 - gain.energy_saved));
     put_reading(object, "power_saved", gain.power_saved);
     put_reading(object, "throughput_lost", gain.throughput_lost);
@@ -42,7 +43,8 @@ static json_t *encode_brief(const series_point *point) {
 
 static json_t *encode_point(const sweep_series *series, const series_point *point,
                             const tune_objective *objective) {
-    json_t *object = with_gain(encode_brief(point), series_gain_of(series, point, objective));
+    json_t *object = with_gain(encode_brief(point), series_gain_of(series, point, objective),
+                               series_saving_margin(series, point, objective));
     put_reading(object, "power_margin_w", point->power_w.margin);
     put_reading(object, "throughput_margin", point->throughput.margin);
     put_reading(object, "host_w", point->host_w);
@@ -106,24 +108,28 @@ static json_t *encode_bill(fleet_bill bill) {
                      json_from_reading(bill.cost), "co2_kg", json_from_reading(bill.co2_kg));
 }
 
+static json_t *with_work_gain(json_t *object, const gpu_group *group, work_cost tuned) {
+    return with_gain(object, work_gain(group->reference, tuned), work_saving_margin(group->reference, tuned));
+}
+
 json_t *encode_group(const gpu_group *group, fleet_plan fleet) {
     json_t *object = encode_conditions(*group->members), *shared = json_null();
     put_text(object, "label", group->label);
     json_object_set_new(object, "tried_apart", json_boolean(group->tried_apart));
     put_reading(object, "break_even_host_w", group_break_even_w(group));
     if (group->shared) {
-        shared = with_gain(encode_setting(group->shared), work_gain(group->reference, group->all_shared));
+        shared = with_work_gain(encode_setting(group->shared), group, group->all_shared);
         put_reading(shared, "worst_throughput_lost", group->worst_throughput_lost);
         put_reading(shared, "worst_shortfall", group->worst_merit_lost);
     }
     fleet_year year = fleet_year_of(group, fleet);
-    json_object_update_new(
-        object, json_pack("{s:i, s:o, s:o, s:{s:o, s:o, s:o, s:o, s:o}}", "workloads", group->compared,
-                          "shared", shared, "each_tuned",
-                          with_gain(json_object(), work_gain(group->reference, group->each_tuned)), "year",
-                          "reference", encode_bill(year.reference), "tuned", encode_bill(year.tuned), "saved",
-                          encode_bill(year.saved), "extra_hours", json_from_reading(year.extra_hours),
-                          "extra_cards", json_from_reading(year.extra_cards)));
+    json_object_update_new(object, json_pack("{s:i, s:o, s:o, s:{s:o, s:o, s:o, s:o, s:o}}", "workloads",
+                                             group->compared, "shared", shared, "each_tuned",
+                                             with_work_gain(json_object(), group, group->each_tuned), "year",
+                                             "reference", encode_bill(year.reference), "tuned",
+                                             encode_bill(year.tuned), "saved", encode_bill(year.saved),
+                                             "extra_hours", json_from_reading(year.extra_hours),
+                                             "extra_cards", json_from_reading(year.extra_cards)));
     return object;
 }
 

@@ -13,11 +13,12 @@ typedef struct {
     int group_count; /* on the page */
 } page_content;
 
-static void put_percent(FILE *page, double fraction) {
+static void put_percent(FILE *page, double fraction, double margin) {
     if (is_known(fraction))
         fprintf(page, "<td>%.1f%%", round(1000 * fraction) / 10 + 0.0);
     else
         fputs("<td>&ndash;", page);
+    if (margin > 0) fprintf(page, "<small>&plusmn;%.1f</small>", fmax(100 * margin, 0.1));
 }
 
 static void put_amount(FILE *page, double amount) {
@@ -69,12 +70,18 @@ static void put_recommendations(FILE *page, const page_content *content) {
                 : group->tried_apart  ? "<i>no tuned setting was measured for them all</i>"
                 : group->compared > 0 ? "<i>none in common</i>"
                                       : "<i>none</i>");
-        const double cells[] = {shared.energy_saved, shared.throughput_lost, group->worst_throughput_lost,
-                                each.energy_saved, each.throughput_lost};
-        for (int cell = 0; cell < (has_many ? COUNT_OF(cells) : 2); cell++) put_percent(page, cells[cell]);
+        const estimate cells[] = {
+            {shared.energy_saved, work_saving_margin(group->reference, group->all_shared)},
+            {shared.throughput_lost, UNKNOWN},
+            {group->worst_throughput_lost, UNKNOWN},
+            {each.energy_saved, work_saving_margin(group->reference, group->each_tuned)},
+            {each.throughput_lost, UNKNOWN}};
+        for (int cell = 0; cell < (has_many ? COUNT_OF(cells) : 2); cell++)
+            put_percent(page, cells[cell].mean, cells[cell].margin);
         fputc('\n', page);
     }
-    fputs("</table></div>\n<p class=\"note\">Energy is for the same work. Both figures are against the "
+    fputs("</table></div>\n<p class=\"note\">Energy is for the same work, with its 95% interval if there are "
+          "repeats. Both figures are against the "
           "reference: the default settings where they were "
           "measured, else the highest, unless a baseline was named.",
           page);

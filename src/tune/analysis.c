@@ -28,8 +28,11 @@ static bool is_compared(const sweep_series *series) {
 
 static void add_cost(work_cost *sum, const gpu_group *group, const sweep_series *series,
                      const series_point *point, const tune_objective *objective) {
-    double hours =
-        series->points[series->reference].throughput.mean / point->throughput.mean / group->compared;
+    const series_point *reference = &series->points[series->reference];
+    double reference_wh =
+        objective_power_w(objective, reference->power_w.mean, reference->host_w) / group->compared;
+    sum->margin_wh = hypot(sum->margin_wh, reference_wh * series_saving_margin(series, point, objective));
+    double hours = reference->throughput.mean / point->throughput.mean / group->compared;
     sum->hours += hours;
     sum->gpu_wh += hours * point->power_w.mean;
     sum->host_wh += hours * objective_power_w(objective, 0, point->host_w);
@@ -174,6 +177,10 @@ series_gain work_gain(work_cost reference, work_cost tuned) {
     double energy = (tuned.gpu_wh + tuned.host_wh) / (reference.gpu_wh + reference.host_wh);
     double time = tuned.hours / reference.hours;
     return (series_gain){1 - energy, 1 - 1 / time, 1 - energy / time};
+}
+
+double work_saving_margin(work_cost reference, work_cost tuned) {
+    return tuned.hours == 0 ? UNKNOWN : tuned.margin_wh / (reference.gpu_wh + reference.host_wh);
 }
 
 static double cards_of(const gpu_group *group) { return known_or((*group->members)->gpu_count, 1); }

@@ -8,6 +8,7 @@
  * of that hour. */
 typedef struct {
     double hours, gpu_wh, host_wh; /* the host's is what the objective counts */
+    double margin_wh;              /* of the saving against the reference; UNKNOWN without repeats */
 } work_cost;
 
 /* One model of card under one set of conditions: host, driver, platform and number of cards. */
@@ -40,6 +41,7 @@ bool analysis_make(const series_set *set, const tune_objective *objective, analy
 void analysis_free(analysis *result);
 
 series_gain work_gain(work_cost reference, work_cost tuned);
+double work_saving_margin(work_cost reference, work_cost tuned);
 
 /* The host power, for each card, that would take back all that the cards save; UNKNOWN if none would. */
 double group_break_even_w(const gpu_group *group);

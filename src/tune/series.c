@@ -182,3 +182,12 @@ series_gain series_gain_of(const sweep_series *series, const series_point *point
                    objective_power_w(objective, reference->power_w.mean, reference->host_w);
     return (series_gain){1 - power / speed, 1 - speed, 1 - power};
 }
+
+double series_saving_margin(const sweep_series *series, const series_point *point,
+                            const tune_objective *objective) {
+    if (series->reference < 0) return UNKNOWN;
+    const series_point *reference = &series->points[series->reference];
+    if (point == reference) return is_known(point->energy_margin) ? 0 : UNKNOWN;
+    return (1 - series_gain_of(series, point, objective).energy_saved) *
+           hypot(point->energy_margin, reference->energy_margin);
+}

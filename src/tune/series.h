@@ -14,6 +14,7 @@ typedef struct {
     estimate power_w, throughput; /* the cards' power */
     estimate merit;               /* by the objective */
     double host_w, observed_core_mhz, temperature_c;
+    double energy_margin; /* of the energy for a unit of work, as a fraction of it */
 
     /* From series_judge. An unstable setting is never the best. */
     bool allowed;        /* stable, measured, and within the slowdown */
@@ -81,5 +82,9 @@ typedef struct {
 
 series_gain series_gain_of(const sweep_series *series, const series_point *point,
                            const tune_objective *objective);
+/* Half the width of the 95% interval of energy_saved; UNKNOWN unless the point and the reference have
+ * repeats. */
+double series_saving_margin(const sweep_series *series, const series_point *point,
+                            const tune_objective *objective);
 
 #endif

@@ -73,7 +73,8 @@ static estimate conclude(const series_work *work, tally sum) {
 }
 
 static void measure_point(const series_work *work, series_point *point, int first, const int *next) {
-    tally power = {0}, throughput = {0}, merit = {0}, host = {0}, clock = {0}, temperature = {0};
+    tally power = {0}, throughput = {0}, merit = {0}, energy = {0}, host = {0}, clock = {0},
+          temperature = {0};
     for (int i = first; i >= 0; i = next[i]) {
         const series_trial *trial = work->trials[i];
         point->failures += trial->status != TRIAL_OK;
@@ -86,6 +87,8 @@ static void measure_point(const series_work *work, series_point *point, int firs
         count_in(&power, trial->power_w);
         count_in(&throughput, trial->throughput);
         count_in(&merit, trial_merit(trial, work->objective));
+        count_in(&energy,
+                 objective_power_w(work->objective, trial->power_w, trial->host_w) / trial->throughput);
         count_in(&host, trial->host_w);
         count_in(&clock, known_or(trial->observed_core_mhz,
                                   work->clocks_mhz && trial->is_foreign ? trial->setting.core_mhz : UNKNOWN));
@@ -94,6 +97,7 @@ static void measure_point(const series_work *work, series_point *point, int firs
     point->runs = power.count;
     point->power_w = conclude(work, power);
     point->throughput = conclude(work, throughput);
+    point->energy_margin = conclude(work, energy).margin / energy.mean;
     point->host_w = conclude(work, host).mean;
     point->observed_core_mhz = conclude(work, clock).mean;
     point->temperature_c = conclude(work, temperature).mean;

@@ -181,6 +181,16 @@ class Sweeps(AnalyzeTest):
         (gpu,) = self.sweep([*rows, CAPS[2]], "--slowdown", "5%")["gpus"]
         self.assertEqual((gpu["shared"]["power_limit_w"], gpu["tried_apart"]), (300, False))
 
+    def test_a_saving_has_an_interval_if_there_are_repeats(self):
+        self.assertIsNone(self.sweep(CAPS)["best"]["energy_saved_margin"])
+        rows = [(*row[:5], row[5] * noise, row[6]) for row in CAPS for noise in (0.99, 1, 1.01)]
+        result = self.sweep(rows)
+        margin = 0.8 * 4.303 * 0.01 * (2 / 3) ** 0.5  # Student's t for three runs, at two settings
+        for gain in (result["best"], result["gpus"][0]["shared"]):
+            self.assertAlmostEqual(gain["energy_saved_margin"], margin, 4)
+        self.assertIn("20.0% +-2.8", self.run_ok("sweep.csv", "--out", ".").stdout)
+        self.assertIn("20.0%<small>&plusmn;2.8", (self.folder / "report.html").read_text())
+
     def test_names_that_look_alike_are_pointed_out(self):
         warnings = self.sweep([*CAPS, ("a", "Job.", *CAPS[0][2:])])["warnings"]
         self.assertIn("'job' on 'A' and 'Job.' on 'a' are kept apart", " ".join(warnings))
