@@ -213,6 +213,7 @@ bool score_read(const char *path, const char *key, program_score *score, part_er
     bool read =
         root || FAIL(error, ERROR_INVALID, "%s, line %d: not valid JSON: %s", path, syntax.line, syntax.text);
     if (read && !key) score->kind = kind_of(&file);
+    score->is_parts_own = text_starts_with(json_text_at(root, "format", ""), "part-");
     read = read && (key ? read_positive(&file, key, &score->score) : read_known_kind(&file, score));
     text_make_printable(score->workload);
     text_make_printable(score->gpu);

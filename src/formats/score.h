@@ -13,6 +13,7 @@ typedef struct {
     double gpu_power_w, machine_power_w; /* means from a suite report's plugins, else UNKNOWN */
     char gpu[128], host[128];            /* "" if the file does not say */
     score_kind kind;                     /* set even if the run failed */
+    bool is_parts_own;                   /* of no known kind, but a profile, a summary or the like */
 } program_score;
 
 /* `key` is a path such as "results.0.rate". If it is NULL, the file must be of a kind that PART knows. A

@@ -23,7 +23,7 @@ bool looks_like_source(const char *path);
 bool has_extension(const char *path, const char *extension);
 
 /* For sources.c: reads those of `paths` that are reports, with the settings files among them; `used` is how
- * many reports there were. If `must_be_reports`, other JSON is an error. */
+ * many reports there were. If `must_be_reports`, other JSON is an error, unless PART wrote it. */
 bool reports_read(char *const *paths, size_t count, bool must_be_reports, const source_reader *reader,
                   int *used, part_error *error);
 bool is_settings_file(const char *path);

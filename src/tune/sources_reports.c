@@ -47,7 +47,7 @@ static bool add_report(report_list *list, const char *path, bool must_be_report,
     if (report.score.kind == SCORE_BY_KEY) {
         if (error->kind != ERROR_UNSUPPORTED) return false;
         ++*others;
-        return !must_be_report ||
+        return !must_be_report || report.score.is_parts_own ||
                FAIL(error, ERROR_INVALID, "%s is not a report of HEPscore or the HEP Benchmark Suite", path);
     }
     if (report.score.kind == SCORE_WORKLOAD_SUMMARY) name_summary(&report);
@@ -218,8 +218,8 @@ bool reports_read(char *const *paths, size_t count, bool must_be_reports, const 
         read = is_summed_up(&list, &list.reports.items[i]) ||
                visit_report(&list.reports.items[i], reader, error);
     *used = (int)list.reports.count;
-    if (read && *used > 0 && others > 0)
-        notify(reader->notes, "passed over JSON files that are no reports (%d)", others);
+    if (read && (*used > 0 || must_be_reports) && others > 0)
+        notify(reader->notes, "passed over JSON files that are not HEPscore reports (%d)", others);
     for (size_t i = 0; i < list.reports.count; i++) free(list.reports.items[i].real_path);
     free(list.reports.items);
     return read;

@@ -191,6 +191,16 @@ class Sweeps(AnalyzeTest):
         self.assertIn("20.0% +-2.8", self.run_ok("sweep.csv", "--out", ".").stdout)
         self.assertIn("20.0%<small>&plusmn;2.8", (self.folder / "report.html").read_text())
 
+    def test_copies_and_parts_own_json_are_passed_over(self):
+        self.sweep(CAPS, "--profile", "p.json")
+        self.write("copy.csv", table(CAPS))
+        self.write("again.csv", table(CAPS).replace("24.6", "24.7"))
+        result = self.run_ok("p.json", "sweep.csv", "copy.csv", "again.csv", "--json")
+        self.assertEqual(json.loads(result.stdout)["best"]["runs"], 2)
+        self.assertRegex(result.stderr, r"copy.csv: it is a copy of sweep.csv.*\n.*passed over JSON")
+        self.refuse(["p.json"], "name the sweep")
+        self.refuse(["sweep.csv", self.write("other.json", {"format": "x"})], "other.json is not a report")
+
     def test_names_that_look_alike_are_pointed_out(self):
         warnings = self.sweep([*CAPS, ("a", "Job.", *CAPS[0][2:])])["warnings"]
         self.assertIn("'job' on 'A' and 'Job.' on 'a' are kept apart", " ".join(warnings))
