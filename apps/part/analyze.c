@@ -21,6 +21,7 @@ typedef struct {
     series_options series;
     fleet_plan fleet;
     const char *report_path, *profile_path, *profile_gpu;
+    const char *new_folder; /* for the report; made only once there is one */
     char report_in_folder[PATH_MAX];
     bool json, with_points;
 } analyze_plan;
@@ -54,10 +55,24 @@ static bool choose_series_options(const char *clocks, const char *baseline, seri
     return true;
 }
 
+static bool choose_hours(const char *duty, double *hours, part_error *error) {
+    if (!duty) return true;
+    if (is_known(*hours)) return FAIL(error, ERROR_INVALID, "give --hours or --duty, not both");
+    char *end;
+    double fraction = strtod(duty, &end);
+    if (*end == '%') fraction /= 100;
+    *hours = fraction * HOURS_A_YEAR;
+    return (!end[*end == '%'] && fraction >= 0.001 && fraction <= 1) ||
+           FAIL(error, ERROR_INVALID, "--duty takes a part of the year, such as 0.8 or 80%%, not '%s'", duty);
+}
+
 static bool choose_outputs(analyze_plan *plan, part_error *error) {
     struct stat status;
-    if (plan->report_path && stat(plan->report_path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        TEXT_FORMAT(plan->report_in_folder, "%s/report.html", plan->report_path);
+    const char *out = plan->report_path ? plan->report_path : "";
+    bool exists = stat(out, &status) == 0, has_slash = *out && !*basename(out);
+    if (exists ? S_ISDIR(status.st_mode) : has_slash) {
+        TEXT_FORMAT(plan->report_in_folder, "%s%sreport.html", out, has_slash ? "" : "/");
+        plan->new_folder = exists ? NULL : out;
         plan->report_path = plan->report_in_folder;
     }
     const char *report = plan->input.outputs[0] = plan->report_path;
@@ -71,14 +86,13 @@ static bool choose_outputs(analyze_plan *plan, part_error *error) {
                     "--profile writes a profile, and will not overwrite %s; give it another name", profile);
     if (report && profile && file_is_same(report, profile))
         return FAIL(error, ERROR_INVALID, "--out and --profile both name %s", report);
-    return (!report || file_check_writable(report, error)) &&
+    return (!report || plan->new_folder || file_check_writable(report, error)) &&
            (!profile || file_check_writable(profile, error));
 }
 
 static bool parse(int argc, char **argv, analyze_plan *plan, part_error *error) {
     objective_request objective = {0};
-    const char *clocks = "auto", *baseline = NULL;
-    double duty = UNKNOWN;
+    const char *clocks = "auto", *baseline = NULL, *duty = NULL;
     fleet_plan *fleet = &plan->fleet;
     const option_spec options[] = {
         {"out", "FILE", "write an HTML report with charts; in a folder, report.html",
@@ -105,7 +119,7 @@ static bool parse(int argc, char **argv, analyze_plan *plan, part_error *error) 
          .high = 1e8},
         {"hours", "H", "hours a year that each is busy (assumed: 8760)", .number = &fleet->hours, .low = 1,
          .high = 8784},
-        {"duty", "X", "or the fraction of the year, such as 0.8", .number = &duty, .low = 0.001, .high = 1},
+        {"duty", "X", "or the fraction of the year, such as 0.8 or 80%", .text = &duty},
         {"price", "P", "of a kWh, in any currency (assumed: 0.2)", .number = &fleet->price_per_kwh,
          .high = 1e6},
         {"grid", "G", "grams of CO2 for a kWh (assumed: 400)", .number = &fleet->co2_g_per_kwh, .high = 5000},
@@ -125,9 +139,7 @@ static bool parse(int argc, char **argv, analyze_plan *plan, part_error *error) 
     if (first < 0) return false;
     if (first == argc)
         return FAIL(error, ERROR_INVALID, "name a sweep or a folder; see `part analyze --help`");
-    if (is_known(duty) && is_known(fleet->hours))
-        return FAIL(error, ERROR_INVALID, "give --hours or --duty, not both");
-    fleet->hours = known_or(fleet->hours, duty * HOURS_A_YEAR);
+    if (!choose_hours(duty, &fleet->hours, error)) return false;
     plan->input.paths = argv + first;
     plan->input.path_count = argc - first;
     if (!choose_series_options(clocks, baseline, &plan->series, error)) return false;
@@ -179,6 +191,7 @@ static bool deliver(const analyze_plan *plan, const analysis *result, const tune
     if (!plan->json) print_analysis(result, plan->fleet, plan->with_points);
     if (plan->json && !analysis_json_write(stdout, result, plan->fleet, plan->with_points, error))
         return false;
+    if (plan->new_folder && !folder_create(plan->new_folder, error)) return false;
     if (plan->profile_path && !tuned_profile_write(plan->profile_path, profile, error)) return false;
     if (plan->report_path && !analysis_page_write(plan->report_path, result, plan->fleet, error))
         return false;

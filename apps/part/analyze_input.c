@@ -38,9 +38,10 @@ typedef struct {
 static bool end_file(input_reader *reader, part_error *error) {
     if (reader->gap_count == 0) return true;
     part_error gap;
-    error_set(&gap, ERROR_INVALID,
-              "%s, line %d: %s is empty; %d of its %d rows lack a power or a throughput, and cannot be used",
-              reader->path, reader->gap_line, reader->gap_column, reader->gap_count, reader->rows);
+    error_set(
+        &gap, ERROR_INVALID,
+        "%s, line %d: %s is empty or N/A; %d of its %d rows lack a power or a throughput, and cannot be used",
+        reader->path, reader->gap_line, reader->gap_column, reader->gap_count, reader->rows);
     return ARRAY_PUSH(reader->gaps, gap) || FAIL_MEMORY(error);
 }
 

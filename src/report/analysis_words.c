@@ -104,7 +104,19 @@ static void warn_of_unknown_hosts(warning_list *list, const gpu_group *group, in
     warn(list, group, member, what);
 }
 
-static void warn_of_series(warning_list *list, const gpu_group *group, int member) {
+/* Groups are sorted by model, then by host. */
+static bool has_other_host(const analysis *result, const gpu_group *group) {
+    const sweep_series *own = *group->members;
+    for (int step = -1; step <= 1; step += 2) {
+        ptrdiff_t index = group - result->groups + step;
+        if (index < 0 || index == result->group_count) continue;
+        const sweep_series *other = *result->groups[index].members;
+        if (strcmp(own->gpu, other->gpu) == 0 && strcmp(own->host, other->host) != 0) return true;
+    }
+    return false;
+}
+
+static void warn_of_series(warning_list *list, const gpu_group *group, int member, bool has_other_hosts) {
     const sweep_series *series = group->members[member];
     char what[256];
     if (series->problem) {
@@ -112,8 +124,8 @@ static void warn_of_series(warning_list *list, const gpu_group *group, int membe
         warn(list, group, member, what);
     } else if (series->point_count == 1) {
         warn(list, group, member,
-             *series->host ? "only one setting was measured on this host; --merge-hosts pools the hosts"
-                           : "only one setting was measured");
+             has_other_hosts ? "only one setting was measured on this host; --merge-hosts pools the hosts"
+                             : "only one setting was measured");
     } else if (series->reference < 0) {
         warn(list, group, member, "the baseline was not measured, so the saving is unknown");
     }
@@ -218,7 +230,7 @@ void analysis_warn(const analysis *result, const notifier *to) {
     int observed = 0, unrepeated = 0, at_edge = 0;
     for (const gpu_group *group = result->groups; group < result->groups + result->group_count; group++) {
         for (int i = 0; i < group->count; i++) {
-            warn_of_series(&list, group, i);
+            warn_of_series(&list, group, i, has_other_host(result, group));
             observed += group->members[i]->clocks_observed;
             unrepeated += group->members[i]->best >= 0 && !group->members[i]->spread_known;
             at_edge += is_at_low_edge(group->members[i]);

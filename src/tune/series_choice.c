@@ -104,7 +104,7 @@ static const char *find_problem(const series_work *work) {
     for (int i = 0; i < series->row_count; i++) has_power |= is_known(work->trials[i]->power_w);
     if (series->incomplete_rows == 0 && !measured) return "every trial failed";
     if (!measured)
-        return has_power ? "no row has both power_w and throughput" : "power_w is empty in every row";
+        return has_power ? "no row has both power_w and throughput" : "power_w is empty or N/A in every row";
     if (!stable) return "every setting failed at least once";
     if (!has_merit) return "the whole machine was asked for, but no trial has the host's power (host_w)";
     if (series->reference < 0) return "the setting that a slowdown counts from was not measured";

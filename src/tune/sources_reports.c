@@ -40,6 +40,17 @@ static void name_summary(report_file *report) {
         TEXT_FORMAT(report->score.workload, "%.*s", (int)(end - name), name);
 }
 
+/* A path that begins with the setting, such as ./150W, leaves the card to the folder that it starts from. */
+static void name_card_after_folder(report_file *report) {
+    char start[PATH_MAX], folder[PATH_MAX];
+    size_t length = strspn(report->path, "./");
+    while (length > 0 && report->path[length - 1] != '/') length--;
+    TEXT_FORMAT(start, "%.*s.", (int)length, report->path);
+    named_setting named;
+    if (realpath(start, folder) && named_setting_read(basename(folder), &named, NULL))
+        TEXT_COPY(report->named.gpu, named.gpu);
+}
+
 static bool add_report(report_list *list, const char *path, bool must_be_report, int *others,
                        part_error *error) {
     report_file report = {.path = path, .listed = sweep_row_unknown()};
@@ -52,6 +63,7 @@ static bool add_report(report_list *list, const char *path, bool must_be_report,
     }
     if (report.score.kind == SCORE_WORKLOAD_SUMMARY) name_summary(&report);
     named_setting_read(path, &report.named, &report.name_error);
+    if (!*report.named.gpu && !*report.named.lead) name_card_after_folder(&report);
     report.real_path = realpath(path, NULL);
     if (report.real_path && ARRAY_PUSH(list->reports, report)) return true;
     free(report.real_path);

@@ -125,6 +125,8 @@ class Sweeps(AnalyzeTest):
         self.assertAlmostEqual(gpu["year"]["extra_cards"], 50)
         self.assertAlmostEqual(gpu["year"]["extra_hours"], 2190)
         self.assertAlmostEqual(gpu["break_even_host_w"], 120)  # (160 + 120) / 20 = (300 + 120) / 30
+        self.assertEqual(self.sweep(CAPS, "--duty", "50%")["fleet"]["hours"], 4380)
+        self.refuse(["sweep.csv", "--duty", 50], "80%")
         self.assertIn("0.2 a kWh (assumed)", self.sweep(CAPS)["fleet"]["assumptions"])
 
     def test_failures_ties_and_the_front(self):
@@ -201,6 +203,11 @@ class Sweeps(AnalyzeTest):
         self.refuse(["p.json"], "name the sweep")
         self.refuse(["sweep.csv", self.write("other.json", {"format": "x"})], "other.json is not a report")
 
+    def test_merging_is_advised_only_for_several_hosts(self):
+        for hosts in ("a", "ab"):
+            result = self.sweep([(*CAPS[0], host) for host in hosts], header=HEADER + ",host")
+            self.assertEqual("--merge-hosts" in result["warnings"][0], len(hosts) > 1)
+
     def test_names_that_look_alike_are_pointed_out(self):
         warnings = self.sweep([*CAPS, ("a", "Job.", *CAPS[0][2:])])["warnings"]
         self.assertIn("'job' on 'A' and 'Job.' on 'a' are kept apart", " ".join(warnings))
@@ -236,6 +243,7 @@ class Sweeps(AnalyzeTest):
             (f"{HEADER}\n{good}A,job,200,,,lots,9\n", "line 3", "'lots'"),
             (f"{HEADER}\n,job,200,,,200,9\n", "line 2", "no gpu"),
             (f"{HEADER}\nA,job,200,,,,9\n", "line 2", "power_w is empty"),
+            (f"{HEADER}\nA,job,200,,,[N/A],9\n", "line 2", "N/A"),
             (f"{HEADER}\n", "no rows"),
             (f"{HEADER}\n{good}{HEADER}\n{good}{HEADER.replace('core', 'mem')}\n", "line 5", "column 4"),
             (f"# PART sweep, version 2\n{HEADER}\n{good}", "line 1", "newer PART"),
@@ -277,6 +285,12 @@ class Report(AnalyzeTest):
         printed = self.run_ok(self.write("sweep.csv", table(rows)), "--out", ".").stdout
         page = (self.folder / "report.html").read_text()
         return printed, page, json.loads(re.search(r'id="data">(.*?)</script>', page).group(1))
+
+    def test_a_new_folder_is_made_only_for_a_report(self):
+        self.refuse(["sweep.csv", "--out", "new/dir/"], "sweep.csv")
+        self.assertFalse((self.folder / "new").exists())
+        self.run_ok(self.write("sweep.csv", table(CAPS)), "--out", "new/dir/")
+        self.assertIn("cap 160 W", (self.folder / "new/dir/report.html").read_text())
 
     def test_names_stay_text(self):
         name = "</script><img src=x>\x1b[2J"
@@ -397,6 +411,11 @@ class Folders(AnalyzeTest):
             self.assertEqual(sorted(map(controls, points)), [(cap, 1005, None) for cap in (150, 175, 250)])
         self.write("runs/200W/cap_70%.json", suite(900, 170))
         self.refuse(["runs", "--default-cap", 250], "200 W and 70% of 250 W")
+
+    def test_the_current_folder_may_name_the_card(self):
+        self.write("A100/150W/report.json", suite(900, 140))
+        self.folder /= "A100"
+        self.assertEqual(self.analyze(".")["gpus"][0]["gpu"], "A100")
 
     def test_a_failed_run_is_named(self):
         self.write("runs/a100_250W.json", suite(1000, 250))
