@@ -27,7 +27,7 @@ static const char PATTERN[] =
     ")?" GIGAHERTZ "|(default|baseline|stock|uncapped)"
     "|((?:(?:rtx|gtx|rx)[-_ ]?a?\\d{3,4}|[avhpb]\\d{1,2}0[sg]?|l40?s?|t4|g[hb][23]00|mi\\d{2,3}[ax]?)"
     "(?:[-_ ]?(?:ti|super|ada|xtx?|pcie|sxm\\d?|nvl|\\d+gb))*)"
-    ")(?![a-z0-9%]|\\.\\d|[-_ ]?(?:percent|pct|[mg]hz(?![a-z])))"
+    ")(?![a-z0-9%]|\\.\\d|[-_ ]?(?:%|percent|pct|[mg]hz(?![a-z])))"
     "|(\\d[\\d.,]*" GAP "(?:" PERCENT "|ghz))";
 
 static bool take_control(double *control, double value, const char *what, part_error *error) {

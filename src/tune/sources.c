@@ -139,6 +139,9 @@ bool sources_read(char *const *paths, int count, const source_reader *reader, pa
                         loose.items[i]);
     if (read && reports == 0 && count > 0 && loose.count == (size_t)count)
         read = FAIL(error, ERROR_INVALID, "%s holds no trials; name the sweep (.csv)", paths[0]);
+    if (read && reports == 0 && loose.count > 0)
+        notify(reader->notes, "passed over JSON files of PART's own, which hold no trials (%zu)",
+               loose.count);
     for (size_t i = 0; i < seen.count; i++) free(seen.items[i].path);
     free(seen.items);
     free(loose.items);

@@ -230,7 +230,7 @@ bool reports_read(char *const *paths, size_t count, bool must_be_reports, const 
         read = is_summed_up(&list, &list.reports.items[i]) ||
                visit_report(&list.reports.items[i], reader, error);
     *used = (int)list.reports.count;
-    if (read && (*used > 0 || must_be_reports) && others > 0)
+    if (read && *used > 0 && others > 0)
         notify(reader->notes, "passed over JSON files that are not HEPscore reports (%d)", others);
     for (size_t i = 0; i < list.reports.count; i++) free(list.reports.items[i].real_path);
     free(list.reports.items);
