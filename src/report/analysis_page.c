@@ -67,7 +67,7 @@ static void put_recommendations(FILE *page, const page_content *content) {
         if (has_many) fprintf(page, "<td>%d", group->compared);
         fprintf(page, "<td class=\"text\">%s",
                 group->shared         ? point_describe(group->shared).text
-                : group->tried_apart  ? "<i>no tuned setting was measured for them all</i>"
+                : group->tried_apart  ? "<i>none tried for all</i>"
                 : group->compared > 0 ? "<i>none in common</i>"
                                       : "<i>none</i>");
         const estimate cells[] = {
@@ -140,7 +140,8 @@ static bool put_body(FILE *page, const void *context, part_error *error) {
     put_fleet(page, content);
     fputs("<div id=\"tables\"></div>\n", page);
     char *script;
-    if (asprintf(&script, "%s%s%s", report_analysis_data, report_analysis_charts, report_analysis_page) < 0)
+    if (asprintf(&script, "%s%s%s%s", report_analysis_data, report_analysis_plot, report_analysis_charts,
+                 report_analysis_page) < 0)
         return FAIL_MEMORY(error);
     bool made = page_put_scripts(page, analysis_chart_data(result, content->fleet), script, error);
     free(script);

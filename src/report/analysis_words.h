@@ -9,7 +9,7 @@ typedef struct {
 } analysis_words;
 
 /* For a group whose workloads were tried at different settings. */
-#define SWEEP_ADVICE "To find one, run the same full sweep of each, such as `part tune --sweep core`."
+#define SWEEP_ADVICE "To find one, run the same full sweep of each (part tune --sweep core)."
 
 /* Says so where a clock was observed rather than set. */
 limits_text point_describe(const series_point *point);

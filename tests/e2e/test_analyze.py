@@ -2,6 +2,10 @@
 
 import json
 import re
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
 
 from machine import MachineTest, main
 
@@ -291,6 +295,39 @@ class Report(AnalyzeTest):
         self.assertFalse((self.folder / "new").exists())
         self.run_ok(self.write("sweep.csv", table(CAPS)), "--out", "new/dir/")
         self.assertIn("cap 160 W", (self.folder / "new/dir/report.html").read_text())
+
+    @unittest.skipUnless(shutil.which("node"), "needs nodejs: scripts/setup test")
+    def test_the_scattered_settings_of_a_search_are_all_drawn(self):
+        self.report(
+            [
+                ("A", "job", *row)
+                for row in (
+                    ("", "", "", 300, 30),
+                    ("", 1100, "", 200, 20),
+                    ("", 1200, 5000, 150, 21),
+                    ("", 1400, 5000, 160, 24),
+                    (150, "", 5000, 150, 18),
+                    (170, "", 5000, 170, 22.1),
+                )
+            ]
+        )
+        command = ["node", Path(__file__).with_name("draw_page.js"), self.folder / "report.html"]
+        drawn = json.loads(subprocess.check_output(command))
+        for chart, expected in zip(
+            drawn["charts"][:2], ([[150, 170]], [[1100, "default"], [1200, 1400]]), strict=True
+        ):
+            lines = [one["data"] for one in chart["datasets"] if one.get("showLine")]
+            self.assertEqual(
+                [["default" if "isDefault" in at else at["x"] for at in line] for line in lines], expected
+            )
+            points = [point for one in chart["datasets"] for point in one["data"]]
+            self.assertEqual(len({point["words"] for point in points}), 6)
+            self.assertIn("best: 1400 MHz, mem 5000", [point.get("tag") for point in points])
+            for axis in "xy":
+                self.assertTrue(all(chart[axis]["min"] < at[axis] < chart[axis]["max"] for at in points))
+        self.assertEqual(drawn["rows"][1], ["core 1400 MHz, memory 5000 MHz", "33.3%", "20.0%", "best"])
+        self.assertIn(["1100", "1200", "1400", "default"], drawn["rows"])
+        self.assertIn(["default / 5000", "", "+40.0", "+50.0", ""], drawn["rows"])
 
     def test_names_stay_text(self):
         name = "</script><img src=x>\x1b[2J"

@@ -1,81 +1,62 @@
 /* The analysis page's charts and maps. */
-/* 95% intervals, and a dotted line at the level of a reference that has no place on the x axis. */
-const marks = {
-  id: "marks",
-  beforeDatasetsDraw({ ctx, data: { datasets }, scales: { x, y }, chartArea }) {
-    for (const dataset of datasets) {
-      ctx.fillStyle = dataset.borderColor;
-      for (const point of dataset.data.filter((one) => one.margin > 0)) {
-        const top = y.getPixelForValue(point.y + point.margin), bottom = y.getPixelForValue(point.y - point.margin);
-        ctx.fillRect(x.getPixelForValue(point.x) - 0.5, top, 1, bottom - top);
-      }
-      for (let left = chartArea.left; dataset.level && left < chartArea.right; left += 5)
-        ctx.fillRect(left, y.getPixelForValue(dataset.level) - 0.5, 2, 1);
-    }
-  },
-};
-
-function plot(parent, title, xTitle, yTitle, datasets) {
-  if (!datasets.some((dataset) => dataset.data.length > 1)) return null;
-  const box = add(parent, "div", "");
-  add(box, "h3", title);
-  const axis = (text) => ({ type: "linear", title: { display: true, text },
-                            grid: { color: ({ tick }) => (tick?.value === 0 ? "#8a939c" : "#e6e8ea") } });
-  const reach = datasets.flatMap(({ data: points, level }) =>
-    points.flatMap((point) => [point.y - (point.margin || 0), point.y + (point.margin || 0)]).concat(level ?? []));
-  const [suggestedMin, suggestedMax] = [Math.min, Math.max].map((pick) => reach.reduce((one, other) => pick(one, other)));
-  const label = ({ dataset, raw }) => [dataset.label, raw.words, `${rounded(raw.x)}; ${rounded(raw.y)}`].filter(Boolean);
-  return new Chart(addCanvas(box, title), {
-    type: "scatter",
-    data: { datasets },
-    plugins: [marks],
-    options: {
-      animation: false,
-      maintainAspectRatio: false,
-      interaction: { mode: "nearest", intersect: false },
-      plugins: { legend: { display: false }, tooltip: { callbacks: { label } } },
-      scales: { x: axis(xTitle), y: { ...axis(yTitle), suggestedMin, suggestedMax } },
-    },
-  });
-}
-
 const settingWords = ({ setting, observed }) =>
   [["cap", "W"], ["core", "MHz"], ["memory", "MHz"]]
     .flatMap(([name, unit], control) => (setting[control] == null ? [] : `${name} ${setting[control]} ${unit}`))
     .concat(observed ? `ran at ${Math.round(observed)} MHz` : []).join(", ") || "default settings";
 
-/* A line through some of a view's points, dots for the others, and a ring round the best. */
-function trace(view, line, place, style = {}) {
+/* A setting in few letters, without the control that an axis already shows. */
+const shortWords = ({ setting }, shown) =>
+  [(value) => `${value} W`, (value) => `${value} MHz`, (value) => `mem ${value}`]
+    .flatMap((words, control) => (setting[control] == null || control === shown ? [] : words(setting[control]))).join(", ");
+
+/* Lines through some of a view's points, dots for the others, and a ring round the best. */
+function trace(view, lines, place, { control, ...style } = {}) {
   const { colour, shape, label } = view.gpu;
-  const placed = (points) => points.map((point) => ({ ...place(point), words: settingWords(point) }))
+  const tagOf = (point) => (point.marks & REFERENCE ? shortWords(point, control) || "reference" : shortWords(point, control));
+  const placed = (points, tag) => points.map((point) => ({ ...place(point), words: settingWords(point), tag: tag?.(point) }))
     .filter((point) => point.x != null).sort((left, right) => left.x - right.x);
-  const common = { label: view.name ? `${label}: ${view.name}` : label, pointStyle: shape };
+  const common = { label: view.name ? `${label}: ${view.name}` : label, pointStyle: shape, borderColor: colour, backgroundColor: colour };
   if (view.thin)
-    return [{ ...common, data: placed(line).map((point) => ({ ...point, margin: 0 })), showLine: true, pointRadius: 0,
-              borderWidth: 1, borderColor: `${colour}40`, order: 3 }];
-  const unplaced = view.points.find((point) => point.marks & REFERENCE && place(point).x == null);
-  const others = view.points.filter((point) => !line.includes(point) && (!view.crowded || point.marks & BEST));
+    return lines.map((line) => ({ ...common, data: placed(line).filter((point) => point.x !== DEFAULT).map((point) => ({ ...point, margin: 0 })),
+                                  showLine: true, pointRadius: 0, borderWidth: 1, borderColor: `${colour}40`, order: 3 }));
+  const best = view.points.filter((point) => point.marks & BEST);
+  /* The points of a line along one control have the same tag, so one of them bears it. */
+  const tagIn = (line) => (point) => view.tagged && !(point.marks & BEST) && (control == null || point.marks & REFERENCE ||
+    !line || (point === line[0] && !line.includes(best[0]))) && tagOf(point);
+  const unplaced = view.points.find((point) => point.marks & REFERENCE && place(point).x === DEFAULT);
+  const others = view.points.filter((point) => !lines.some((line) => line.includes(point)) && (!view.crowded || point.marks & BEST));
+  const faded = view.sparse ? colour : `${colour}77`, radius = view.sparse ? 3.5 : 2.5;
+  const segment = { borderDash: ({ p1 }) => (p1.raw?.isDefault ? [2, 4] : undefined) };
   return [
-    { ...common, data: placed(line), showLine: true, borderColor: colour, backgroundColor: colour, borderWidth: 2,
-      pointRadius: line.length > 40 ? 0 : 2.5, order: 1, level: unplaced && place(unplaced).y, ...style },
-    { ...common, data: placed(others), borderColor: `${colour}77`, backgroundColor: `${colour}77`, borderWidth: 0,
-      pointRadius: 2.5, order: 2 },
-    { ...common, data: placed(view.points.filter((point) => point.marks & BEST)), pointStyle: "circle", pointRadius: 7,
-      borderColor: colour, backgroundColor: "transparent", borderWidth: 2, order: 0 },
+    ...lines.map((line) => ({ ...common, data: placed(line, tagIn(line)), showLine: true, borderWidth: 2, segment,
+                              pointRadius: line.length > 40 ? 0 : radius, order: 1, ...style })),
+    { ...common, data: placed(others, tagIn(null)), borderColor: faded, backgroundColor: faded, borderWidth: 0, pointRadius: radius,
+      order: 2, level: unplaced && place(unplaced).y },
+    { ...common, data: placed(best, (point) => (view.tagged ? `best: ${shortWords(point) || "default"}` : view.apart && view.name.slice(0, 24))),
+      pointStyle: "circle", pointRadius: 7, backgroundColor: "transparent", borderWidth: 2, order: 0 },
   ];
 }
 
-const varies = (points, control) =>
-  new Set(points.map((point) => point.setting[control]).filter((value) => value != null)).size > 1;
+const valuesOf = (points, control) => new Set(points.map((point) => point.setting[control] ?? DEFAULT));
+const varies = (points, control) => [...valuesOf(points, control)].filter((value) => value !== DEFAULT).length > 1;
+const othersOf = (point, control) => point.setting.filter((_, other) => other !== control);
+
+/* Of a few settings, all that differ in this control alone are joined; of many, only those that are otherwise as the reference. */
+function linesAlong(view, control) {
+  const isSet = (point) => point.setting[control] != null;
+  if (!view.sparse) return [view.points.filter((point) => point.marks & ((1 << control) | REFERENCE))];
+  return groupBy(view.points, (point) => String(othersOf(point, control))).filter((line) => line.length > 1 && line.some(isSet));
+}
 
 /* Where no clock was set, the one that the card ran at stands in, on a dashed line. */
 function against(views, control, height) {
   return views.flatMap((view) => {
+    const hasPlace = (point) => point.marks & REFERENCE || ((view.sparse || point.marks & BEST) && shortWords(point));
     if (varies(view.points, control))
-      return trace(view, view.points.filter((point) => point.marks & (1 << control)),
-                   (point) => ({ x: point.setting[control], ...height(point) }));
+      return trace(view, linesAlong(view, control),
+                   (point) => ({ x: point.setting[control] ?? (hasPlace(point) ? DEFAULT : null), ...height(point) }), { control });
     if (control !== CORE || view.points.some((point) => point.setting[CORE] != null || !point.observed)) return [];
-    return trace(view, view.points, (point) => ({ x: point.observed, ...height(point) }), { borderDash: [5, 3] });
+    return trace(view, [view.points], (point) => ({ x: point.observed, ...height(point) }), { borderDash: [5, 3] });
   });
 }
 
@@ -93,22 +74,32 @@ function heading(parent, title, note) {
 
 /* A control's values, in as many bands as a map has room for. */
 function bands(points, control) {
-  const values = [...new Set(points.map((point) => point.setting[control] ?? Infinity))].sort((a, b) => a - b);
+  const values = [...valuesOf(points, control)].sort((a, b) => a - b);
   const size = Math.ceil(values.length / MAX_MAP_STEPS);
-  return groupBy([...values.keys()], (index) => (values[index] === Infinity ? -1 : Math.floor(index / size))).map((band) => {
+  return groupBy([...values.keys()], (index) => (values[index] === DEFAULT ? -1 : Math.floor(index / size))).map((band) => {
     const [low, high] = [values[band[0]], values[band.at(-1)]];
-    return { name: low === Infinity ? "not set" : low === high ? `${low}` : `${low}+`,
-             holds: (point) => (point.setting[control] ?? Infinity) >= low && (point.setting[control] ?? Infinity) <= high };
+    return { name: low === DEFAULT ? "default" : low === high ? `${low}` : `${low}+`,
+             holds: (point) => (point.setting[control] ?? DEFAULT) >= low && (point.setting[control] ?? DEFAULT) <= high };
   });
+}
+
+/* Where there is room, each pair of the other two controls has a row, so that no setting hides another. */
+function mapRows(points, down, across) {
+  const third = [CAP, CORE, MEMORY].find((control) => control !== down && control !== across);
+  const pairs = bands(points, down).reverse().flatMap((one) => bands(points, third).reverse().map((other) =>
+    ({ name: `${one.name} / ${other.name}`, holds: (point) => one.holds(point) && other.holds(point) })))
+    .filter((pair) => points.some(pair.holds));
+  return valuesOf(points, third).size > 1 && pairs.length <= MAX_MAP_STEPS
+    ? [`${AXES[down]} / ${AXES[third]}`, pairs] : [AXES[down], bands(points, down).reverse()];
 }
 
 function drawMap(parent, view, [down, across]) {
   const box = add(parent, "div", "");
-  add(box, "h3", view.gpu.label);
+  add(box, "h3", view.apart ? `${view.gpu.label}: ${view.name}` : view.gpu.label);
   const table = add(add(box, "div", "", "scroll"), "table", "", "map");
-  const [rows, columns] = [bands(view.points, down).reverse(), bands(view.points, across)];
+  const [rowTitle, rows] = mapRows(view.points, down, across), columns = bands(view.points, across);
   const top = add(table, "tr", "");
-  add(top, "th", AXES[down]).rowSpan = 2;
+  add(top, "th", rowTitle).rowSpan = 2;
   add(top, "th", AXES[across]).colSpan = columns.length;
   const head = add(table, "tr", "");
   for (const column of columns) add(head, "th", column.name);
@@ -135,26 +126,56 @@ function drawMap(parent, view, [down, across]) {
 function drawMaps(parent, views) {
   const mapped = views.flatMap((view) => {
     const both = ([one, other]) => view.points.filter((point) => point.setting[one] != null && point.setting[other] != null);
-    const pair = [[CAP, CORE], [MEMORY, CORE], [CAP, MEMORY]].find((two) => two.every((control) => varies(both(two), control)));
+    const pairs = [[CAP, CORE], [MEMORY, CORE], [CAP, MEMORY]];
+    const pair = pairs.find((two) => two.every((control) => varies(both(two), control))) ??
+      pairs.find((two) => two.every((control) => valuesOf(view.points, control).size > 1));
     return pair && !view.thin ? [[view, pair]] : [];
   });
-  const maps = heading(parent, "The map of caps and clocks", mapped.length === 0 ? "No sweep here varies two controls together." :
+  const maps = heading(parent, "The map of caps and clocks", mapped.length === 0 ? "No sweep here varies more than one control." :
     "Throughput for each watt, in per cent above the reference. The best is boxed, those that cannot be told from it are " +
-    "dashed, and those that are unstable or too slow are struck out. A cell that holds several settings shows the best of them." +
-    (mapped.length > MAX_MAPS ? ` These are the first ${MAX_MAPS} GPUs.` : ""));
+    "dashed, and those that are unstable or too slow are struck out. An empty cell was not tried, and one that holds several settings shows the best of them." +
+    (mapped.length > MAX_MAPS ? ` These are the first ${MAX_MAPS}.` : ""));
   for (const [view, pair] of mapped.slice(0, MAX_MAPS)) drawMap(maps, view, pair);
+}
+
+/* The few settings of a search, in the order of their savings. */
+function drawRanking(parent, { points }) {
+  add(parent, "h2", "Every setting measured");
+  add(parent, "p", "Energy is for the same work. Both figures are against the reference.", "note");
+  const table = add(add(parent, "div", "", "scroll"), "table", "", "wrap ranking");
+  const head = add(add(table, "thead", ""), "tr", ""), body = add(table, "tbody", "");
+  for (const name of ["Setting", "Energy saved", "Throughput lost", ""]) add(head, "th", name, "text");
+  const shares = (point) => [1 - 1 / point.efficiency, 1 - point.speed];
+  const scale = Math.max(0.05, ...points.flatMap(shares));
+  for (const point of [...points].sort((one, other) => other.efficiency - one.efficiency)) {
+    const line = add(body, "tr", "", point.marks & BEST ? "part" : "");
+    add(line, "td", settingWords({ ...point, observed: !shortWords(point) && !(point.marks & REFERENCE) && point.observed }), "text");
+    shares(point).forEach((share, column) =>
+      add(line, "td", percent(share), column ? "bar lost" : "bar").style.setProperty("--share", Math.max(0, share) / scale));
+    const verdicts = [[BEST, "best"], [TIE, "as good"], [REFERENCE, "reference"], [ALLOWED, ""]];
+    add(line, "td", verdicts.find(([mark]) => point.marks & mark)?.[1] ?? "unstable or too slow", "text");
+  }
 }
 
 function chooseViews(workload) {
   const gpus = data.gpus.filter((gpu) => gpu.shown);
   const membersOf = (gpu) => gpu.drawn.filter((member) => workload == null || member.workload === workload);
   const withThinLines = gpus.length <= 2 && gpus.flatMap(membersOf).length <= MAX_THIN_LINES;
-  return gpus.flatMap((gpu) => {
+  const views = gpus.flatMap((gpu) => {
     const members = membersOf(gpu), crowded = gpus.length > 4 && workload == null;
-    if (members.length < 2) return members.map(({ points, workload: name, unit }) => ({ gpu, points, name, unit, crowded }));
+    /* Workloads that were tried at different settings have no mean to draw. */
+    const apart = members.length > 1 && gpu.tried_apart && members.length <= MAX_MAPS;
+    if (members.length < 2 || apart)
+      return members.map(({ points, workload: name, unit }) => ({ gpu, points, name, unit, crowded, apart }));
     const thin = withThinLines ? members.map(({ points, workload: name }) => ({ gpu, points, name, thin: true })) : [];
     return [{ gpu, points: average(members), crowded }, ...thin];
   });
+  const solid = views.filter((view) => !view.thin);
+  for (const view of solid) {
+    view.sparse = !view.crowded && view.points.length <= MAX_SPARSE_POINTS;
+    view.tagged = view.sparse && solid.length === 1;
+  }
+  return views;
 }
 
 /* Whether views can share an axis in their own unit without flattening one another. */
@@ -177,9 +198,10 @@ function drawSweeps(parent, workload) {
   const lostTitle = "% of throughput lost";
   const means = views.some((view) => !view.name) ? " A thick line is a GPU's workloads together." : "";
 
+  if (views[0]?.tagged && views[0].points.length > 1) drawRanking(parent, views[0]);
   const first = heading(parent, "Throughput for each watt",
-    `A line moves one control, with the others as in the reference, and dots are the other settings.${means} A ring is the ` +
-    "recommendation, a bar a 95% interval, a dotted level the default settings, and a dashed line a clock that was " +
+    `A line joins settings that differ in one control; one that was left alone is at "default".${means} A ring is the ` +
+    "recommendation, a bar a 95% interval, a dotted level the reference, and a dashed line a clock that was " +
     "observed rather than set.");
   const charts = ["Against the cap", "Against the core clock", "Against the memory clock"].map((title, control) =>
     plot(first, title, AXES[control], perWatt, against(views, control, efficiency)));
@@ -187,19 +209,20 @@ function drawSweeps(parent, workload) {
   const drawn = (point) => (absolute ? point.watts : 100 * point.power);
   const drawnTitle = absolute ? "power drawn (W)" : "power drawn (% of the reference's)";
   const mainCurve = (view) => {
+    if (view.sparse) return front(view.points);
     const control = [CAP, CORE, MEMORY].find((one) => varies(view.points, one));
     return control == null ? view.points : view.points.filter((point) => point.marks & ((1 << control) | REFERENCE));
   };
   charts.push(
-    plot(second, "Against the cap", AXES[CAP], lostTitle, against(views, CAP, lost)) ??
-      plot(second, "Against the core clock", AXES[CORE], lostTitle, against(views, CORE, lost)),
+    plot(second, "Against the cap", AXES[CAP], lostTitle, against(views, CAP, lost)),
+    plot(second, "Against the core clock", AXES[CORE], lostTitle, against(views, CORE, lost)),
     plot(second, "Against the power drawn", drawnTitle, lostTitle,
-         views.flatMap((view) => trace(view, mainCurve(view), (point) => ({ x: drawn(point), ...lost(point) })))));
+         views.flatMap((view) => trace(view, [mainCurve(view)], (point) => ({ x: drawn(point), ...lost(point) })))));
   drawMaps(parent, views);
   const third = heading(parent, "The Pareto front", "No other setting is both faster and draws less than one on the line.");
   charts.push(plot(third, "Throughput against power", drawnTitle, absolute ? unit : "throughput (% of the reference's)",
     views.filter((view) => !view.thin).flatMap((view) =>
-      trace(view, front(view.points), (point) => ({ x: drawn(point), y: absolute ? point.throughput : 100 * point.speed })))));
+      trace(view, [front(view.points)], (point) => ({ x: drawn(point), y: absolute ? point.throughput : 100 * point.speed })))));
   for (const empty of [first, second, third].filter((pair) => !pair.hasChildNodes()))
     empty.previousSibling.textContent = "There are too few settings to draw.";
   return charts;

@@ -4,7 +4,7 @@ const [PARETO, BEST, REFERENCE, TIE, ALLOWED, SHARED] = [8, 32, 64, 128, 256, 51
 const AXES = ["power cap (W)", "core clock (MHz)", "memory clock (MHz)"];
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#5d3a9b", "#56b4e9", "#444444"];
 const SHAPES = ["circle", "rect", "triangle"];
-const MAX_MAP_STEPS = 12, MAX_MAPS = 6, MAX_THIN_LINES = 120, MAX_SPREAD = 5;
+const MAX_MAP_STEPS = 12, MAX_MAPS = 6, MAX_THIN_LINES = 120, MAX_SPREAD = 5, MAX_SPARSE_POINTS = 24;
 const rounded = (value) => (value == null ? "–" : value.toLocaleString("en", { maximumSignificantDigits: 4 }));
 const percent = (value) => (value == null ? "–" : `${(Math.round(1000 * value) / 10 + 0).toFixed(1)}%`);
 const gain = (ratio) => 100 * (ratio - 1);
