@@ -14,6 +14,7 @@ enum { NAMES_LISTED = 6, NAME_WIDTH_LIMIT = 60 };
 
 typedef struct {
     const sweep_series *sweep;
+    bool clocks_observed; /* as `part analyze` would read its core_mhz */
     replay_outcome outcome;
 } replayed;
 
@@ -97,6 +98,23 @@ static bool choose_series(const replay_request *request, const series_set *set, 
         notify(&NOTES, "%s", error->message);
     }
     return list->count > 0 || FAIL(error, ERROR_INVALID, "%s: no workload can be replayed", request->path);
+}
+
+static bool judge_with_clocks(series_set *set, clock_reading clocks, part_error *error) {
+    series_set_configure(set, &(series_options){.clocks = clocks, .baseline = NO_LIMITS});
+    return series_judge(set, error);
+}
+
+/* The replay itself keeps to the rows as the file has them, so that each trial can be found there. */
+static bool find_observed_clocks(series_set *set, replayed_list *list, part_error *error) {
+    if (!judge_with_clocks(set, CLOCKS_INFERRED, error)) return false;
+    for (replayed *one = list->items; one < list->items + list->count; one++) {
+        one->clocks_observed = one->sweep->clocks_observed;
+        if (one->clocks_observed)
+            notify(&NOTES, "%s: core_mhz looks like the clock that the card ran at, not one to set",
+                   name_of(one->sweep).text);
+    }
+    return judge_with_clocks(set, CLOCKS_SET, error);
 }
 
 static const sweep_series *trials_of(const replayed *one) { return series_at(one->outcome.trials, 0); }
@@ -191,9 +209,21 @@ static json_t *encode_several(const replayed_list *list, const tune_objective *o
     return document;
 }
 
-static bool write_profile(const replay_request *request, const sweep_series *tried, part_error *error) {
-    if (tried->best < 0) return FAIL(error, ERROR_INVALID, "no profile was written: %s", tried->problem);
-    return write_tuned_profile(request->profile_path, tried, &request->objective, error);
+static bool write_profile(const replay_request *request, const replayed *one, part_error *error) {
+    sweep_series tried = *trials_of(one);
+    if (tried.best < 0) return FAIL(error, ERROR_INVALID, "no profile was written: %s", tried.problem);
+    series_point pair[] = {tried.points[tried.best], tried.points[tried.reference]};
+    gpu_limits *choice = &pair[0].setting;
+    if (one->clocks_observed && is_known(choice->core_mhz) && !is_known(choice->cap_w))
+        return FAIL(error, ERROR_INVALID,
+                    "no profile was written: the sweep gives the clock that the card ran at, not what was "
+                    "set; `part analyze --clocks set` takes it as a setting");
+    if (one->clocks_observed) choice->core_mhz = UNKNOWN;
+    tried.points = pair;
+    tried.point_count = COUNT_OF(pair);
+    tried.best = 0;
+    tried.reference = 1;
+    return write_tuned_profile(request->profile_path, &tried, &request->objective, error);
 }
 
 static int report(const replay_request *request, const replayed_list *list) {
@@ -215,7 +245,7 @@ static int report(const replay_request *request, const replayed_list *list) {
         else if (!json_write_file(request->summary_path, summary, &error))
             status = fail_with(&error, EXIT_FAILED);
     }
-    if (request->profile_path && !write_profile(request, trials_of(list->items), &error))
+    if (request->profile_path && !write_profile(request, list->items, &error))
         status = fail_with(&error, EXIT_FAILED);
     return status;
 }
@@ -223,7 +253,8 @@ static int report(const replay_request *request, const replayed_list *list) {
 static int replay_into(const replay_request *request, series_set *set, replayed_list *list) {
     part_error error;
     if (!check_outputs(request, &error) || !sweep_file_read(request->path, series_set_add, set, &error) ||
-        !series_judge(set, &error) || !choose_series(request, set, list, &error))
+        !series_judge(set, &error) || !choose_series(request, set, list, &error) ||
+        !find_observed_clocks(set, list, &error))
         return fail_with(&error, EXIT_BAD_INPUT);
     for (replayed *one = list->items; one < list->items + list->count; one++)
         if (!replay_series(one->sweep, &request->objective, request->trials, &one->outcome, &error))

@@ -173,6 +173,25 @@ class Replay(unittest.TestCase):
         best = self.summary(cap_sweep(), 4, "--profile", "best.json")["best"]
         self.assertEqual(setting(json.loads((self.folder / "best.json").read_text())), setting(best))
 
+    def test_a_profile_locks_no_clock_that_was_only_observed(self):
+        profile = self.folder / "best.json"
+        means = [measure(core + 0.4) for core in range(600, 1601, 200)]
+        self.assertIn("no profile was written", self.replay(means, "--profile", profile, status=1).stderr)
+        self.assertFalse(profile.exists())
+
+        capped = [measure(core) for core in range(600, 1601, 200)]
+        capped = [{**row, "power_limit_w": round(row["power_w"])} for row in capped]
+        result = self.replay(capped, "--profile", profile, "--summary", "-")
+        self.assertIn("the clock that the card ran at", result.stderr)
+        best = max(capped, key=efficiency)
+        self.assertEqual(setting(json.loads(result.stdout)["best"]), setting(best))
+        self.assertEqual(setting(json.loads(profile.read_text())), (best["power_limit_w"], None, 5000))
+
+        best = self.summary(grid(), 4, "--profile", profile)["best"]
+        written = json.loads(profile.read_text())
+        self.assertEqual(setting(written), setting(best))
+        self.assertAlmostEqual(written["measured"]["energy_saved"], best["energy_saved"], places=3)
+
     def test_bad_requests_are_refused_with_the_cause(self):
         both = grid() + grid(workload="copy")
         self.assertIn(
