@@ -29,14 +29,13 @@ static double top_mhz(const sweep_series *series, limit_kind kind) {
 }
 
 static search_trial trial_at(const series_point *point) {
-    if (point->failures || !point->runs)
+    if (point->unstable || !point->runs)
         return (search_trial){point->setting, true, UNKNOWN, UNKNOWN, UNKNOWN};
     return (search_trial){point->setting, false, point->power_w.mean, point->throughput.mean, point->host_w};
 }
 
 static bool record(series_set *set, const sweep_series *series, const series_point *point,
                    part_error *error) {
-    search_trial trial = trial_at(point);
     sweep_row row = sweep_row_unknown();
     row.gpu = series->gpu;
     row.workload = series->workload;
@@ -45,11 +44,17 @@ static bool record(series_set *set, const sweep_series *series, const series_poi
     row.driver = series->driver;
     row.platform = series->platform;
     row.gpu_count = series->gpu_count;
-    row.setting = trial.setting;
-    row.status = point->failure;
-    row.power_w = trial.power_w;
-    row.throughput = trial.throughput;
-    row.host_w = trial.host_w;
+    row.setting = point->setting;
+    row.status = series_point_status(point);
+    if (row.status != TRIAL_OK) {
+        if (!series_set_add(set, &row, error)) return false;
+        /* Gains and slowdowns count from the reference's good runs, even if it also failed. */
+        if (point != &series->points[series->reference]) return true;
+        row.status = TRIAL_OK;
+    }
+    row.power_w = point->power_w.mean;
+    row.throughput = point->throughput.mean;
+    row.host_w = point->host_w;
     return series_set_add(set, &row, error);
 }
 
@@ -128,6 +133,9 @@ bool replay_series(const sweep_series *series, const tune_objective *objective, 
                                 .ridge_mhz = UNKNOWN,
                                 .ridge_shortfall = UNKNOWN};
     if (!outcome->trials) return FAIL_MEMORY(error);
+    /* Off a grid, the highest of a few settings need not be the highest of all. */
+    series_set_configure(outcome->trials,
+                         &(series_options){.baseline = series->points[series->reference].setting});
     return run_search(series, request, outcome, error) &&
            run_random(series, objective->kind == OBJECTIVE_SLOWDOWN, request.budget, outcome, error) &&
            (objective->kind != OBJECTIVE_EFFICIENCY || run_ridge(series, request.budget, outcome, error));

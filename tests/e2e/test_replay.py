@@ -192,6 +192,25 @@ class Replay(unittest.TestCase):
         self.assertEqual(setting(written), setting(best))
         self.assertAlmostEqual(written["measured"]["energy_saved"], best["energy_saved"], places=3)
 
+    def test_a_setting_that_was_once_refused_still_counts(self):
+        best = max(cap_sweep(), key=efficiency)
+        rows = [*cap_sweep(), {**best, "status": "not-set", "power_w": None, "throughput": None}]
+        chosen = self.summary(rows, 6)["best"]
+        self.assertEqual((setting(chosen), chosen["status"]), (setting(best), "ok"))
+
+    def test_a_slowdown_counts_from_a_default_that_once_failed(self):
+        rows = [*grid(), measure(1600, status="crashed", power_w=None, throughput=None)]
+        summary = self.summary(rows, 8, "--slowdown", 10)
+        self.assertTrue(summary["reference"]["unstable"])
+        shortfall = 1 - efficiency(summary["best"]) / efficiency(summary["replay"]["true_best"])
+        self.assertAlmostEqual(summary["replay"]["shortfall"]["search"], shortfall)
+
+    def test_the_reference_is_the_whole_sweeps_off_a_grid(self):
+        rows = [measure(1600, 3000), measure(1550, 4900), measure(300, 5000)]
+        summary = self.summary(rows, 2, "--slowdown", 5)
+        self.assertEqual([trial["core_mhz"] for trial in summary["trials"]], [1600, 1550])
+        self.assertEqual(summary["reference"]["core_mhz"], 1600)
+
     def test_bad_requests_are_refused_with_the_cause(self):
         both = grid() + grid(workload="copy")
         self.assertIn(
