@@ -137,9 +137,13 @@ static figure format_shortfall(double fraction) {
 
 static void print_one(const replayed *one, const tune_objective *objective) {
     const replay_outcome *outcome = &one->outcome;
-    print_tune_result(stdout, trials_of(one), objective);
+    sweep_series tried = *trials_of(one);
+    tried.spread_known = one->sweep->spread_known;
+    print_tune_result(stdout, &tried, objective);
+    if (tried.spread_known)
+        printf("Repeated rows count as their mean; `part analyze` says which settings tie.\n");
     printf("\nReplayed %d of the sweep's %d settings. The best of them all: %s.\nShort of that:\n",
-           trials_of(one)->point_count, one->sweep->point_count,
+           tried.point_count, one->sweep->point_count,
            limits_describe(one->sweep->points[one->sweep->best].setting).text);
     printf("  this search    %7s\n", format_shortfall(outcome->shortfall).text);
     printf("  random search  %7s  on average\n", format_shortfall(outcome->random_shortfall).text);

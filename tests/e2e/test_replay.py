@@ -157,6 +157,8 @@ class Replay(unittest.TestCase):
         self.assertEqual((len(trials), trials[1600]["power_w"]), (3, 310))
         self.assertEqual((trials[1100]["status"], trials[1100]["throughput"]), ("crashed", None))
         self.assertEqual(summary["best"]["core_mhz"], 1400)
+        self.assertNotIn("No setting was repeated", self.replay(rows).stdout)
+        self.assertIn("No setting was repeated", self.replay(rows[1:3]).stdout)
 
     def test_several_workloads_get_a_row_each_and_a_mean(self):
         rows = grid() + grid(workload="copy", core_share=0.2) + grid(workload="blind", power_w=None)
