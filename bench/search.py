@@ -25,7 +25,8 @@ def replay(part: Path, sweep: Path, trials: int) -> list[Summary]:
 
 
 def sets_clocks(workloads: list[Summary]) -> bool:
-    return any(one["trials"][0][key] is not None for one in workloads for key in ("core_mhz", "mem_mhz"))
+    trials = [trial for one in workloads for trial in one["trials"]]
+    return any(trial[key] is not None for trial in trials for key in ("core_mhz", "mem_mhz"))
 
 
 def mean_shortfall(workloads: list[Summary], method: str) -> float | None:
@@ -38,8 +39,10 @@ def print_row(*cells: object) -> None:
 
 
 def judge(part: Path, sweep: Path, trials: int | None) -> bool:
-    trials = trials or (CLOCK_TRIALS if sets_clocks(replay(part, sweep, 1)) else CAP_TRIALS)
-    workloads = replay(part, sweep, trials)
+    workloads = replay(part, sweep, trials or CLOCK_TRIALS)
+    if not trials and not sets_clocks(workloads):
+        trials = CAP_TRIALS
+        workloads = replay(part, sweep, trials)
     means = [mean_shortfall(workloads, method) for method in ("search", "random", "ridge")]
     if means[0] is None:
         print_row(sweep.stem, *[""] * 7, "not replayed")
@@ -48,7 +51,7 @@ def judge(part: Path, sweep: Path, trials: int | None) -> bool:
         sweep.stem,
         len(workloads),
         max(one["replay"]["settings"] for one in workloads),
-        trials,
+        trials or CLOCK_TRIALS,
         f"{max(one['replay']['shortfall']['search'] for one in workloads):.2%}",
         *("n/a" if mean is None else f"{mean:.2%}" for mean in means),
         "ok" if means[0] <= TARGET else "SHORT",

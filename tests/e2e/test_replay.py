@@ -234,6 +234,14 @@ class Replay(unittest.TestCase):
             result = subprocess.run(command + options, capture_output=True, text=True, check=False)
             self.assertEqual((result.returncode, result.stdout[-len(ending) :]), (status, ending))
 
+    def test_the_benchmark_allows_more_trials_where_clocks_are_set(self):
+        command = [sys.executable, ROOT / "bench" / "search.py", "--build", BUILD, self.sweep]
+        default = {**measure(1700), "core_mhz": None, "mem_mhz": None}
+        for rows, trials in (([default, *grid()], 8), (cap_sweep(), 5)):
+            self.write(rows)
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            self.assertIn(f"| sweep | 1 | {len(rows)} | {trials} |", result.stdout)
+
 
 if __name__ == "__main__":
     unittest.main()
