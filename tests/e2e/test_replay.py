@@ -144,6 +144,7 @@ class Replay(unittest.TestCase):
             if row["mem_mhz"] == 5000 and abs(row["core_mhz"] - replay["ridge_mhz"]) <= 100
         ]
         self.assertAlmostEqual(replay["ridge_mhz"], 1100, delta=200)
+        self.assertEqual(replay["ridge_trials"], len(near))
         expected = 1 - max(map(efficiency, near)) / max(map(efficiency, rows))
         self.assertAlmostEqual(replay["shortfall"]["ridge"], expected)
         self.assertIsNone(self.summary(cap_sweep(), 3)["replay"]["shortfall"]["ridge"])

@@ -2,8 +2,11 @@
 #include "check.h"
 
 #include "base/random.h"
+#include "tune/belief.h"
 #include "tune/ridge.h"
 #include "tune/search.h"
+
+#include <stdlib.h>
 
 enum { CAPS = 6, CLOCKS = 60, MAX_CANDIDATES = 4 * CAPS * CLOCKS, MAX_TRIALS = 80 };
 static const double TOP_MHZ = 1800, STEP_MHZ = 20, TOP_W = 300, TOP_MEMORY_MHZ = 9000;
@@ -186,6 +189,46 @@ TEST(a_resumed_search_goes_the_same_way) {
     }
 }
 
+/* The mean of the guesses after the run's trials, as logarithms. */
+static belief_figures expected_at(const test_run *run, gpu_limits setting) {
+    belief *known = belief_create(&run->request);
+    assert_non_null(known);
+    belief_outlook outlook;
+    belief_predict(known, setting, &outlook);
+    belief_figures mean = {0, 0};
+    for (int g = 0; g < BELIEF_GUESSES; g++) {
+        mean.power += belief_weights(known)[g] * outlook.guesses[g].power;
+        mean.throughput += belief_weights(known)[g] * outlook.guesses[g].throughput;
+    }
+    free(known);
+    return mean;
+}
+
+static test_run *try_four_clocks(tune_objective objective) {
+    static test_run run;
+    begin(&run, PLAIN, objective, MAX_TRIALS);
+    for (int i = 0; i < 4; i++)
+        run.trials[run.request.trial_count++] = run_card(&PLAIN, run.candidates[15 * i]);
+    return &run;
+}
+
+TEST(predictions_count_the_hosts_power) {
+    gpu_limits untried = {UNKNOWN, 600, UNKNOWN};
+    test_run *run = try_four_clocks((tune_objective){OBJECTIVE_EFFICIENCY, 0, true, 0});
+    search_trial truth = run_card(&PLAIN, untried);
+    assert_near(expected_at(run, untried).power, log(truth.power_w + truth.host_w), 0.05);
+}
+
+TEST(predictions_follow_a_trial_that_leaves_the_equations) {
+    test_run *run = try_four_clocks(EFFICIENCY);
+    search_trial *odd = &run->trials[2];
+    odd->power_w *= 1.15;
+    odd->throughput *= 0.9;
+    belief_figures expected = expected_at(run, odd->setting);
+    assert_near(expected.power, log(odd->power_w), 0.02);
+    assert_near(expected.throughput, log(odd->throughput), 0.02);
+}
+
 TEST(the_ridge_method_recovers_its_own_model) {
     ridge_sample line[91];
     for (int i = 0; i < COUNT_OF(line); i++) {
@@ -212,6 +255,8 @@ int main(void) {
         cmocka_unit_test(it_goes_on_when_everything_fails),
         cmocka_unit_test(it_uses_the_latest_of_very_many_trials),
         cmocka_unit_test(a_resumed_search_goes_the_same_way),
+        cmocka_unit_test(predictions_count_the_hosts_power),
+        cmocka_unit_test(predictions_follow_a_trial_that_leaves_the_equations),
         cmocka_unit_test(the_ridge_method_recovers_its_own_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
