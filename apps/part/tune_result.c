@@ -12,7 +12,9 @@ static const series_point *point_at(const sweep_series *series, int index) {
     return index < 0 ? NULL : &series->points[index];
 }
 
-static const char *status_of(const series_point *point) { return trial_status_name(point->failure); }
+static const char *status_of(const series_point *point) {
+    return trial_status_name(series_point_status(point));
+}
 
 static figure format_estimate(estimate value) {
     figure words = {"-"};
@@ -36,9 +38,8 @@ static figure format_change(double fraction) {
 
 static figure remark_on(const sweep_series *series, const series_point *point) {
     figure words = {""};
-    if (point->failures > 0)
-        TEXT_FORMAT(words.text, "  %s%s",
-                    point->failure == TRIAL_NOT_SET ? "" : "unstable: ", status_of(point));
+    if (series_point_status(point) != TRIAL_OK)
+        TEXT_FORMAT(words.text, "  %s%s", point->unstable ? "unstable: " : "", status_of(point));
     else if (point == point_at(series, series->best))
         TEXT_COPY(words.text, "  best");
     else if (point->ties_best)
@@ -168,10 +169,9 @@ static json_t *encode_point(const sweep_series *series, const series_point *poin
     json_t *object = json_object();
     for (int i = 0; i < COUNT_OF(readings); i++)
         json_object_set_new(object, readings[i].key, json_from_reading(readings[i].value));
-    json_object_update_new(
-        object, json_pack("{s:s, s:b, s:i, s:i, s:b}", "status", status_of(point), "unstable",
-                          point->failures > 0 && point->failure != TRIAL_NOT_SET, "runs", point->runs,
-                          "failures", point->failures, "ties_best", point->ties_best));
+    json_object_update_new(object, json_pack("{s:s, s:b, s:i, s:i, s:b}", "status", status_of(point),
+                                             "unstable", point->unstable, "runs", point->runs, "failures",
+                                             point->failures, "ties_best", point->ties_best));
     return object;
 }
 

@@ -17,9 +17,7 @@ static int point_count(const schedule_request *request) {
 }
 
 /* A setting that the card did not keep gets one more chance. */
-static bool is_given_up(const series_point *point) {
-    return point->failures > (point->failure == TRIAL_NOT_SET);
-}
+static bool is_given_up(const series_point *point) { return point->unstable || point->failures > 1; }
 
 static const series_point *find_point(const schedule_request *request, gpu_limits setting) {
     for (int i = 0; i < point_count(request); i++)
@@ -60,7 +58,8 @@ static bool ask_search(const schedule_request *request, int *next, int *tried, p
     for (int i = 0; i < point_count(request); i++) {
         const series_point *point = &request->series->points[i];
         if (!may_be_set(request->space, point->setting)) continue;
-        if (is_given_up(point))
+        if (point->unstable || (point->runs == 0 && is_given_up(point)))
+
             trials[(*tried)++] = (search_trial){point->setting, true, UNKNOWN, UNKNOWN, UNKNOWN};
         else if (point->runs > 0)
             trials[(*tried)++] = (search_trial){point->setting, false, point->power_w.mean,
