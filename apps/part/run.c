@@ -30,6 +30,16 @@ static bool choose_kind(run_config *config, const run_request *request, part_err
     if (config->kind != RUN_FRAMES &&
         (request->policy || learned->weights_path || learned->forecast || learned->margin))
         return FAIL(error, ERROR_INVALID, "--policy, --weights, --forecast and --margin go only with --fps");
+    bool has_limits = config->budget_w > 0 || config->max_temperature_c > 0;
+    if (config->kind != RUN_FRAMES && (has_limits || config->measure || config->no_hooks))
+        return FAIL(error, ERROR_INVALID,
+                    "--budget, --max-temp, --measure and --no-hooks go only with --fps");
+    if (config->measure && has_limits)
+        return FAIL(error, ERROR_INVALID,
+                    "--measure would break --budget and --max-temp half of the time; measure without them");
+    if (config->measure && !config->apply)
+        return FAIL(error, ERROR_INVALID,
+                    "--measure needs --apply, as without it PART is only a frame limiter");
     if (config->kind == RUN_FRAMES && request->progress)
         return FAIL(error, ERROR_INVALID,
                     "--progress cannot go with --fps, which needs each frame marked through libpart; for a "
@@ -103,6 +113,14 @@ static bool parse(int argc, char **argv, run_config *config, run_request *reques
          .text = &request->progress},
         {"host-watts", "W", "with --slowdown, count this much for the rest of the machine",
          .number = &config->batch.host_w, .high = 1e5},
+        {"budget", "WATTS", "with --fps, keep the cards' power together within this",
+         .number = &config->budget_w, .low = 1, .high = 1e5},
+        {"max-temp", "C", "with --fps, keep each card's temperature under this",
+         .number = &config->max_temperature_c, .low = 30, .high = 120},
+        {"measure", NULL, "with --fps, alternate with a frame limiter alone, and report the measured saving",
+         .flag = &config->measure},
+        {"no-hooks", NULL, "with --fps, follow only libpart, not the program's Vulkan or OpenGL frames",
+         .flag = &config->no_hooks},
         {"gpu", "ID", "govern this card: its number, id or PCI address (repeatable)", .list = &names},
         {"policy", "NAME", "part (the default), paper, simple, limiter or static", .text = &request->policy},
         {"control", "WHAT", "auto (clocks, else caps; the default), clocks or caps",

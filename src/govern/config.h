@@ -16,6 +16,9 @@ typedef struct {
     double fps;
     policy_kind policy;
     control_method method;
+    double budget_w, max_temperature_c; /* of the governed cards together, and of each; 0 for no limit */
+    bool measure;                       /* alternate with a frame limiter alone, to measure the saving */
+    bool no_hooks;                      /* leave the Vulkan layer and the OpenGL hook out of the program */
     /* For the other two. */
     batch_config batch;
     const char *profile_path;
