@@ -55,7 +55,7 @@ function(part_ship folder pattern)
   endforeach()
 endfunction()
 
-foreach(module base client formats profile gpu learn control batch progress govern tune sim train study report)
+foreach(module base client hooks formats profile gpu learn control batch progress govern tune sim train study report)
   add_subdirectory(src/${module})
 endforeach()
 add_subdirectory(apps/common)

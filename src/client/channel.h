@@ -3,7 +3,8 @@
  * it. It is the same on 32 and 64 bits.
  *
  * The program connects to the abstract socket named by PART_CHANNEL and sends its CHANNEL_VERSION as
- * a uint32_t; the answer is one byte with the memory's descriptor. Any later byte wakes the governor. */
+ * a uint32_t; the answer is one byte with the memory's descriptor. Any later byte wakes the governor.
+ * The hooks do the same at that name followed by CHANNEL_HOOK_SUFFIX, where they give way to libpart. */
 #ifndef PART_CLIENT_CHANNEL_H
 #define PART_CLIENT_CHANNEL_H
 
@@ -15,6 +16,7 @@
 #include <sys/un.h>
 
 #define CHANNEL_VARIABLE "PART_CHANNEL"
+#define CHANNEL_HOOK_SUFFIX "-hook"
 enum { CHANNEL_VERSION = 1, CHANNEL_GPUS = 16, CHANNEL_NAME_BYTES = 96, CHANNEL_FRAMES = 2048 };
 
 /* A governor that has been silent for this long counts as dead. */

@@ -4,3 +4,4 @@ part_module(govern part_gpu part_control part_batch part_progress)
 set(weights ${PROJECT_SOURCE_DIR}/data/weights/built-in.weights)
 set_source_files_properties(weights_file.c PROPERTIES
   COMPILE_DEFINITIONS "BUILT_IN_WEIGHTS=\"${weights}\"" OBJECT_DEPENDS ${weights})
+set_source_files_properties(hooks.c PROPERTIES COMPILE_DEFINITIONS "HOOK_PLATFORM=\"${CMAKE_SYSTEM_PROCESSOR}\"")

@@ -54,6 +54,7 @@ static bool set_environment(const child_request *request) {
     const invoking_user *user = request->user;
     if (request->channel ? setenv(CHANNEL_VARIABLE, request->channel, 1) : unsetenv(CHANNEL_VARIABLE))
         return false;
+    if (request->hooks && !hooks_enable(request->hooks)) return false;
     return !user->through_sudo || !user->name[0] ||
            (setenv("HOME", user->home, 1) == 0 && setenv("USER", user->name, 1) == 0 &&
             setenv("LOGNAME", user->name, 1) == 0);

@@ -3,6 +3,7 @@
 #define PART_GOVERN_CHILD_H
 
 #include "base/privilege.h"
+#include "govern/hooks.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -19,6 +20,7 @@ typedef struct {
     const invoking_user *user;
     const sigset_t *mask;
     const char *channel;   /* for libpart, or NULL */
+    const hook_set *hooks; /* or NULL */
     const int *output_fds; /* its standard output and error; NULL for PART's own */
     /* It gets a session of its own and no input, so that it can be killed with its descendants. */
     bool unattended;

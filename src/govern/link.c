@@ -10,18 +10,29 @@
 
 enum { BACKLOG = 8, RING_MARGIN = 256, MAX_WAKE_UPS = 64, READ_ATTEMPTS = 16 };
 static const double LONGEST_FRAME_S = 1e6, MOST_WORK = 1e120, SHORTEST_WORK_S = 1e-7;
+static const double HOOK_QUIET_S = 0.4;
+
+static bool open_listener(const char *name, int *listener, part_error *error) {
+    struct sockaddr_un address;
+    socklen_t length = channel_address(name, &address);
+    *listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return (*listener >= 0 && bind(*listener, (struct sockaddr *)&address, length) == 0 &&
+            listen(*listener, BACKLOG) == 0) ||
+           FAIL_ERRNO(error, "cannot open the channel to the program");
+}
 
 bool link_open(client_link *link, uid_t user, part_error *error) {
-    *link = (client_link){.client = -1, .user = user};
+    *link = (client_link){.hook_listener = -1, .client = -1, .user = user};
     unsigned long long token = (unsigned long long)(clock_now_s() * 1e9);
     if (getrandom(&token, sizeof token, GRND_NONBLOCK) < 0) token ^= (unsigned long long)getppid();
     TEXT_FORMAT(link->name, "part-%d-%016llx", (int)getpid(), token);
-    struct sockaddr_un address;
-    socklen_t length = channel_address(link->name, &address);
-    link->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    return (link->listener >= 0 && bind(link->listener, (struct sockaddr *)&address, length) == 0 &&
-            listen(link->listener, BACKLOG) == 0) ||
-           FAIL_ERRNO(error, "cannot open the channel to the program");
+    return open_listener(link->name, &link->listener, error);
+}
+
+bool link_admit_hooks(client_link *link, part_error *error) {
+    char name[sizeof link->name + sizeof CHANNEL_HOOK_SUFFIX];
+    TEXT_FORMAT(name, "%s" CHANNEL_HOOK_SUFFIX, link->name);
+    return open_listener(name, &link->hook_listener, error);
 }
 
 void link_drop_client(client_link *link) {
@@ -38,22 +49,32 @@ void link_drop_client(client_link *link) {
 void link_close(client_link *link) {
     link_drop_client(link);
     if (link->listener >= 0) close(link->listener);
-    link->listener = -1;
+    if (link->hook_listener >= 0) close(link->hook_listener);
+    link->listener = link->hook_listener = -1;
 }
 
-bool link_accept(client_link *link) {
-    int client = accept4(link->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (client < 0) return true;
+int link_answer(const client_link *link, bool hook) {
+    int caller =
+        accept4(hook ? link->hook_listener : link->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (caller < 0) return -1;
     struct ucred peer;
     socklen_t size = sizeof peer;
-    bool admitted = getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-                    (peer.uid == link->user || peer.uid == 0);
-    if (admitted && link->client < 0) {
-        link->client = client;
-        return true;
-    }
-    close(client);
-    return !admitted;
+    if (getsockopt(caller, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+        (peer.uid == link->user || peer.uid == 0))
+        return caller;
+    close(caller);
+    return -1;
+}
+
+bool link_has_room(const client_link *link, bool hook, double now_s) {
+    if (link->client < 0) return true;
+    return link->hooked && (!hook || now_s - link->heard_s > HOOK_QUIET_S + 2 * link->period_s);
+}
+
+void link_seat(client_link *link, int caller, bool hook, double now_s) {
+    link->client = caller;
+    link->hooked = hook;
+    link->heard_s = now_s;
 }
 
 static bool send_memory(int client, int memory_fd) {
@@ -95,6 +116,7 @@ void link_publish(client_link *link, const channel_plan *plan, double now_s) {
     if (!memory) return;
     uint32_t next = atomic_load(&memory->plan_count) + 1;
     memory->plans[next % 2] = *plan;
+    link->period_s = plan->period_s;
     atomic_store(&memory->plan_count, next);
     atomic_store(&memory->heartbeat_us, (int64_t)(now_s * 1e6));
 }
@@ -139,6 +161,7 @@ static bool mend(channel_frame *frame) {
 bool link_next_frame(client_link *link, channel_frame *frame, long *missed) {
     if (!link->memory) return false;
     uint32_t unread = atomic_load(&link->memory->frame_count) - link->frames_read;
+    if (unread > 0) link->heard_s = clock_now_s();
     if (unread > CHANNEL_FRAMES - RING_MARGIN) {
         uint32_t skipped = unread - (CHANNEL_FRAMES - RING_MARGIN);
         link->frames_read += skipped;

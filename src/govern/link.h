@@ -11,19 +11,30 @@
 
 typedef struct {
     char name[48];
-    int listener;
-    int client;             /* -1 when there is none */
-    channel_memory *memory; /* NULL until the client has introduced itself */
+    int listener, hook_listener; /* the second is -1 unless hooks are admitted */
+    int client;                  /* -1 when there is none */
+    channel_memory *memory;      /* NULL until the client has introduced itself */
     uint32_t frames_read;
     uid_t user;
+    bool hooked;     /* the client is a hook, and not libpart */
+    double heard_s;  /* when it came, or last reported a frame */
+    double period_s; /* as last published */
 } client_link;
 
 /* Admits `user` and root. */
 bool link_open(client_link *link, uid_t user, part_error *error);
 void link_close(client_link *link);
 
-/* For when the listener is readable. False if a program had to be turned away for want of room. */
-bool link_accept(client_link *link);
+/* Opens the listener for the hooks as well. */
+bool link_admit_hooks(client_link *link, part_error *error);
+
+/* For when a listener is readable: the caller's socket, or -1 if there is none that may be admitted. */
+int link_answer(const client_link *link, bool hook);
+/* Whether the place is free for a caller, or may be freed: a hook gives way to libpart at once, and to
+ * another hook when its own program has stopped presenting. */
+bool link_has_room(const client_link *link, bool hook, double now_s);
+/* Makes the caller the client, of which there must be none. */
+void link_seat(client_link *link, int caller, bool hook, double now_s);
 /* For when the client's socket is readable. A new client starts with `first_plan`. False once it has
  * gone; its last frames can be read until link_drop_client. */
 bool link_serve(client_link *link, const channel_plan *first_plan, double now_s);

@@ -65,8 +65,18 @@ static void hear_client(run_session *session, double now_s) {
     forget_client(session);
 }
 
-static void admit_client(run_session *session) {
-    if (link_accept(&session->run.link) || session->turned_away) return;
+static void admit_client(run_session *session, bool hook, double now_s) {
+    client_link *link = &session->run.link;
+    int caller = link_answer(link, hook);
+    if (caller < 0) return;
+    if (link->client >= 0) govern(session, now_s); /* its latest frames may show that it is still at work */
+    if (link_has_room(link, hook, now_s)) {
+        if (link->client >= 0) forget_client(session);
+        link_seat(link, caller, hook, now_s);
+        return;
+    }
+    close(caller);
+    if (hook || session->turned_away) return; /* a hook asks again by itself */
     session->turned_away = true;
     notify(&session->run.config->notes,
            "a second process called part_connect; it runs ungoverned, as PART follows one at a time");
@@ -84,11 +94,12 @@ static void explain_hands_off(run_session *session, double now_s) {
 static void run_loop(run_session *session) {
     double tick_s = session->run.roster.epoch_s + TICK_AFTER_SAMPLE_S;
     while (!session->run.job.ended) {
-        enum { SIGNALS, GUARDIAN, CLIENT, LISTENER, OUTPUT };
+        enum { SIGNALS, GUARDIAN, CLIENT, LISTENER, HOOKS, OUTPUT };
         struct pollfd events[] = {[SIGNALS] = {session->run.job.signals, POLLIN, 0},
                                   [GUARDIAN] = {session->guardian, POLLIN, 0},
                                   [CLIENT] = {session->run.link.client, POLLIN, 0},
                                   [LISTENER] = {session->run.link.listener, POLLIN, 0},
+                                  [HOOKS] = {session->run.link.hook_listener, POLLIN, 0},
                                   [OUTPUT] = {session->run.tap ? tap_fd(session->run.tap) : -1, POLLIN, 0}};
         struct timespec timeout = clock_timespec(fmax(0, tick_s - clock_now_s()));
         ppoll(events, COUNT_OF(events), &timeout, NULL);
@@ -96,7 +107,8 @@ static void run_loop(run_session *session) {
         if (events[GUARDIAN].revents) hear_guardian(session);
         double now_s = clock_now_s();
         if (events[CLIENT].revents) hear_client(session, now_s);
-        if (events[LISTENER].revents) admit_client(session);
+        if (events[LISTENER].revents) admit_client(session, false, now_s);
+        if (events[HOOKS].revents) admit_client(session, true, now_s);
         govern(session, now_s);
         if (now_s < tick_s) continue;
         record(session, now_s);
@@ -104,6 +116,8 @@ static void run_loop(run_session *session) {
         tick_s += METER_PERIOD_S * (floor((now_s - tick_s) / METER_PERIOD_S) + 1);
     }
 }
+
+static bool wants_hooks(const run_config *config) { return config->kind == RUN_FRAMES && !config->no_hooks; }
 
 static bool prepare(run_session *session, part_error *error) {
     const run_config *config = session->run.config;
@@ -113,6 +127,7 @@ static bool prepare(run_session *session, part_error *error) {
     }
     /* The channel's name is unique to the run, so it also marks the run's entries in the journal. */
     return link_open(&session->run.link, config->user->uid, error) &&
+           (!wants_hooks(config) || link_admit_hooks(&session->run.link, error)) &&
            roster_open(&session->run.roster, config, session->run.link.name, error) &&
            session->target->open(session->state, &session->run, error) &&
            custody_begin(&session->run.roster, &session->guardian, error);
@@ -121,11 +136,14 @@ static bool prepare(run_session *session, part_error *error) {
 static bool launch(run_session *session, const sigset_t *mask, part_error *error) {
     const run_config *config = session->run.config;
     output_tap *tap = session->run.tap;
+    hook_set hooks = {0};
+    if (wants_hooks(config)) hooks_find(&hooks, &config->notes);
     roster_mark_start(&session->run.roster);
     child_request request = {.words = config->program,
                              .user = config->user,
                              .mask = mask,
                              .channel = session->run.link.name,
+                             .hooks = &hooks,
                              .output_fds = tap ? tap_program_fds(tap) : NULL};
     session->run.job.child = child_start(&request, &session->run.job.exit_status, error);
     if (tap) tap_program_started(tap);
@@ -157,7 +175,7 @@ static void finish(run_session *session) {
 
 static bool conduct(run_session *session, part_error *error) {
     run_context *run = &session->run;
-    session->guardian = run->link.client = run->link.listener = -1;
+    session->guardian = run->link.client = run->link.listener = run->link.hook_listener = -1;
     run->job.exit_status = EXIT_PART_FAILED;
     sigset_t mask;
     run->job.signals = signals_open(&mask, error);

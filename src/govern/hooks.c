@@ -1,0 +1,70 @@
+#include "govern/hooks.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define OPENGL_HOOK "libpart-gl.so"
+
+static bool is_built(const hook_set *hooks, const char *library) {
+    char path[PATH_MAX];
+    return TEXT_FORMAT(path, "%s/" HOOK_PLATFORM "/%s", hooks->folder, library) && access(path, R_OK) == 0;
+}
+
+void hooks_find(hook_set *hooks, const notifier *notes) {
+    *hooks = (hook_set){0};
+    char program[PATH_MAX] = "";
+    char *slash = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
+    if (slash) *slash = '\0';
+    TEXT_FORMAT(hooks->folder, "%s/hooks", program);
+    if (strpbrk(hooks->folder, ":;")) {
+        notify(notes,
+               "no search path can hold %s, with its ':' or ';'; only programs that use libpart are paced",
+               hooks->folder);
+        return;
+    }
+    hooks->vulkan = is_built(hooks, "libpart-vulkan.so");
+    hooks->opengl = is_built(hooks, OPENGL_HOOK);
+}
+
+/* Sets a list to `first` and `second`, of which either may be missing. */
+static bool set_list(const char *variable, const char *first, const char *second) {
+    char *list;
+    bool both = first && *first && second && *second;
+    if (asprintf(&list, "%s%s%s", first ? first : "", both ? ":" : "", second ? second : "") < 0)
+        return false;
+    bool set = setenv(variable, list, 1) == 0;
+    free(list);
+    return set;
+}
+
+static bool append(const char *variable, const char *item) {
+    return set_list(variable, getenv(variable), item);
+}
+
+/* Every loader looks for implicit layers under XDG_DATA_DIRS. Coming last puts the layer below overlays,
+ * whose drawing it then times too. */
+static bool enable_vulkan(const hook_set *hooks) {
+    const char *folders = getenv("XDG_DATA_DIRS");
+    return set_list("XDG_DATA_DIRS", folders && *folders ? folders : "/usr/local/share:/usr/share",
+                    hooks->folder);
+}
+
+/* ld.so puts each program's own architecture for $PLATFORM. LD_PRELOAD cannot hold a space, but the search
+ * path can; that is second best, since launcher scripts often replace it. */
+static bool enable_opengl(const hook_set *hooks) {
+    char path[PATH_MAX + sizeof "/$PLATFORM/" OPENGL_HOOK];
+    bool spaced = strchr(hooks->folder, ' ');
+    TEXT_FORMAT(path, "%s/$PLATFORM%s", hooks->folder, spaced ? "" : "/" OPENGL_HOOK);
+    if (spaced && !append("LD_LIBRARY_PATH", path)) return false;
+    /* A program built with AddressSanitizer would otherwise refuse to start behind a preloaded library. */
+    return append("LD_PRELOAD", spaced ? OPENGL_HOOK : path) &&
+           set_list("ASAN_OPTIONS", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"));
+}
+
+bool hooks_enable(const hook_set *hooks) {
+    return (!hooks->vulkan || enable_vulkan(hooks)) && (!hooks->opengl || enable_opengl(hooks));
+}

@@ -1,0 +1,25 @@
+# The hooks lie in hooks/PLATFORM beside the executable, where PLATFORM is what ld.so puts for $PLATFORM.
+set(hooks ${PROJECT_BINARY_DIR}/hooks)
+
+# Some versions of glibc name a platform after the processor's generation.
+function(part_platform platform)
+  file(MAKE_DIRECTORY ${hooks}/${platform})
+  foreach(alias ${ARGN})
+    file(CREATE_LINK ${platform} ${hooks}/${alias} SYMBOLIC)
+  endforeach()
+endfunction()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  part_platform(x86_64 haswell xeon_phi)
+  part_platform(i686 i586)
+endif()
+
+# part_hook(TARGET FILE_NAME PLATFORM SOURCE...). A hook enters programs that have no sanitizer runtime, and stays
+# loaded, so that its place with the governor outlasts a Vulkan instance.
+function(part_hook target name platform)
+  add_library(${target} MODULE ${ARGN} ${PROJECT_SOURCE_DIR}/src/client/presenter.c)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} C_VISIBILITY_PRESET hidden
+                        LIBRARY_OUTPUT_DIRECTORY ${hooks}/${platform})
+  target_compile_definitions(${target} PRIVATE _FILE_OFFSET_BITS=64)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all -Wl,--no-undefined -Wl,-z,nodelete)
+endfunction()
