@@ -18,6 +18,20 @@ static bool check_report_path(const char *report_path, const char *load_path, co
     return file_check_writable(report_path, error);
 }
 
+static json_t *encode(const comparison *results) {
+    json_t *root = comparison_to_json(results, false);
+    const power_limits *limits = &results->setup->limits;
+    if (limits->budget_w > 0) json_object_set_new(root, "budget_w", json_real(limits->budget_w));
+    if (limits->max_temperature_c > 0) json_object_set_new(root, "max_temperature_c", json_real(limits->max_temperature_c));
+    for (int i = 0; i < results->count && has_power_limits(limits); i++) {
+        const sim_result *result = &results->policies[i];
+        json_t *figures = json_object_get(json_object_get(root, "policies"), sim_policy_name(result->policy));
+        json_object_set_new(figures, "worst_second_w", json_from_reading(result->worst_second_w));
+        json_object_set_new(figures, "peak_temperature_c", json_from_reading(result->peak_temperature_c));
+    }
+    return root;
+}
+
 int command_compare(int argc, char **argv) {
     experiment setup = default_experiment();
     const char *load_path = NULL, *report_path = NULL, *control = "auto";
@@ -41,6 +55,8 @@ int command_compare(int argc, char **argv) {
          .integer = &setup.node_count, .low = 1, .high = SIM_MAX_NODES},
         {"control", "WHAT", "for simple, paper and part: auto (each one's own; the default), clocks or caps",
          .text = &control},
+        {"budget", "WATTS", "keep each node's cards together within this", .number = &setup.limits.budget_w, .low = 1, .high = 1e5},
+        {"max-temp", "C", "keep each card's temperature under this", .number = &setup.limits.max_temperature_c, .low = 30, .high = 120},
         METHOD_OPTIONS(learned),
         {"seed", "N", "for the simulated noise (default: 1)", .integer = &seed, .low = 0, .high = INT_MAX},
         {"report", "FILE", "also write an HTML report with charts", .text = &report_path},
@@ -75,7 +91,7 @@ int command_compare(int argc, char **argv) {
                    "took over",
                    sim_policy_name(results.policies[i].policy));
     int status = done ? EXIT_SUCCESS : fail_with(&error, EXIT_BAD_INPUT);
-    if (done && json) status = print_json(comparison_to_json(&results, false));
+    if (done && json) status = print_json(encode(&results));
     if (done && !json) print_comparison(&results);
     if (done && report_path &&
         !report_write(report_path, &results, &(report_subject){.load_name = load_path}, &error))

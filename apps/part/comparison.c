@@ -25,11 +25,14 @@ static bool refuse_policy(const char *name, part_error *error) {
     return false;
 }
 
-static bool choose_policies(const option_list *names, bool *chosen, part_error *error) {
-    for (int policy = 0; policy < SIM_POLICY_COUNT; policy++) chosen[policy] = !names || names->count == 0;
+static bool choose_policies(const option_list *names, bool limited, bool *chosen, part_error *error) {
+    for (int policy = 0; policy < SIM_POLICY_COUNT; policy++)
+        chosen[policy] = (!names || names->count == 0) && (!limited || sim_policy_keeps_limits(policy));
     for (int i = 0; names && i < names->count; i++) {
         int policy = sim_policy_find(names->items[i]);
         if (policy < 0) return refuse_policy(names->items[i], error);
+        if (limited && !sim_policy_keeps_limits(policy))
+            return FAIL(error, ERROR_INVALID, "the %s policy cannot keep --budget or --max-temp; choose from limiter, simple, paper, part", names->items[i]);
         chosen[policy] = true;
     }
     return true;
@@ -39,7 +42,7 @@ bool run_comparison(const experiment *setup, const option_list *policies, compar
                     part_error *error) {
     bool chosen[SIM_POLICY_COUNT];
     *results = (comparison){.setup = setup};
-    if (!choose_policies(policies, chosen, error)) return false;
+    if (!choose_policies(policies, has_power_limits(&setup->limits), chosen, error)) return false;
     results->policies = calloc(SIM_POLICY_COUNT, sizeof *results->policies);
     if (!results->policies) return FAIL_MEMORY(error);
     for (int policy = 0; policy < SIM_POLICY_COUNT; policy++)
@@ -66,6 +69,8 @@ static void print_setup(const comparison *results) {
     if (setup->control != USE_EITHER) printf(", control by %s", binding_choice_name(setup->control));
     if (setup->method.forecast) printf(", %s forecast", FORECAST_NAMES[setup->method.forecast]);
     if (setup->method.margin) printf(", %s margin", MARGIN_NAMES[setup->method.margin]);
+    if (setup->limits.budget_w > 0) printf(", budget %g W", setup->limits.budget_w);
+    if (setup->limits.max_temperature_c > 0) printf(", at most %g C", setup->limits.max_temperature_c);
     printf("\n\n");
 }
 
@@ -76,6 +81,18 @@ static void print_tunings(const comparison *results) {
         if (!sim_policy_is_reimplementation(result->policy)) continue;
         printf("%s  %-8s %s\n", heading, sim_policy_name(result->policy), result->tuning);
         heading = "";
+    }
+}
+
+static void print_peaks(const comparison *results) {
+    printf("\n%-9s %13s %8s\n", "policy", "worst second", "hottest");
+    for (const sim_result *result = results->policies; result < results->policies + results->count; result++) {
+        printf("%-9s ", sim_policy_name(result->policy));
+        if (is_known(result->worst_second_w))
+            printf("%11.1f W", result->worst_second_w);
+        else
+            printf("%13s", "-");
+        printf(" %6.1f C\n", result->peak_temperature_c);
     }
 }
 
@@ -93,6 +110,7 @@ void print_comparison(const comparison *results) {
         print_change(results, result, SIM_ORACLE);
         printf("\n");
     }
+    if (has_power_limits(&results->setup->limits)) print_peaks(results);
     printf(
         "\nEvery figure is simulated. \"vs\" compares energy for each frame; \"late\" is avoidably late.\n");
     const sim_result *last = &results->policies[results->count - 1];

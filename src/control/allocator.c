@@ -3,9 +3,12 @@
  * on one walk that always takes the step with the fewest watts for the speed gained. */
 #include "control/allocator.h"
 
+#include "control/allowance.h"
+
 static const double PART_TIME_STEP = 1.0 / 16;
 static const double WAKING_COST = 0.01; /* keeps a card that barely pays from flickering on and off */
 static const double SHORTFALL_COST = 1e3, CALL_ALL_ABOVE = 0.1;
+static const double WAITING_COST = 0.1; /* paced frames lose a little to a load that varies */
 enum { ALL_SETS_UP_TO = 4 };
 
 /* The rungs on a card's lower convex hull, from its knee up. */
@@ -73,12 +76,36 @@ static inline void add_card(const search *state, position *at, int card, double 
     at->busy_w += sign * at->time[card] * (1 - offer->awake_fraction) * offer->busy_w[rung];
 }
 
+static void describe(const search *state, const position *at, allocation *plan) {
+    plan->speed = at->speed;
+    for (int card = 0; card < state->card_count; card++) {
+        const card_offer *offer = state->cards[card].offer;
+        if (!offer) continue;
+        int rung = plan->rung[card] = state->hulls[card].rung[at->step[card]];
+        plan->share[card] = at->time[card] * offer->speed[rung] / at->speed;
+    }
+}
+
+/* What a position delivers within the allowance, as a cost; -INFINITY if that is all that is asked. */
+static double allowance_cost(const search *state, const position *at) {
+    const frame_demand *demand = state->demand;
+    allocation plan;
+    describe(state, at, &plan);
+    double duty = least_duty(allowance_duty(demand->allowance, state->cards, state->card_count, &plan));
+    double unpaced = 1 / (1 / at->speed + demand->overhead_s / (state->work_per_s * demand->period_s));
+    double delivered = fmin(unpaced, duty * at->speed);
+    if (delivered < fmin(unpaced, state->work_per_s))
+        return SHORTFALL_COST - log(delivered) + WAITING_COST * (1 - delivered / unpaced) + at->extra_cost;
+    return at->speed >= demand->min_speed ? -INFINITY : SHORTFALL_COST - log(unpaced) + at->extra_cost;
+}
+
 /* Keeps the position if it is the best so far. Returns false once going faster cannot pay. */
 static bool consider(search *state, const position *at) {
     const frame_demand *demand = state->demand;
     double cost = SHORTFALL_COST * (2 - at->speed / demand->min_speed), energy_cost = -INFINITY,
            late_chance = 1;
-    if (at->speed >= demand->min_speed) {
+    if (demand->allowance) cost = allowance_cost(state, at);
+    if (demand->allowance ? cost == -INFINITY : at->speed >= demand->min_speed) {
         energy_cost = log(at->awake_w + at->busy_w * state->work_per_s / at->speed) + at->extra_cost;
         late_chance = forecast_chance_above(demand->forecast, at->speed * state->deadline_s);
         cost = energy_cost + demand->late_price * late_chance;
@@ -86,13 +113,7 @@ static bool consider(search *state, const position *at) {
     if (cost < state->best.cost) {
         state->best.cost = cost;
         state->best_late_chance = late_chance;
-        state->best.speed = at->speed;
-        for (int card = 0; card < state->card_count; card++) {
-            const card_offer *offer = state->cards[card].offer;
-            if (!offer) continue;
-            int rung = state->best.rung[card] = state->hulls[card].rung[at->step[card]];
-            state->best.share[card] = at->time[card] * offer->speed[rung] / at->speed;
-        }
+        describe(state, at, &state->best);
     }
     return energy_cost < state->best.cost + 0.01;
 }
@@ -104,21 +125,61 @@ static double next_slope(const search *state, const position *at, int card) {
     return at->step[card] + 1 < hull->count ? hull->slope[at->step[card] + 1] : INFINITY;
 }
 
-static void walk(search *state, unsigned set) {
-    position at = {0};
+/* Returns whether some card works full time. */
+static bool start_walk(const search *state, unsigned set, position *at) {
     bool full = false;
-    double slopes[CONTROL_MAX_CARDS];
     for (int card = 0; card < state->card_count; card++) {
         const card_terms *terms = &state->cards[card];
         bool working = set & 1U << card;
-        if (terms->offer && working != terms->was_working) at.extra_cost += WAKING_COST;
-        if (working) {
-            at.time[card] = terms->full_time ? 1 : PART_TIME_STEP;
-            full |= terms->full_time;
-            add_card(state, &at, card, 1);
-        }
-        slopes[card] = next_slope(state, &at, card);
+        if (terms->offer && working != terms->was_working) at->extra_cost += WAKING_COST;
+        if (!working) continue;
+        at->time[card] = terms->full_time ? 1 : PART_TIME_STEP;
+        full |= terms->full_time;
+        add_card(state, at, card, 1);
     }
+    return full;
+}
+
+/* The `time` that a card's own allowance leaves it at a step of its hull. */
+static double most_time(const search *state, const position *at, int card, int step) {
+    double duty = fmin(1, state->work_per_s / at->speed);
+    return allowance_card_duty(state->demand->allowance, card, state->cards[card].offer,
+                               state->hulls[card].rung[step]) / duty;
+}
+
+/* Under an allowance any point may be the best, and a card stops where its own part runs out. */
+static void walk_allowed(search *state, unsigned set) {
+    position at = {0};
+    bool full = start_walk(state, set, &at);
+    for (;;) {
+        int next = -1;
+        double least = INFINITY;
+        for (int card = 0; card < state->card_count; card++) {
+            double slope = next_slope(state, &at, card);
+            if (slope >= least) continue;
+            bool part_time = at.time[card] < 1;
+            if (most_time(state, &at, card, at.step[card] + !part_time) < fmin(1, at.time[card] + PART_TIME_STEP / 4))
+                continue;
+            least = slope;
+            next = card;
+        }
+        if (((full || next < 0) && !consider(state, &at)) || next < 0) return;
+        double most = fmin(1, most_time(state, &at, next, 0));
+        add_card(state, &at, next, -1);
+        if (at.time[next] < 1)
+            at.time[next] = full ? fmin(at.time[next] + PART_TIME_STEP, most) : most;
+        else
+            at.step[next]++;
+        full |= at.time[next] == 1;
+        add_card(state, &at, next, 1);
+    }
+}
+
+static void walk(search *state, unsigned set) {
+    position at = {0};
+    bool full = start_walk(state, set, &at);
+    double slopes[CONTROL_MAX_CARDS];
+    for (int card = 0; card < state->card_count; card++) slopes[card] = next_slope(state, &at, card);
     for (;;) {
         int next = 0;
         for (int card = 1; card < state->card_count; card++) next = slopes[card] < slopes[next] ? card : next;
@@ -146,7 +207,10 @@ static void try_set(search *state, unsigned set) {
         const card_hull *hull = &state->hulls[card];
         if (set & 1U << card) top_speed += state->cards[card].offer->speed[hull->rung[hull->count - 1]];
     }
-    if (set && top_speed >= state->demand->min_speed) walk(state, set);
+    if (set && state->demand->allowance)
+        walk_allowed(state, set);
+    else if (set && top_speed >= state->demand->min_speed)
+        walk(state, set);
 }
 
 static double knee_cost(const search *state, int card) {

@@ -20,6 +20,8 @@ typedef struct {
     bool was_working;
 } card_terms;
 
+typedef struct power_allowance power_allowance;
+
 typedef struct {
     const load_forecast *forecast;
     double period_s;
@@ -28,6 +30,9 @@ typedef struct {
     double margin;             /* frames are taken to be this much heavier than forecast, in log units */
     const double *fixed_share; /* NULL if the work can be split at will */
     unsigned round;            /* counts decisions, so that a search among many cards can take turns */
+    /* NULL, or what the plan must keep to. If that does not pay for the rate, the most frames win. */
+    const power_allowance *allowance;
+    double overhead_s; /* the program's time in a frame that is not GPU time; used only with an allowance */
 } frame_demand;
 
 typedef struct {

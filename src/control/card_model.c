@@ -84,6 +84,26 @@ static void gather(card_model *card, const card_report *report) {
     *sum = (power_point){0};
 }
 
+double card_model_clock(const card_model *card, double from_s, double to_s) {
+    clock_range range = response_range(&card->response, from_s, to_s);
+    return known_or(card->response.stray_clock, (range.low + range.high) / 2);
+}
+
+/* Unlike a point of the curve, this takes a reading over which the clock moved, at the mean clock. */
+static void check_reading(card_model *card, const card_report *report) {
+    double from_s = report->power_from_s, to_s = report->power_to_s, duty = duty_between(card, from_s, to_s);
+    double busy_s = 0, clock = 0;
+    for (long i = card->burst_count - 1; i >= 0 && i >= card->burst_count - CARD_BURSTS; i--) {
+        const work_burst *burst = &card->bursts[i % CARD_BURSTS];
+        if (burst->start_s > to_s) continue;
+        busy_s += burst->busy_s;
+        clock += burst->busy_s * burst->clock;
+        if (burst->start_s <= from_s) break;
+    }
+    if (!is_known(duty) || busy_s <= 0) return;
+    power_check_add(&card->check, (power_point){clock / busy_s, duty, report->power_w, fmin(to_s - from_s, 2 * READING_S)});
+}
+
 static void drop_pending(card_model *card) {
     memmove(card->pending, card->pending + 1, sizeof *card->pending * (size_t)--card->pending_count);
 }
@@ -98,10 +118,11 @@ void card_model_observe_work(card_model *card, double start_s, double end_s, dou
         last->busy_s += busy_s;
     } else {
         card->bursts[card->burst_count++ % CARD_BURSTS] =
-            (work_burst){start_s, start_s + busy_s, last->busy_before_s + last->busy_s, busy_s};
+            (work_burst){start_s, start_s + busy_s, last->busy_before_s + last->busy_s, busy_s, card_model_clock(card, start_s, start_s + busy_s)};
     }
     while (card->pending_count > 0 && card->pending[0].power_to_s <= end_s) {
         gather(card, &card->pending[0]);
+        check_reading(card, &card->pending[0]);
         drop_pending(card);
     }
 }

@@ -3,7 +3,7 @@
 #define PART_CONTROL_CARD_MODEL_H
 
 #include "control/allocator.h"
-#include "control/power_model.h"
+#include "control/power_check.h"
 #include "control/response.h"
 #include "control/speed_model.h"
 
@@ -18,12 +18,13 @@ typedef struct {
 
 /* A card's work in one frame, or in a few short ones, with the total before it. */
 typedef struct {
-    double start_s, end_s, busy_before_s, busy_s;
+    double start_s, end_s, busy_before_s, busy_s, clock;
 } work_burst;
 
 typedef struct {
     card_response response;
     power_model power;
+    power_check check;
     card_offer offer;
     double shape_exponent, shape_clocks[LADDER_MAX_RUNGS]; /* what the offer's speeds were worked out for */
     double utilization, power_w, temperature_c;            /* the last readings */
@@ -43,6 +44,8 @@ typedef struct {
 void card_model_init(card_model *card, const card_facts *facts, const card_memory *memory);
 void card_model_remember(const card_model *card, double speed_exponent, card_memory *memory);
 
+/* The likeliest clock between two times. */
+double card_model_clock(const card_model *card, double from_s, double to_s);
 void card_model_observe_work(card_model *card, double start_s, double end_s, double busy_s);
 void card_model_observe_report(card_model *card, const card_report *report);
 /* Refits the power curve if it has new points and has not been fitted lately. */

@@ -40,6 +40,7 @@ controller *controller_create(const controller_config *config) {
     speed_model_init(&control->speeds);
     forecast_init(&control->forecast);
     guard_init(&control->guard, control->period_s);
+    limits_init(&control->keeper);
     return control;
 }
 
@@ -68,6 +69,13 @@ void controller_set_ladder(controller *control, int card, const card_ladder *lad
     card_response *response = &control->cards[card].response;
     response_init(response, ladder, response->max_mhz);
     reset_card(control, card);
+}
+
+void controller_set_limits(controller *control, power_limits limits) {
+    control->config.limits = limits;
+    if (limits_apply(control)) return;
+    limits_init(&control->keeper);
+    control->status.limits = (limit_status){0};
 }
 
 void controller_drop_card(controller *control, int card) {
@@ -109,16 +117,19 @@ static void refresh_models(controller *control, double now_s) {
         card_model_update_offer(&control->cards[i], &control->speeds, i);
     forecast_prepare(&control->forecast);
     guard_update(&control->guard, now_s);
+    if (limits_apply(control)) limits_update(control, now_s);
 }
 
-static frame_demand guarded_demand(const controller *control) {
+static frame_demand guarded_demand(const controller *control, const allocation *flat_out) {
     const frame_guard *guard = &control->guard;
     frame_demand demand = {.forecast = &control->forecast,
                            .period_s = control->period_s,
                            .min_speed = guard->limit_speed,
                            .margin = control->choice.margin,
                            .fixed_share = controller_fixed_share(control),
-                           .round = control->decisions};
+                           .round = control->decisions,
+.allowance = limits_for_planning(control, flat_out),
+.overhead_s = control->overhead_s};
     if (isfinite(guard->limit_speed)) return demand;
     double gpu_budget_s = fmax(control->period_s - control->overhead_s, 1e-3 * control->period_s);
     double for_rate = RATE_MARGIN * forecast_mean(&control->forecast) / gpu_budget_s;
@@ -142,6 +153,8 @@ static allocation split_work(controller *control, const frame_demand *demand, do
     bool chooses = demand && control->config.policy == POLICY_PART && !control->config.advise_only;
     allocation all_in = allocate_flat_out(terms, control->card_count, controller_fixed_share(control));
     control->has_reserve = chooses && all_in.speed > RESERVE * control->split.speed;
+    if (demand && demand->allowance && !limits_allow(control, &all_in))
+        return allocate(terms, control->card_count, demand);
     if (!chooses) return all_in;
     /* A slight shortfall while clocks rise is not worth waking a card for: the pacer makes it up. */
     frame_demand for_now = *demand;
@@ -190,7 +203,7 @@ static void publish(const controller *control, const allocation *flat_out, bool 
                                                                : control->split.share[i];
     }
     decision->can_speed_up = !control->config.advise_only && control->plan.speed < 0.999 * flat_out->speed &&
-                             !isfinite(control->guard.limit_speed);
+                             !isfinite(control->guard.limit_speed) && !control->keeper.cause;
 }
 
 void controller_decide(controller *control, double now_s, control_decision *decision) {
@@ -202,12 +215,12 @@ void controller_decide(controller *control, double now_s, control_decision *deci
     control->top_speed = flat_out.speed;
 
     bool stalled = control->forecast.frames == 0 ||
-                   now_s - control->last_frame.end_s > STALL_S + 2 * control->frame_interval_s;
+                   now_s - control->last_frame.end_s > STALL_S + 2 * fmax(control->frame_interval_s, control->keeper.period_s);
     bool warm = !stalled && control->status.frames - control->warm_from_frame >= WARM_UP_FRAMES &&
                 now_s - control->warm_from_s >= WARM_UP_S;
     if (warm) margin_choose(control, now_s);
     policy_kind policy = control->config.policy;
-    frame_demand demand = guarded_demand(control);
+    frame_demand demand = guarded_demand(control, &flat_out);
     if (warm && policy == POLICY_PART) plan = policy_part_plan(control, &demand, now_s);
     if (warm && policy == POLICY_PAPER) plan = policy_paper_plan(control, &demand, now_s);
     if (warm && policy == POLICY_SIMPLE) plan = policy_simple_plan(control, &demand, now_s);
@@ -218,8 +231,9 @@ void controller_decide(controller *control, double now_s, control_decision *deci
     control->plan = plan;
     control->split = split_work(control, warm ? &demand : NULL, now_s);
     if (!stalled) estimate_saving(control, &flat_out, clamp(known_or(now_s - control->decided_s, 0), 0, 1));
+    publish(control, &flat_out, stalled, decision);
+    if (limits_apply(control)) limits_pace(control, stalled, now_s, decision);
     control->decided_s = now_s;
     control->decisions++;
-    publish(control, &flat_out, stalled, decision);
     memcpy(control->offered_share, decision->share, sizeof decision->share);
 }

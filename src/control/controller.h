@@ -22,11 +22,23 @@ const char *policy_name(policy_kind policy);
 /* -1 for an unknown name. */
 int policy_find(const char *name);
 
+/* Each is 0 for none. They need a policy that paces. */
+typedef struct {
+    double budget_w; /* for all cards together, in every second */
+    double other_w;  /* what is drawn from the budget by cards that this controller does not have */
+    double max_temperature_c;
+} power_limits;
+
+static inline bool has_power_limits(const power_limits *limits) {
+    return limits->budget_w > 0 || limits->max_temperature_c > 0;
+}
+
 typedef struct {
     policy_kind policy;
     double fps;
     bool advise_only; /* nothing will be set: say what would be, and split work for the cards as they are */
     control_method method;
+    power_limits limits;
 } controller_config;
 
 typedef struct {
@@ -35,7 +47,19 @@ typedef struct {
     double flat_out_share[CONTROL_MAX_CARDS]; /* what suits the cards with no governor */
     double period_s;                          /* 0: do not pace */
     bool can_speed_up;                        /* worth waking the controller for a late frame */
+    double wake_over_s; /* the budget needs it woken after a frame that took longer; 0: never */
 } control_decision;
+
+typedef enum { HELD_BY_NOTHING, HELD_BY_BUDGET, HELD_BY_HEAT, HELD_CAUSES } limit_cause;
+
+typedef struct {
+    limit_cause held_by; /* what has kept the rate under what the cards could give, for some seconds now */
+    double held_s[HELD_CAUSES];
+    double idle_w;   /* of all that counts towards the budget */
+    bool under_idle; /* so the budget cannot be met */
+    /* Cards that lack a reading that a limit needs. One without power is counted by a guess, or not at all. */
+    bool no_power[CONTROL_MAX_CARDS], no_temperature[CONTROL_MAX_CARDS], counted[CONTROL_MAX_CARDS];
+} limit_status;
 
 typedef struct {
     long frames;
@@ -43,6 +67,7 @@ typedef struct {
     /* Against a frame limiter, by the learned models: saved so far, or if only advising, that could be. */
     double saved_j;
     bool learned_failed; /* a network gave something that is not a number, and was put aside */
+    limit_status limits;
 } controller_status;
 
 typedef struct controller controller;
@@ -54,6 +79,8 @@ void controller_destroy(controller *control);
 int controller_add_card(controller *control, const card_facts *facts, const card_memory *memory);
 /* For a card that has lost a control and fallen back on another, or on none. */
 void controller_set_ladder(controller *control, int card, const card_ladder *ladder);
+/* They take effect with the next decision. */
+void controller_set_limits(controller *control, power_limits limits);
 void controller_drop_card(controller *control, int card);
 void controller_remember_card(const controller *control, int card, card_memory *memory);
 

@@ -120,7 +120,7 @@ static guard_view view_cards(const controller *control) {
 
 static void count_lateness(controller *control, double gpu_s, double work, double now_s) {
     double deadline_s = LATE_BUDGETS * control->period_s;
-    bool avoidable = gpu_s > deadline_s && work <= control->top_speed * deadline_s;
+    bool avoidable = gpu_s > deadline_s && work <= control->top_speed * deadline_s && !control->keeper.cause;
     if (avoidable) control->late_s = now_s;
     control->recently_late += fmin(1, control->period_s / RECENT_S) * (avoidable - control->recently_late);
     if (now_s - control->first_frame_s > PRICING_FROM_S && !isfinite(control->guard.limit_speed))
@@ -154,7 +154,12 @@ void controller_observe_frame(controller *control, const frame_report *frame) {
 
     guard_view view = view_cards(control);
     work = fmax(work, MIN_WORK);
-    guard_observe(&control->guard, frame, gpu_s, work, &view);
+    if (limits_apply(control)) limits_observe_frame(control, frame);
+    /* Frames that a limit has slowed say nothing of what the cards could do. */
+    if (control->keeper.cause)
+        guard_pause(&control->guard);
+    else
+        guard_observe(&control->guard, frame, gpu_s, work, &view);
     double horizon_s = DECISION_LAG_S + (control->has_reserve ? 0 : view.delay_s);
     int cut = forecast_observe(&control->forecast, work, control->frame_interval_s, horizon_s,
                                outlook_observe(control, work, horizon_s));

@@ -5,6 +5,7 @@ static const double REST_AFTER_S = 3, CLEAR_GAIN = 0.04;
 static const double NO_LOWERING_AFTER_CUT_S = 0.1, NO_PROBING_AFTER_CUT_S = 0.7;
 /* The chance of a late frame that a probe may add: more at first, when there is most to learn. */
 static const double EARLY_S = 7.5, EARLY_PROBE_RISK = 0.02, PROBE_RISK = 0.006;
+static const double EARLY_HELD_SPEED = 0.6, HELD_SPEED = 0.9;
 
 /* Returns whether any card is being probed. */
 static bool place_probes(controller *control, card_terms *terms, const allocation *home,
@@ -16,6 +17,8 @@ static bool place_probes(controller *control, card_terms *terms, const allocatio
     double risk = forecast_chance_above(forecast, control->top_speed * capacity_s) +
                   (early ? EARLY_PROBE_RISK : PROBE_RISK);
     double needed = fmax(forecast_work_at_chance(forecast, risk) / capacity_s, demand->min_speed);
+    /* With the target out of reach there is no deadline to keep, and the curves decide what the watts buy. */
+    if (control->keeper.cause) needed = (early ? EARLY_HELD_SPEED : HELD_SPEED) * home->speed;
     /* Just after a jump, the load is not known well enough to go slower than it seems to need. */
     double spare =
         now_s - control->cut_s < NO_PROBING_AFTER_CUT_S && !early ? 0 : control->top_speed - needed;

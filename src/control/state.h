@@ -2,9 +2,11 @@
 #ifndef PART_CONTROL_STATE_H
 #define PART_CONTROL_STATE_H
 
+#include "control/allowance.h"
 #include "control/controller.h"
 #include "control/late_price.h"
 #include "control/probe.h"
+#include "control/thermostat.h"
 
 typedef struct {
     frame_sample sample;
@@ -22,6 +24,21 @@ typedef struct {
 
 static const margin_choice PLAIN_CHOICE = {0, 0.0025, 0.45};
 
+typedef struct {
+    power_allowance allowance;
+    thermostat heat[CONTROL_MAX_CARDS];
+    double doubt[CONTROL_MAX_CARDS]; /* pacing takes each card to draw this many times what planning does */
+    double duty[CONTROL_MAX_CARDS];  /* over the last few frames that it worked on */
+    double used_j[CONTROL_MAX_CARDS]; /* above idle, since the last decision */
+    double debt_j;                    /* spent beyond the budget, and not yet made up for */
+    double reserve;                   /* the fraction of the allowance that is kept for a scene cut */
+    double work;                      /* of the last few frames */
+    double period_s, earlier_period_s; /* as last published, and before that */
+    double last_start_s, last_end_s, lag_s;
+    limit_cause cause; /* at the last decision */
+    double holding_s;
+} limit_keeper;
+
 struct controller {
     controller_config config;
     double period_s;
@@ -31,6 +48,7 @@ struct controller {
     load_forecast forecast;
     load_outlook outlook;
     frame_guard guard;
+    limit_keeper keeper;
     card_probe probes[CONTROL_MAX_CARDS];
 
     allocation plan;  /* the rungs asked for */
@@ -69,6 +87,19 @@ card_vector outlook_next_vector(const controller *control, int card);
 void margin_choose(controller *control, double now_s);
 /* After a result that is not a number: the plain controller takes over for good. */
 void controller_abandon_learned(controller *control);
+
+void limits_init(limit_keeper *keeper);
+/* Whether there is a limit to keep. Only limits_for_planning may be called if not. */
+bool limits_apply(const controller *control);
+void limits_observe_frame(controller *control, const frame_report *frame);
+/* Works out the allowance, before a decision. */
+void limits_update(controller *control, double now_s);
+/* Whether the allowance pays for as many frames as the plan would give. */
+bool limits_allow(const controller *control, const allocation *plan);
+/* NULL if no plan would come up against it. */
+const power_allowance *limits_for_planning(const controller *control, const allocation *flat_out);
+/* Lengthens the decision's period as far as the allowance requires. */
+void limits_pace(controller *control, bool stalled, double now_s, control_decision *decision);
 
 /* Each returns the rungs that it wants, under a demand that already carries the guard's word. */
 allocation policy_part_plan(controller *control, const frame_demand *demand, double now_s);

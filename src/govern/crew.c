@@ -1,6 +1,7 @@
 #include "govern/crew.h"
 
 #include "base/text.h"
+#include "govern/crew_limits.h"
 #include "govern/memory.h"
 
 #include <strings.h>
@@ -11,8 +12,8 @@ enum { FRAMES_WORTH_REMEMBERING = 30 };
 bool crew_begin(frame_crew *crew, gpu_roster *roster, part_error *error) {
     const run_config *config = roster->config;
     *crew = (frame_crew){.roster = roster};
-    crew->control =
-        controller_create(&(controller_config){config->policy, config->fps, !config->apply, config->method});
+    crew->control = controller_create(&(controller_config){
+        .policy = config->policy, .fps = config->fps, .advise_only = !config->apply, .method = config->method});
     return crew->control || FAIL_MEMORY(error);
 }
 
@@ -51,7 +52,7 @@ void crew_end(frame_crew *crew) {
     crew->control = NULL;
 }
 
-static int find_seat(const frame_crew *crew, const roster_entry *entry) {
+int crew_find_seat(const frame_crew *crew, const roster_entry *entry) {
     for (int seat = 0; seat < crew->seat_count && entry; seat++)
         if (crew->seats[seat].entry == entry && !crew->seats[seat].dropped) return seat;
     return -1;
@@ -71,7 +72,7 @@ static int add_seat(frame_crew *crew, roster_entry *entry, int slot) {
             notify(&crew->roster->config->notes, "%s; learning this card afresh", cause.message);
     }
     int seat = controller_add_card(crew->control, &facts, remembered ? &memory : NULL);
-    if (seat >= 0) crew->seats[crew->seat_count++] = (crew_seat){entry, slot, facts.ladder.knob, false};
+    if (seat >= 0) crew->seats[crew->seat_count++] = (crew_seat){.entry = entry, .slot = slot, .knob = facts.ladder.knob};
     return seat;
 }
 
@@ -82,7 +83,7 @@ static void drop_seat(frame_crew *crew, int seat) {
 
 static void seat_named(frame_crew *crew, int slot, const char *name) {
     roster_entry *entry = roster_adopt_named(crew->roster, name);
-    int seat = find_seat(crew, entry);
+    int seat = crew_find_seat(crew, entry);
     if (seat >= 0 && crew->seats[seat].slot < 0) crew->seats[seat].slot = slot;
     crew->seat_of_slot[slot] = seat >= 0 ? seat : add_seat(crew, entry, slot);
     if (!entry && strncasecmp(name, "cpu", 3) != 0)
@@ -109,7 +110,7 @@ static void seat_woken(frame_crew *crew, const client_link *link) {
 static void seat_adopted(frame_crew *crew) {
     gpu_roster *roster = crew->roster;
     for (roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++) {
-        if (!entry->adopted || entry->news.lost || find_seat(crew, entry) >= 0) continue;
+        if (!entry->adopted || entry->news.lost || crew_find_seat(crew, entry) >= 0) continue;
         if (crew->seat_count > 0 && !crew->seats[0].entry) drop_seat(crew, 0);
         add_seat(crew, entry, -1);
     }
@@ -182,10 +183,13 @@ void crew_observe_frame(frame_crew *crew, const channel_frame *frame, run_monito
 
 channel_plan crew_decide(frame_crew *crew, bool hands_off, double now_s) {
     const control_decision *decision = &crew->decision;
+    crew_set_limits(crew);
     controller_decide(crew->control, now_s, &crew->decision);
-    channel_plan plan = {.period_s = decision->period_s,
-                         .wake_over_s =
-                             decision->can_speed_up && !hands_off ? LATE_BUDGETS * decision->period_s : 0};
+    crew_explain_limits(crew);
+    channel_plan plan = {.period_s = decision->period_s, .wake_over_s = decision->wake_over_s};
+    double late_s = LATE_BUDGETS * decision->period_s;
+    if (decision->can_speed_up && !hands_off && !(plan.wake_over_s > 0 && plan.wake_over_s < late_s))
+        plan.wake_over_s = late_s;
     for (int seat = 0; seat < crew->seat_count; seat++) {
         const crew_seat *place = &crew->seats[seat];
         double share = hands_off ? decision->flat_out_share[seat] : decision->share[seat];
@@ -193,7 +197,7 @@ channel_plan crew_decide(frame_crew *crew, bool hands_off, double now_s) {
             plan.share[place->slot] = share;
             plan.flat_out_share[place->slot] = decision->flat_out_share[seat];
         }
-        if (!place->entry || (place->dropped && find_seat(crew, place->entry) >= 0)) continue;
+        if (!place->entry || (place->dropped && crew_find_seat(crew, place->entry) >= 0)) continue;
         card_monitor *monitor = &place->entry->monitor;
         monitor->wanted = hands_off ? UNKNOWN : decision->setting[seat];
         if (crew->roster->config->apply) station_want(place->entry->station, place->knob, monitor->wanted);

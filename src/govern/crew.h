@@ -10,6 +10,7 @@ typedef struct {
     int slot;            /* in the channel; -1 if the program has not named it */
     knob_kind knob;
     bool dropped;
+    bool told_no_power, told_no_temperature;
 } crew_seat;
 
 typedef struct {
@@ -20,12 +21,15 @@ typedef struct {
     int seat_of_slot[CHANNEL_GPUS], slot_count;
     double look_again_s;
     control_decision decision;
+    bool told_held[HELD_CAUSES], told_under_idle;
 } frame_crew;
 
 bool crew_begin(frame_crew *crew, gpu_roster *roster, part_error *error);
 /* Remembers what was learned, and gives the cards back their owner's settings. */
 void crew_end(frame_crew *crew);
 
+/* -1 if the card has no seat in use. */
+int crew_find_seat(const frame_crew *crew, const roster_entry *entry);
 /* Seats the GPUs that the program has named, or failing that, the ones adopted for it. */
 void crew_recruit(frame_crew *crew, const client_link *link, bool frames_seen, double now_s);
 /* Passes on what the stations have collected. */

@@ -21,9 +21,20 @@ static void tell_watcher(const sim_cluster *cluster, int index, const cluster_fr
 /* A late frame wakes the governor of each node that made it late, as libpart does. */
 static void wake_late_nodes(sim_cluster *cluster) {
     for (sim_node *node = cluster->nodes; node < cluster->nodes + cluster->count; node++)
-        if (node->decision.can_speed_up &&
-            node->frame.end_s - node->frame.start_s > LATE_BUDGETS / cluster->setup->fps)
+    {
+        double frame_s = node->frame.end_s - node->frame.start_s, over_s = node->decision.wake_over_s;
+        if ((node->decision.can_speed_up && frame_s > LATE_BUDGETS / cluster->setup->fps) ||
+            (over_s > 0 && frame_s > over_s))
             node->governor->decide(node);
+    }
+}
+
+/* The target's, unless a limit has lengthened it on some node. */
+static double paced_period_s(const sim_cluster *cluster) {
+    double period_s = 0;
+    for (const sim_node *node = cluster->nodes; node < cluster->nodes + cluster->count; node++)
+        if (node->decision.period_s > 0) period_s = fmax(period_s, fmax(node->decision.period_s, 1 / cluster->setup->fps));
+    return period_s;
 }
 
 static void sum_up(const tally *whole, const sim_cluster *cluster, sim_result *result) {
@@ -34,6 +45,8 @@ static void sum_up(const tally *whole, const sim_cluster *cluster, sim_result *r
     result->frames = whole->frames;
     result->late = (double)whole->late / whole->frames;
     result->unavoidably_late = (double)whole->unavoidably_late / whole->frames;
+    result->worst_second_w = cluster->nodes[0].peaks.second_w;
+    result->peak_temperature_c = cluster->nodes[0].peaks.temperature_c;
     result->simulated_s = cluster->now_s;
     const controller *control = governing_controller(&cluster->nodes[0]);
     result->learned_failed = control && controller_report(control).learned_failed;
@@ -56,8 +69,8 @@ static bool play(sim_cluster *cluster, sim_result *result, part_error *error) {
         tally_count(&whole, cluster, &frame);
         tally_count(&recent, cluster, &frame);
         if (setup->watcher) tell_watcher(cluster, index, &frame);
+        double period_s = paced_period_s(cluster); /* a program does not wait for the governor that it wakes */
         wake_late_nodes(cluster);
-        double period_s = cluster->nodes[0].decision.period_s > 0 ? 1 / setup->fps : 0;
         cluster_wait_until(cluster, pacer_next_start_s(&pace, frame.end_s, period_s));
         if (recent.frames < point_frames && index < frame_count - 1) continue;
         result->points[result->point_count++] = tally_point(&recent, cluster, index + 1);

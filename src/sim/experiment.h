@@ -17,9 +17,13 @@ int sim_policy_find(const char *name);
 /* What the policy does, in a few words. */
 const char *sim_policy_note(int policy);
 bool sim_policy_is_reimplementation(int policy);
+bool sim_policy_keeps_limits(int policy);
 
 /* The most avoidably late frames with which a policy still counts as holding the target. */
 static const double SIM_LATE_LIMIT = 0.015;
+
+/* A budget is to hold from this long after the first frame. */
+static const double SIM_BUDGET_GRACE_S = 3;
 
 /* A frame that has just ended, and that the controller has been told of. */
 typedef struct {
@@ -48,7 +52,9 @@ typedef struct {
     const sim_watcher *watcher; /* or NULL */
     control_choice control;     /* for the controller's policies; the others keep their own controls */
     bool fixed_split;           /* the program ignores its shares, and splits by the cards' full speeds */
+    bool pacing_only; /* the controller sets nothing, as without --apply */
     int node_count;             /* each with these cards and a governor of its own; 0 means 1 */
+    power_limits limits; /* for each node; not every policy keeps them */
 } experiment;
 
 /* Means over a run of frames. Its time is the load's own: the frame's number over the target rate.
@@ -68,6 +74,9 @@ typedef struct {
      * fraction of them within 5% of the target. */
     double fps_deviation, steady_fraction;
     double low_fps; /* from the 99th percentile of the intervals between finished frames */
+    /* Of the first node: its mean power in its worst second, from SIM_BUDGET_GRACE_S on (UNKNOWN if there is
+     * none), and the highest temperature of any of its cards. */
+    double worst_second_w, peak_temperature_c;
     int frames;
     double simulated_s;
     bool learned_failed; /* the plain controller took over from a network */

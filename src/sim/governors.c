@@ -11,6 +11,7 @@ static void report_card(sim_node *node, int card, const card_report *report) {
 
 static void ask_controller(sim_node *node) {
     controller_decide(node->state, node->now_s, &node->decision);
+    if (node->setup->pacing_only) return;
     node_apply(node);
     for (int i = 0; i < node->count; i++)
         controller_observe_setting(node->state, i, node->stewards[i].applied_at_s,
@@ -40,7 +41,7 @@ static double node_fps(const sim_cluster *cluster) {
 
 bool govern_by_controller(sim_cluster *cluster, policy_kind policy, part_error *error) {
     const experiment *setup = cluster->setup;
-    controller_config config = {.policy = policy, .fps = node_fps(cluster), .method = setup->method};
+    controller_config config = {.policy = policy, .fps = node_fps(cluster), .method = setup->method, .limits = setup->limits, .advise_only = setup->pacing_only};
     for (sim_node *node = cluster->nodes; node < cluster->nodes + cluster->count; node++) {
         node->state = controller_create(&config);
         if (!node->state) return FAIL_MEMORY(error);

@@ -5,6 +5,7 @@ static double full_speed(const sim_card *card) { return card->steps[card->step_c
 bool node_open(sim_node *node, const experiment *setup, const sim_blur *blur, int index, part_error *error) {
     node->setup = setup;
     node->next_sample_s = INFINITY;
+    node->peaks.second_w = node->peaks.temperature_c = UNKNOWN;
     for (; node->count < setup->card_count; node->count++) {
         sim_card *card = node->cards[node->count] = sim_card_create(
             &setup->cards[node->count], blur, index * CONTROL_MAX_CARDS + node->count, setup->seed);
@@ -40,7 +41,25 @@ void node_apply(sim_node *node) {
     }
 }
 
+static double next_peak_step_s(const sim_node *node) {
+    return has_power_limits(&node->setup->limits) ? (double)node->peaks.steps / PEAK_STEPS : INFINITY;
+}
+
+static void follow_peaks(sim_node *node, double until_s) {
+    node_peaks *peaks = &node->peaks;
+    for (double at_s; (at_s = next_peak_step_s(node)) <= until_s; peaks->steps++) {
+        for (int i = 0; i < node->count; i++) {
+            sim_card_advance(node->cards[i], at_s, false);
+            peaks->temperature_c = fmax(peaks->temperature_c, node->cards[i]->temperature_c);
+        }
+        double now_j = node_energy_j(node), *second_ago_j = &peaks->energy_j[peaks->steps % PEAK_STEPS];
+        if (at_s >= SIM_BUDGET_GRACE_S + 1) peaks->second_w = fmax(peaks->second_w, now_j - *second_ago_j);
+        *second_ago_j = now_j;
+    }
+}
+
 static void move_to(sim_node *node, double time_s) {
+    follow_peaks(node, time_s);
     for (int i = 0; i < node->count; i++) sim_card_advance(node->cards[i], time_s, false);
     node->now_s = time_s;
 }
@@ -67,12 +86,13 @@ static void render(sim_node *node, double work, frame_report *frame) {
     for (int i = 0; i < node->count; i++)
         if (frame->share[i] > 0) sim_card_submit(node->cards[i], work * frame->share[i]);
     for (bool busy = true; busy;) {
+        double until_s = fmin(node->next_sample_s, next_peak_step_s(node));
         busy = false;
         for (int i = 0; i < node->count; i++) {
-            sim_card_advance(node->cards[i], node->next_sample_s, true);
+            sim_card_advance(node->cards[i], until_s, true);
             busy |= node->cards[i]->work_left > 0;
         }
-        if (busy) sample_and_decide(node);
+        if (busy) node_wait_until(node, until_s);
     }
     frame->end_s = frame->start_s;
     for (int i = 0; i < node->count; i++) {

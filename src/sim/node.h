@@ -16,6 +16,15 @@ typedef struct {
     void (*destroy)(void *state);
 } sim_governor;
 
+enum { PEAK_STEPS = 50 }; /* a second is looked at from so many starts */
+
+/* The worst that a node's cards have done, by their true power and temperature. */
+typedef struct {
+    double second_w, temperature_c;
+    double energy_j[PEAK_STEPS]; /* at each of the last steps */
+    long steps;
+} node_peaks;
+
 struct sim_node {
     const experiment *setup;
     int count;
@@ -26,6 +35,7 @@ struct sim_node {
     double top_speed;
     double now_s, next_sample_s;
     frame_report frame; /* the last */
+    node_peaks peaks;   /* followed only under a limit */
 
     const sim_governor *governor;
     void *state; /* the governor's */

@@ -31,3 +31,5 @@ int sim_policy_find(const char *name) {
 const char *sim_policy_note(int policy) { return POLICIES[policy].note; }
 
 bool sim_policy_is_reimplementation(int policy) { return policy >= SIM_ZEUS && policy < SIM_ORACLE; }
+
+bool sim_policy_keeps_limits(int policy) { return policy != POLICY_STATIC && policy < POLICY_COUNT; }
