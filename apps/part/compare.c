@@ -22,7 +22,8 @@ static json_t *encode(const comparison *results) {
     json_t *root = comparison_to_json(results, false);
     const power_limits *limits = &results->setup->limits;
     if (limits->budget_w > 0) json_object_set_new(root, "budget_w", json_real(limits->budget_w));
-    if (limits->max_temperature_c > 0) json_object_set_new(root, "max_temperature_c", json_real(limits->max_temperature_c));
+    if (limits->max_temperature_c > 0)
+        json_object_set_new(root, "max_temperature_c", json_real(limits->max_temperature_c));
     for (int i = 0; i < results->count && has_power_limits(limits); i++) {
         const sim_result *result = &results->policies[i];
         json_t *figures = json_object_get(json_object_get(root, "policies"), sim_policy_name(result->policy));
@@ -55,8 +56,10 @@ int command_compare(int argc, char **argv) {
          .integer = &setup.node_count, .low = 1, .high = SIM_MAX_NODES},
         {"control", "WHAT", "for simple, paper and part: auto (each one's own; the default), clocks or caps",
          .text = &control},
-        {"budget", "WATTS", "keep each node's cards together within this", .number = &setup.limits.budget_w, .low = 1, .high = 1e5},
-        {"max-temp", "C", "keep each card's temperature under this", .number = &setup.limits.max_temperature_c, .low = 30, .high = 120},
+        {"budget", "WATTS", "keep each node's cards together within this", .number = &setup.limits.budget_w,
+         .low = 1, .high = 1e5},
+        {"max-temp", "C", "keep each card's temperature under this",
+         .number = &setup.limits.max_temperature_c, .low = 30, .high = 120},
         METHOD_OPTIONS(learned),
         {"seed", "N", "for the simulated noise (default: 1)", .integer = &seed, .low = 0, .high = INT_MAX},
         {"report", "FILE", "also write an HTML report with charts", .text = &report_path},

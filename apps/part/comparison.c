@@ -32,7 +32,10 @@ static bool choose_policies(const option_list *names, bool limited, bool *chosen
         int policy = sim_policy_find(names->items[i]);
         if (policy < 0) return refuse_policy(names->items[i], error);
         if (limited && !sim_policy_keeps_limits(policy))
-            return FAIL(error, ERROR_INVALID, "the %s policy cannot keep --budget or --max-temp; choose from limiter, simple, paper, part", names->items[i]);
+            return FAIL(
+                error, ERROR_INVALID,
+                "the %s policy cannot keep --budget or --max-temp; choose from limiter, simple, paper, part",
+                names->items[i]);
         chosen[policy] = true;
     }
     return true;
@@ -86,7 +89,8 @@ static void print_tunings(const comparison *results) {
 
 static void print_peaks(const comparison *results) {
     printf("\n%-9s %13s %8s\n", "policy", "worst second", "hottest");
-    for (const sim_result *result = results->policies; result < results->policies + results->count; result++) {
+    for (const sim_result *result = results->policies; result < results->policies + results->count;
+         result++) {
         printf("%-9s ", sim_policy_name(result->policy));
         if (is_known(result->worst_second_w))
             printf("%11.1f W", result->worst_second_w);

@@ -8,7 +8,6 @@
 static const double PART_TIME_STEP = 1.0 / 16;
 static const double WAKING_COST = 0.01; /* keeps a card that barely pays from flickering on and off */
 static const double SHORTFALL_COST = 1e3, CALL_ALL_ABOVE = 0.1;
-static const double WAITING_COST = 0.1; /* paced frames lose a little to a load that varies */
 enum { ALL_SETS_UP_TO = 4 };
 
 /* The rungs on a card's lower convex hull, from its knee up. */
@@ -38,7 +37,7 @@ static double slope_between(const card_offer *offer, int from, int to) {
     return (offer->busy_w[to] - offer->busy_w[from]) / (offer->speed[to] - offer->speed[from]);
 }
 
-static void build_hull(const card_terms *card, card_hull *hull) {
+static void build_hull(const card_terms *card, int highest_start, card_hull *hull) {
     const card_offer *offer = card->offer;
     int knee = card->pinned_rung < 0 ? 0 : card->pinned_rung,
         last = card->pinned_rung < 0 ? offer->count - 1 : knee;
@@ -51,6 +50,7 @@ static void build_hull(const card_terms *card, card_hull *hull) {
            slope_between(offer, lowest - 1, lowest) >
                (1 - offer->awake_fraction) * offer->busy_w[lowest] / offer->speed[lowest])
         lowest--;
+    if (card->pinned_rung < 0 && lowest > highest_start) lowest = highest_start;
     hull->count = 1;
     hull->rung[0] = lowest;
     hull->slope[0] = (1 - offer->awake_fraction) * offer->busy_w[lowest] / offer->speed[lowest];
@@ -91,12 +91,14 @@ static double allowance_cost(const search *state, const position *at) {
     const frame_demand *demand = state->demand;
     allocation plan;
     describe(state, at, &plan);
-    double duty = least_duty(allowance_duty(demand->allowance, state->cards, state->card_count, &plan));
-    double unpaced = 1 / (1 / at->speed + demand->overhead_s / (state->work_per_s * demand->period_s));
-    double delivered = fmin(unpaced, duty * at->speed);
-    if (delivered < fmin(unpaced, state->work_per_s))
-        return SHORTFALL_COST - log(delivered) + WAITING_COST * (1 - delivered / unpaced) + at->extra_cost;
-    return at->speed >= demand->min_speed ? -INFINITY : SHORTFALL_COST - log(unpaced) + at->extra_cost;
+    double work = state->work_per_s * demand->period_s,
+           unpaced = work / (work / at->speed + demand->overhead_s);
+    allowed_duty duty = allowance_duty(demand->allowance, state->cards, state->card_count, &plan);
+    double delivered = fmin(unpaced, least_duty(duty) * at->speed);
+    if (delivered >= fmin(unpaced, state->work_per_s) && at->speed >= demand->min_speed) return -INFINITY;
+    double loss =
+        allowance_loss(state->cards, state->card_count, at->time, delivered / at->speed, work / delivered);
+    return SHORTFALL_COST - log(delivered) + loss + at->extra_cost;
 }
 
 /* Keeps the position if it is the best so far. Returns false once going faster cannot pay. */
@@ -144,7 +146,8 @@ static bool start_walk(const search *state, unsigned set, position *at) {
 static double most_time(const search *state, const position *at, int card, int step) {
     double duty = fmin(1, state->work_per_s / at->speed);
     return allowance_card_duty(state->demand->allowance, card, state->cards[card].offer,
-                               state->hulls[card].rung[step]) / duty;
+                               state->hulls[card].rung[step]) /
+           duty;
 }
 
 /* Under an allowance any point may be the best, and a card stops where its own part runs out. */
@@ -158,7 +161,8 @@ static void walk_allowed(search *state, unsigned set) {
             double slope = next_slope(state, &at, card);
             if (slope >= least) continue;
             bool part_time = at.time[card] < 1;
-            if (most_time(state, &at, card, at.step[card] + !part_time) < fmin(1, at.time[card] + PART_TIME_STEP / 4))
+            if (most_time(state, &at, card, at.step[card] + !part_time) <
+                fmin(1, at.time[card] + PART_TIME_STEP / 4))
                 continue;
             least = slope;
             next = card;
@@ -282,7 +286,9 @@ allocation allocate(const card_terms *cards, int card_count, const frame_demand 
                     .best.cost = INFINITY,
                     .best_late_chance = 1};
     for (int card = 0; card < card_count; card++)
-        if (cards[card].offer) build_hull(&cards[card], &state.hulls[card]);
+        if (cards[card].offer)
+            build_hull(&cards[card], allowance_steady_rung(demand->allowance, card, cards[card].offer),
+                       &state.hulls[card]);
     if (demand->fixed_share)
         walk_fixed(&state, demand->fixed_share);
     else

@@ -18,6 +18,7 @@ typedef struct {
     bool full_time;          /* it must work for the whole of each frame */
     bool stays_awake;        /* it must have some work */
     bool was_working;
+    bool dozes; /* its driver has been seen to lower the clock by itself */
 } card_terms;
 
 typedef struct power_allowance power_allowance;

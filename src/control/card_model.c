@@ -101,7 +101,8 @@ static void check_reading(card_model *card, const card_report *report) {
         if (burst->start_s <= from_s) break;
     }
     if (!is_known(duty) || busy_s <= 0) return;
-    power_check_add(&card->check, (power_point){clock / busy_s, duty, report->power_w, fmin(to_s - from_s, 2 * READING_S)});
+    power_check_add(&card->check,
+                    (power_point){clock / busy_s, duty, report->power_w, fmin(to_s - from_s, 2 * READING_S)});
 }
 
 static void drop_pending(card_model *card) {
@@ -118,7 +119,8 @@ void card_model_observe_work(card_model *card, double start_s, double end_s, dou
         last->busy_s += busy_s;
     } else {
         card->bursts[card->burst_count++ % CARD_BURSTS] =
-            (work_burst){start_s, start_s + busy_s, last->busy_before_s + last->busy_s, busy_s, card_model_clock(card, start_s, start_s + busy_s)};
+            (work_burst){start_s, start_s + busy_s, last->busy_before_s + last->busy_s, busy_s,
+                         card_model_clock(card, start_s, start_s + busy_s)};
     }
     while (card->pending_count > 0 && card->pending[0].power_to_s <= end_s) {
         gather(card, &card->pending[0]);

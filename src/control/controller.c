@@ -101,7 +101,8 @@ void controller_terms(const controller *control, card_terms *terms) {
         const card_model *card = &control->cards[i];
         terms[i] = (card_terms){.offer = card->dropped && any_left ? NULL : &card->offer,
                                 .pinned_rung = -1,
-                                .was_working = control->plan.share[i] > 0};
+                                .was_working = control->plan.share[i] > 0,
+                                .dozes = card->response.dozes};
     }
 }
 
@@ -128,8 +129,8 @@ static frame_demand guarded_demand(const controller *control, const allocation *
                            .margin = control->choice.margin,
                            .fixed_share = controller_fixed_share(control),
                            .round = control->decisions,
-.allowance = limits_for_planning(control, flat_out),
-.overhead_s = control->overhead_s};
+                           .allowance = limits_for_planning(control, flat_out),
+                           .overhead_s = control->overhead_s};
     if (isfinite(guard->limit_speed)) return demand;
     double gpu_budget_s = fmax(control->period_s - control->overhead_s, 1e-3 * control->period_s);
     double for_rate = RATE_MARGIN * forecast_mean(&control->forecast) / gpu_budget_s;
@@ -153,9 +154,12 @@ static allocation split_work(controller *control, const frame_demand *demand, do
     bool chooses = demand && control->config.policy == POLICY_PART && !control->config.advise_only;
     allocation all_in = allocate_flat_out(terms, control->card_count, controller_fixed_share(control));
     control->has_reserve = chooses && all_in.speed > RESERVE * control->split.speed;
-    if (demand && demand->allowance && !limits_allow(control, &all_in))
-        return allocate(terms, control->card_count, demand);
-    if (!chooses) return all_in;
+    bool limited = demand && demand->allowance && !limits_allow(control, &all_in);
+    if (!chooses && !limited) return all_in;
+    /* A card that its driver has slowed looks cheap, but only until it is given work. */
+    for (int i = 0; i < control->card_count && !chooses; i++)
+        terms[i].pinned_rung = control->cards[i].response.requests[0].rung;
+    if (limited) return allocate(terms, control->card_count, demand);
     /* A slight shortfall while clocks rise is not worth waking a card for: the pacer makes it up. */
     frame_demand for_now = *demand;
     double planned = allocate_flat_out(terms, control->card_count, control->plan.share).speed;
@@ -215,7 +219,8 @@ void controller_decide(controller *control, double now_s, control_decision *deci
     control->top_speed = flat_out.speed;
 
     bool stalled = control->forecast.frames == 0 ||
-                   now_s - control->last_frame.end_s > STALL_S + 2 * fmax(control->frame_interval_s, control->keeper.period_s);
+                   now_s - control->last_frame.end_s >
+                       STALL_S + 2 * fmax(control->frame_interval_s, control->keeper.period_s);
     bool warm = !stalled && control->status.frames - control->warm_from_frame >= WARM_UP_FRAMES &&
                 now_s - control->warm_from_s >= WARM_UP_S;
     if (warm) margin_choose(control, now_s);

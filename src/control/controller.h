@@ -57,7 +57,8 @@ typedef struct {
     double held_s[HELD_CAUSES];
     double idle_w;   /* of all that counts towards the budget */
     bool under_idle; /* so the budget cannot be met */
-    /* Cards that lack a reading that a limit needs. One without power is counted by a guess, or not at all. */
+    /* Cards that lack a reading that a limit needs. One without power is counted by a guess, or not at all.
+     */
     bool no_power[CONTROL_MAX_CARDS], no_temperature[CONTROL_MAX_CARDS], counted[CONTROL_MAX_CARDS];
 } limit_status;
 

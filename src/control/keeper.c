@@ -1,15 +1,17 @@
-/* Holds the power budget and the temperature limit. Pacing holds them, on each frame's energy, because it acts
- * within a frame. Clocks and shares only decide how many frames the allowance buys. */
+/* Holds the power budget and the temperature limit. Pacing holds them, on each frame's energy, because it
+ * acts within a frame. Clocks and shares only decide how many frames the allowance buys. */
 #include "control/state.h"
 
 static const double LEAST_W = 0.01, SLOWEST_PERIOD_S = 1;
 static const double CHECK_S = 1, CHECK_FRAMES = 15;
 static const double UNREAD_SCALE = 1.15; /* makes the prior curve reach the card's rated power */
-static const double REPAY_S = 0.2, REPAY_FRAMES = 3, LEAST_PACE = 0.4, MOST_DEBT_S = 0.25, MOST_CREDIT_S = 0.006;
+static const double REPAY_S = 0.2, REPAY_FRAMES = 3, LEAST_PACE = 0.4, MOST_DEBT_S = 0.25,
+                    MOST_CREDIT_S = 0.006;
 /* A cut that doubles the load shows in this many frames before a longer period can act. */
 static const double CUT_FACTOR = 2, BLIND_FRAMES = 2, TOLERATED = 0.012, MOST_RESERVE = 0.2;
 static const double WORK_RISE_GAIN = 0.6, WORK_FALL_GAIN = 0.3, WAKE_ABOVE = 1.15;
-/* The program's pacer wins back up to so much lost time, by this fraction of a period for each second of it. */
+/* The program's pacer wins back up to so much lost time, by this fraction of a period for each second of it.
+ */
 static const double MOST_LAG_S = 0.25, HASTE_PER_S = 0.8, WAITED_S = 2e-4;
 static const double MISSED_BELOW = 0.98, REPORT_AFTER_S = 2, SILENT_AFTER_S = 3;
 
@@ -22,7 +24,9 @@ bool limits_apply(const controller *control) {
     return has_power_limits(&control->config.limits) && control->config.policy != POLICY_STATIC;
 }
 
-static bool counts(const card_model *card) { return !card->dropped && (card->metered || card->temperature_c > 0); }
+static bool counts(const card_model *card) {
+    return !card->dropped && (card->metered || card->temperature_c > 0);
+}
 
 /* What is allowed until the next frame begins is worked out on the pacer's terms, so its lag is followed. */
 static void follow_pacer(limit_keeper *keeper, const frame_report *frame, double decided_s) {
@@ -49,7 +53,8 @@ void limits_observe_frame(controller *control, const frame_report *frame) {
                         (awake * fmin(span_s, SLOWEST_PERIOD_S) + (1 - awake) * frame->seconds[i]);
         keeper->used_j[i] += card_j;
         used_j += keeper->doubt[i] * card_j;
-        keeper->duty[i] += fmin(1, span_s / REPAY_S) * (fmin(1, frame->seconds[i] / span_s) - keeper->duty[i]);
+        keeper->duty[i] +=
+            fmin(1, span_s / REPAY_S) * (fmin(1, frame->seconds[i] / span_s) - keeper->duty[i]);
         work += frame->seconds[i] * speed_model_speed(&control->speeds, i, clock);
     }
     double gain = work > keeper->work ? WORK_RISE_GAIN : WORK_FALL_GAIN;
@@ -112,17 +117,25 @@ const power_allowance *limits_for_planning(const controller *control, const allo
     if (!limits_apply(control) || control->forecast.frames == 0) return NULL;
     /* A cheaper plan may give one card more work than this one does. */
     for (int i = 0; i < control->card_count; i++)
-        if (allowance_card_duty(allowance, i, &control->cards[i].offer, flat_out->rung[i]) < 1) return allowance;
+        if (allowance_card_duty(allowance, i, &control->cards[i].offer, flat_out->rung[i]) < 1)
+            return allowance;
     return limits_allow(control, flat_out) ? NULL : allowance;
 }
 
-/* The cards at the highest clocks that they may be at before the next decision. */
-static allocation dearest_plan(const controller *control, card_terms *terms, double now_s) {
+/* The cards at the highest clocks that they may be at before the next decision, or where their drivers have
+ * put them. */
+static allocation coming_plan(const controller *control, card_offer *offers, card_terms *terms,
+                              double now_s) {
     controller_terms(control, terms);
     for (int i = 0; i < control->card_count; i++) {
-        const card_response *response = &control->cards[i].response;
-        terms[i].pinned_rung =
-            response_nearest_rung(response, response_range(response, now_s, now_s + REPAY_S).high);
+        const card_model *card = &control->cards[i];
+        double clock = known_or(card->response.stray_clock,
+                                response_range(&card->response, now_s, now_s + REPAY_S).high);
+        offers[i].count = 1;
+        offers[i].speed[0] = speed_model_speed(&control->speeds, i, clock);
+        offers[i].awake_fraction = card->offer.awake_fraction;
+        power_model_fill_busy_w(&card->power, &clock, 1, offers[i].busy_w);
+        if (terms[i].offer) terms[i].offer = &offers[i];
     }
     const double *fixed = controller_fixed_share(control);
     bool doubted = fixed || control->disobeyed_s > 2 * control->frame_interval_s;
@@ -137,7 +150,8 @@ static double cut_reserve(const controller *control, double duty, double full_w,
 }
 
 /* The fraction of the time that the cards may work from now on. */
-static allowed_duty paced_duty(controller *control, const card_terms *terms, const allocation *plan, double gpu_s) {
+static allowed_duty paced_duty(controller *control, const card_terms *terms, const allocation *plan,
+                               double gpu_s) {
     limit_keeper *keeper = &control->keeper;
     power_allowance now = keeper->allowance;
     double spare_w = now.total_w, full_w = 0;
@@ -145,7 +159,8 @@ static allowed_duty paced_duty(controller *control, const card_terms *terms, con
         now.scale[i] *= keeper->doubt[i];
         if (!terms[i].offer) continue;
         const card_offer *offer = terms[i].offer;
-        full_w += now.scale[i] * (allocation_card_w(plan, i, offer, plan->speed) - allocation_card_w(plan, i, offer, 0));
+        full_w += now.scale[i] *
+                  (allocation_card_w(plan, i, offer, plan->speed) - allocation_card_w(plan, i, offer, 0));
     }
     double duty = allowance_duty(&now, terms, control->card_count, plan).by_total;
     keeper->reserve = duty < 1 ? cut_reserve(control, duty, full_w, gpu_s) : 0;
@@ -195,14 +210,15 @@ static limit_cause find_cause(const controller *control, const card_terms *terms
 void limits_pace(controller *control, bool stalled, double now_s, control_decision *decision) {
     limit_keeper *keeper = &control->keeper;
     card_terms terms[CONTROL_MAX_CARDS];
-    allocation plan = dearest_plan(control, terms, now_s);
+    card_offer offers[CONTROL_MAX_CARDS];
+    allocation plan = coming_plan(control, offers, terms, now_s);
     double gpu_s = keeper->work / plan.speed;
     if (gpu_s > 0) {
         allowed_duty duty = paced_duty(control, terms, &plan, gpu_s);
         double needed_s = gpu_s / least_duty(duty);
         if (needed_s > gpu_s + control->overhead_s)
-            decision->period_s =
-                fmax(decision->period_s, fmin(needed_s / (1 - HASTE_PER_S * keeper->lag_s), SLOWEST_PERIOD_S));
+            decision->period_s = fmax(decision->period_s,
+                                      fmin(needed_s / (1 - HASTE_PER_S * keeper->lag_s), SLOWEST_PERIOD_S));
         if (duty.by_total < 1)
             decision->wake_over_s = WAKE_ABOVE * fmax(gpu_s, duty.by_total * control->period_s);
     }

@@ -2,7 +2,8 @@
 
 static const double WILD = 1.5; /* mean errors */
 static const double LEAST_SCALE = 0.05, MOST_SCALE = 20;
-static const double NEAR_CLOCK = 0.06, FAR_WEIGHT = 0.1, SURE_AFTER_S = 0.6, UNREAD_DOUBT = 0.15, MOST_DOUBT = 2;
+static const double NEAR_CLOCK = 0.06, FAR_WEIGHT = 0.1, SURE_AFTER_S = 0.6, UNREAD_DOUBT = 0.15,
+                    MOST_DOUBT = 2;
 enum { ROUNDS = 4 };
 
 typedef struct {
@@ -31,7 +32,8 @@ static double robust_scale(const comparison *rows, int count) {
     return clamp(scale, LEAST_SCALE, MOST_SCALE);
 }
 
-power_verdict power_check_judge(const power_check *check, const power_model *model, power_point now, double memory_s) {
+power_verdict power_check_judge(const power_check *check, const power_model *model, power_point now,
+                                double memory_s) {
     int count = check->count < CHECK_READINGS ? (int)check->count : CHECK_READINGS;
     if (count == 0) return (power_verdict){UNKNOWN, 1};
     comparison rows[CHECK_READINGS];
@@ -41,8 +43,9 @@ power_verdict power_check_judge(const power_check *check, const power_model *mod
         double busy_w, recent_s = reading->weight_s * exp(-age_s / memory_s);
         double nearness = exp(-square((reading->clock - now.clock) / NEAR_CLOCK));
         power_model_fill_busy_w(model, &reading->clock, 1, &busy_w);
-        rows[i] = (comparison){busy_w * (awake + (1 - awake) * reading->duty),
-                               reading->power_w - power_model_idle_w(model), recent_s * (FAR_WEIGHT + nearness)};
+        rows[i] =
+            (comparison){busy_w * (awake + (1 - awake) * reading->duty),
+                         reading->power_w - power_model_idle_w(model), recent_s * (FAR_WEIGHT + nearness)};
         near_s += recent_s * nearness;
         weights += rows[i].weight;
         duty += rows[i].weight * reading->duty;

@@ -19,6 +19,7 @@ typedef struct {
 
 void power_check_add(power_check *check, power_point reading);
 /* For a card that now works at this clock and duty, from the readings of about the last `memory_s`. */
-power_verdict power_check_judge(const power_check *check, const power_model *model, power_point now, double memory_s);
+power_verdict power_check_judge(const power_check *check, const power_model *model, power_point now,
+                                double memory_s);
 
 #endif

@@ -156,6 +156,7 @@ void response_read(card_response *response, double time_s, double core_mhz, doub
                  (!loaded && clock < (1 - STRAY) * response->clock[low]);
     response->stray_clock = stray ? clock : UNKNOWN;
     if (stray) response->strayed_s = time_s;
+    response->dozes |= stray && duty > 0 && clock < response->clock[low];
 }
 
 clock_range response_range(const card_response *response, double from_s, double to_s) {

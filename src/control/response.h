@@ -29,6 +29,7 @@ typedef struct {
     int reading_count;  /* settled readings that no ceiling held down, in a row */
     double stray_clock; /* the newest reading, if it is not where it should be */
     double strayed_s;   /* when one last was not */
+    bool dozes;         /* it has been seen below its setting under a light load */
 } card_response;
 
 void response_init(card_response *response, const card_ladder *ladder, double max_mhz);

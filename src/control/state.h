@@ -27,12 +27,12 @@ static const margin_choice PLAIN_CHOICE = {0, 0.0025, 0.45};
 typedef struct {
     power_allowance allowance;
     thermostat heat[CONTROL_MAX_CARDS];
-    double doubt[CONTROL_MAX_CARDS]; /* pacing takes each card to draw this many times what planning does */
-    double duty[CONTROL_MAX_CARDS];  /* over the last few frames that it worked on */
-    double used_j[CONTROL_MAX_CARDS]; /* above idle, since the last decision */
-    double debt_j;                    /* spent beyond the budget, and not yet made up for */
-    double reserve;                   /* the fraction of the allowance that is kept for a scene cut */
-    double work;                      /* of the last few frames */
+    double doubt[CONTROL_MAX_CARDS];   /* pacing takes each card to draw this many times what planning does */
+    double duty[CONTROL_MAX_CARDS];    /* over the last few frames that it worked on */
+    double used_j[CONTROL_MAX_CARDS];  /* above idle, since the last decision */
+    double debt_j;                     /* spent beyond the budget, and not yet made up for */
+    double reserve;                    /* the fraction of the allowance that is kept for a scene cut */
+    double work;                       /* of the last few frames */
     double period_s, earlier_period_s; /* as last published, and before that */
     double last_start_s, last_end_s, lag_s;
     limit_cause cause; /* at the last decision */

@@ -12,8 +12,10 @@ enum { FRAMES_WORTH_REMEMBERING = 30 };
 bool crew_begin(frame_crew *crew, gpu_roster *roster, part_error *error) {
     const run_config *config = roster->config;
     *crew = (frame_crew){.roster = roster};
-    crew->control = controller_create(&(controller_config){
-        .policy = config->policy, .fps = config->fps, .advise_only = !config->apply, .method = config->method});
+    crew->control = controller_create(&(controller_config){.policy = config->policy,
+                                                           .fps = config->fps,
+                                                           .advise_only = !config->apply,
+                                                           .method = config->method});
     return crew->control || FAIL_MEMORY(error);
 }
 
@@ -72,7 +74,9 @@ static int add_seat(frame_crew *crew, roster_entry *entry, int slot) {
             notify(&crew->roster->config->notes, "%s; learning this card afresh", cause.message);
     }
     int seat = controller_add_card(crew->control, &facts, remembered ? &memory : NULL);
-    if (seat >= 0) crew->seats[crew->seat_count++] = (crew_seat){.entry = entry, .slot = slot, .knob = facts.ladder.knob};
+    if (seat >= 0)
+        crew->seats[crew->seat_count++] =
+            (crew_seat){.entry = entry, .slot = slot, .knob = facts.ladder.knob};
     return seat;
 }
 

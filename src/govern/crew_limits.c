@@ -39,7 +39,8 @@ void crew_explain_limits(frame_crew *crew) {
                "about one frame a second",
                config->budget_w, status.idle_w);
     if (is_news(status.held_by == HELD_BY_BUDGET && !status.under_idle, &crew->told_held[HELD_BY_BUDGET]))
-        notify(&config->notes, "the budget of %g W holds the rate under %g fps", config->budget_w, config->fps);
+        notify(&config->notes, "the budget of %g W holds the rate under %g fps", config->budget_w,
+               config->fps);
     if (is_news(status.held_by == HELD_BY_HEAT, &crew->told_held[HELD_BY_HEAT]))
         notify(&config->notes, "the limit of %g C holds the rate under %g fps", config->max_temperature_c,
                config->fps);

@@ -98,6 +98,11 @@ void sim_card_submit(sim_card *card, double work) {
     card->work_left += work * exp(card->blur.split_noise * random_normal(&card->noise));
 }
 
+void sim_card_cool(sim_card *card, double temperature_c) {
+    double idle_c = AMBIENT_C + card->profile.heating_c_per_w * card->profile.idle_w;
+    card->temperature_c = fmin(card->temperature_c, fmax(temperature_c, idle_c));
+}
+
 void sim_card_pin(sim_card *card, int step) {
     card->ceiling_mhz = card->steps[step].mhz;
     settle_clock(card);

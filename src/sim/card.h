@@ -55,6 +55,8 @@ sim_card *sim_card_create(const card_profile *profile, const sim_blur *blur, int
 void sim_card_submit(sim_card *card, double work);
 /* Moves on to `time_s`; if `while_busy`, only until the work is done. */
 void sim_card_advance(sim_card *card, double time_s, bool while_busy);
+/* Takes the card down to this temperature, as far as it is warmer and would cool by idling. */
+void sim_card_cool(sim_card *card, double temperature_c);
 /* Sets the clock with no delay and no driver in the way, as only the oracle can. */
 void sim_card_pin(sim_card *card, int step);
 

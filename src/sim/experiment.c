@@ -20,8 +20,7 @@ static void tell_watcher(const sim_cluster *cluster, int index, const cluster_fr
 
 /* A late frame wakes the governor of each node that made it late, as libpart does. */
 static void wake_late_nodes(sim_cluster *cluster) {
-    for (sim_node *node = cluster->nodes; node < cluster->nodes + cluster->count; node++)
-    {
+    for (sim_node *node = cluster->nodes; node < cluster->nodes + cluster->count; node++) {
         double frame_s = node->frame.end_s - node->frame.start_s, over_s = node->decision.wake_over_s;
         if ((node->decision.can_speed_up && frame_s > LATE_BUDGETS / cluster->setup->fps) ||
             (over_s > 0 && frame_s > over_s))
@@ -33,7 +32,8 @@ static void wake_late_nodes(sim_cluster *cluster) {
 static double paced_period_s(const sim_cluster *cluster) {
     double period_s = 0;
     for (const sim_node *node = cluster->nodes; node < cluster->nodes + cluster->count; node++)
-        if (node->decision.period_s > 0) period_s = fmax(period_s, fmax(node->decision.period_s, 1 / cluster->setup->fps));
+        if (node->decision.period_s > 0)
+            period_s = fmax(period_s, fmax(node->decision.period_s, 1 / cluster->setup->fps));
     return period_s;
 }
 
@@ -69,7 +69,8 @@ static bool play(sim_cluster *cluster, sim_result *result, part_error *error) {
         tally_count(&whole, cluster, &frame);
         tally_count(&recent, cluster, &frame);
         if (setup->watcher) tell_watcher(cluster, index, &frame);
-        double period_s = paced_period_s(cluster); /* a program does not wait for the governor that it wakes */
+        double period_s =
+            paced_period_s(cluster); /* a program does not wait for the governor that it wakes */
         wake_late_nodes(cluster);
         cluster_wait_until(cluster, pacer_next_start_s(&pace, frame.end_s, period_s));
         if (recent.frames < point_frames && index < frame_count - 1) continue;

@@ -52,9 +52,9 @@ typedef struct {
     const sim_watcher *watcher; /* or NULL */
     control_choice control;     /* for the controller's policies; the others keep their own controls */
     bool fixed_split;           /* the program ignores its shares, and splits by the cards' full speeds */
-    bool pacing_only; /* the controller sets nothing, as without --apply */
+    bool pacing_only;           /* the controller sets nothing, as without --apply */
     int node_count;             /* each with these cards and a governor of its own; 0 means 1 */
-    power_limits limits; /* for each node; not every policy keeps them */
+    power_limits limits;        /* for each node; not every policy keeps them */
 } experiment;
 
 /* Means over a run of frames. Its time is the load's own: the frame's number over the target rate.

@@ -41,7 +41,11 @@ static double node_fps(const sim_cluster *cluster) {
 
 bool govern_by_controller(sim_cluster *cluster, policy_kind policy, part_error *error) {
     const experiment *setup = cluster->setup;
-    controller_config config = {.policy = policy, .fps = node_fps(cluster), .method = setup->method, .limits = setup->limits, .advise_only = setup->pacing_only};
+    controller_config config = {.policy = policy,
+                                .fps = node_fps(cluster),
+                                .method = setup->method,
+                                .limits = setup->limits,
+                                .advise_only = setup->pacing_only};
     for (sim_node *node = cluster->nodes; node < cluster->nodes + cluster->count; node++) {
         node->state = controller_create(&config);
         if (!node->state) return FAIL_MEMORY(error);

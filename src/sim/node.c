@@ -1,5 +1,7 @@
 #include "sim/node.h"
 
+static const double START_UNDER_LIMIT_C = 10;
+
 static double full_speed(const sim_card *card) { return card->steps[card->step_count - 1].speed; }
 
 bool node_open(sim_node *node, const experiment *setup, const sim_blur *blur, int index, part_error *error) {
@@ -10,6 +12,8 @@ bool node_open(sim_node *node, const experiment *setup, const sim_blur *blur, in
         sim_card *card = node->cards[node->count] = sim_card_create(
             &setup->cards[node->count], blur, index * CONTROL_MAX_CARDS + node->count, setup->seed);
         if (!card) return FAIL_MEMORY(error);
+        if (setup->limits.max_temperature_c > 0)
+            sim_card_cool(card, setup->limits.max_temperature_c - START_UNDER_LIMIT_C);
         node->top_speed += full_speed(card);
     }
     return true;
