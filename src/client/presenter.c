@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     double ready_s, start_s, submitted_s, presented_s; /* the last is 0 until the present has returned */
     double waited_s;
-    bool awaits_time;
+    bool start_unknown, awaits_time;
     double gpu_s; /* 0 if unknown */
     int slot;     /* -1 if the GPU has no name */
 } open_frame;
@@ -144,11 +144,13 @@ static double untimed_s(const open_frame *frame) {
 static channel_frame describe(const open_frame *frame, double now_s) {
     channel_frame report = {.ready_s = frame->ready_s, .start_s = frame->start_s};
     double work_s = frame->gpu_s > 0 ? frame->gpu_s : untimed_s(frame);
-    bool is_long = frame->presented_s - frame->start_s > PAUSE_S;
-    /* After a pause the frame is dated from its end, which leaves the governor a gap to see. */
-    if (is_long && (frame->gpu_s > 0 ? work_s < PAUSE_S : !state.last_was_long)) {
-        if (frame->gpu_s == 0) work_s = state.plan.period_s < PAUSE_S ? state.plan.period_s : PAUSE_S;
-        report.ready_s = report.start_s = frame->presented_s - work_s;
+    bool is_long = !frame->start_unknown && frame->presented_s - frame->start_s > PAUSE_S;
+    bool paused = is_long && (frame->gpu_s > 0 ? work_s < PAUSE_S : !state.last_was_long);
+    /* Such a frame is dated from its end, which leaves the governor a gap to see. */
+    if (paused || frame->start_unknown) {
+        if (frame->gpu_s == 0) work_s = state.plan.period_s;
+        report.ready_s = report.start_s =
+            frame->presented_s - (frame->start_unknown ? state.plan.period_s : work_s);
     }
     state.last_was_long = is_long;
     report.end_s = report.start_s + (work_s > SHORTEST_WORK_S ? work_s : SHORTEST_WORK_S);
@@ -182,7 +184,7 @@ static uint64_t end_frame(bool timed, double now_s) {
     if (last_begun - last_posted == PRESENTER_WAITING_FRAMES) post_frames(last_posted + 1, now_s);
     open_frame *frame = find_frame(++last_begun);
     *frame = state.next;
-    if (frame->start_s == 0) frame->ready_s = frame->start_s = now_s;
+    frame->start_unknown = frame->start_s == 0;
     frame->submitted_s = now_s;
     frame->awaits_time = timed;
     frame->slot = -1;

@@ -7,27 +7,35 @@
 #include <string.h>
 #include <unistd.h>
 
+#define VULKAN_HOOK "libpart-vulkan.so"
 #define OPENGL_HOOK "libpart-gl.so"
 
-static bool is_built(const hook_set *hooks, const char *library) {
+static bool fits_search_path(const hook_set *hooks) { return !strpbrk(hooks->folder, ":;"); }
+
+static bool is_usable(const hook_set *hooks, const char *library) {
     char path[PATH_MAX];
-    return TEXT_FORMAT(path, "%s/" HOOK_PLATFORM "/%s", hooks->folder, library) && access(path, R_OK) == 0;
+    return fits_search_path(hooks) && TEXT_FORMAT(path, "%s/" HOOK_PLATFORM "/%s", hooks->folder, library) &&
+           access(path, R_OK) == 0;
 }
 
-void hooks_find(hook_set *hooks, const notifier *notes) {
+void hooks_find(hook_set *hooks) {
     *hooks = (hook_set){0};
     char program[PATH_MAX] = "";
     char *slash = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
     if (slash) *slash = '\0';
     TEXT_FORMAT(hooks->folder, "%s/hooks", program);
-    if (strpbrk(hooks->folder, ":;")) {
-        notify(notes,
-               "no search path can hold %s, with its ':' or ';'; only programs that use libpart are paced",
+    hooks->vulkan = is_usable(hooks, VULKAN_HOOK);
+    hooks->opengl = is_usable(hooks, OPENGL_HOOK);
+}
+
+void hooks_explain_absence(const hook_set *hooks, const notifier *notes) {
+    if (!fits_search_path(hooks)) {
+        notify(notes, "the hooks were left out, since no search path can hold the ':' or ';' in %s",
                hooks->folder);
         return;
     }
-    hooks->vulkan = is_built(hooks, "libpart-vulkan.so");
-    hooks->opengl = is_built(hooks, OPENGL_HOOK);
+    if (!hooks->vulkan) notify(notes, "Vulkan frames cannot be seen: %s has no " VULKAN_HOOK, hooks->folder);
+    if (!hooks->opengl) notify(notes, "OpenGL frames cannot be seen: %s has no " OPENGL_HOOK, hooks->folder);
 }
 
 /* Sets a list to `first` and `second`, of which either may be missing. */
@@ -66,5 +74,8 @@ static bool enable_opengl(const hook_set *hooks) {
 }
 
 bool hooks_enable(const hook_set *hooks) {
-    return (!hooks->vulkan || enable_vulkan(hooks)) && (!hooks->opengl || enable_opengl(hooks));
+    if (!hooks->vulkan && !hooks->opengl) return true;
+    /* Steam's container shows a game only the folders that it is told of. */
+    return append("PRESSURE_VESSEL_FILESYSTEMS_RO", hooks->folder) &&
+           (!hooks->vulkan || enable_vulkan(hooks)) && (!hooks->opengl || enable_opengl(hooks));
 }

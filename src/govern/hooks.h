@@ -11,8 +11,10 @@ typedef struct {
     bool vulkan, opengl;
 } hook_set;
 
-/* Looks beside the executable. A hook that cannot be used gets a note. */
-void hooks_find(hook_set *hooks, const notifier *notes);
+/* Looks beside the executable. */
+void hooks_find(hook_set *hooks);
+/* For a program that showed no frames: notes each hook that it had to do without. */
+void hooks_explain_absence(const hook_set *hooks, const notifier *notes);
 /* Changes this process's environment, so it is for the child. False, with errno, if memory runs out. */
 bool hooks_enable(const hook_set *hooks);
 

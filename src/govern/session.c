@@ -21,6 +21,7 @@ typedef struct {
     const run_target *target;
     void *state; /* the target's */
     trace_writer trace;
+    hook_set hooks;
     int guardian;
     bool turned_away, explained;
 } run_session;
@@ -136,14 +137,13 @@ static bool prepare(run_session *session, part_error *error) {
 static bool launch(run_session *session, const sigset_t *mask, part_error *error) {
     const run_config *config = session->run.config;
     output_tap *tap = session->run.tap;
-    hook_set hooks = {0};
-    if (wants_hooks(config)) hooks_find(&hooks, &config->notes);
+    if (wants_hooks(config)) hooks_find(&session->hooks);
     roster_mark_start(&session->run.roster);
     child_request request = {.words = config->program,
                              .user = config->user,
                              .mask = mask,
                              .channel = session->run.link.name,
-                             .hooks = &hooks,
+                             .hooks = &session->hooks,
                              .output_fds = tap ? tap_program_fds(tap) : NULL};
     session->run.job.child = child_start(&request, &session->run.job.exit_status, error);
     if (tap) tap_program_started(tap);
@@ -171,6 +171,8 @@ static void finish(run_session *session) {
     if (run->tap) tap_check_delivered(run->tap, &run->summary->lost_output);
     summarize_cards(&run->roster, run->summary);
     session->target->summarize(session->state);
+    if (wants_hooks(run->config) && run->summary->frames == 0)
+        hooks_explain_absence(&session->hooks, &run->config->notes);
 }
 
 static bool conduct(run_session *session, part_error *error) {

@@ -1,0 +1,184 @@
+"""Unmodified Vulkan programs under `part run --fps`, on Mesa's software driver and a private X server."""
+
+import itertools
+import json
+import os
+import shutil
+import signal
+import statistics
+import subprocess
+
+import machine
+import xvfb
+from lavapipe import LAYER as STANDIN_LAYER
+from machine import BUILD, MachineTest
+
+GAME = BUILD / "tests/vulkan_game"
+CUBE = "vkcube", "--width", 64, "--height", 64
+VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+}
+
+
+class LayerTest(MachineTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.display = cls.enterClassContext(xvfb.server())
+
+    def setUp(self):
+        super().setUp()
+        self.env = xvfb.environment(self.env, self.display, self.folder)
+        self.env["VULKAN_GAME_LOG"] = "frames"
+        self.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # lavapipe loses track of what LLVM allocates
+
+    def tearDown(self):
+        super().tearDown()
+        self.assertNotRegex(self.output(), "Validation|VUID|ld.so|not a selected|second process")
+
+    def play(self, fps=30, **options):
+        return self.run_game("--", GAME, *(f"{name}={value}" for name, value in options.items()), fps=fps)
+
+    def intervals_s(self, window=0):
+        times = [time_s for time_s, shown in self.frames() if shown == window]
+        return [later - earlier for earlier, later in itertools.pairwise(times)]
+
+    def assert_paced(self, intervals_s, fps):
+        self.assertGreater(statistics.median(intervals_s), 0.7 / fps)
+
+    def test_vkcube_is_held_at_30_fps(self):
+        summary = self.run_game("--", *CUBE, "--c", 180, fps=30)
+        self.assertAlmostEqual(summary["fps"], 30, delta=0.6)
+        self.assertAlmostEqual(summary["frames"], 180, delta=10)
+        self.assertGreater(summary["duration_s"], 170 / 30)
+
+    def test_gpu_time_is_told_from_the_cpus_and_from_waiting_for_the_display(self):
+        for cause, submit2 in itertools.product(("gpu_s", "cpu_s", "display_s"), (0, 1)):
+            with self.subTest(cause=cause, submit2=submit2):
+                summary = self.play(fps=20, frames=8, submit2=submit2, **{cause: 0.12})
+                self.assertEqual(summary["late_frames"] > 4, cause == "gpu_s", summary)
+
+    def test_a_missed_target_is_blamed_on_the_right_side(self):
+        for side in ("gpu", "cpu"):
+            summary = self.play(fps=40, frames=45, **{f"{side}_s": 0.08})
+            self.assertEqual(summary["limited_by"], side, self.output())
+
+    def test_it_is_valid_with_several_windows_resizing_and_new_instances(self):
+        self.env |= VALIDATION
+        for submit2 in (0, 1):
+            summary = self.play(frames=15, windows=2, resize_every=4, rounds=2, batches=60, submit2=submit2)
+            self.assertAlmostEqual(summary["frames"], 30, delta=4)
+        self.assert_paced(self.intervals_s(), 30)
+        self.run_game("--", *CUBE, "--c", 10)
+
+    def test_the_largest_window_is_the_one_that_is_paced(self):
+        self.play(fps=10, frames=16, windows=2)
+        small, large = self.frames()[-10::2], self.frames()[-9::2]
+        self.assert_paced([b[0] - a[0] for a, b in zip(small, large, strict=True)], 20)
+
+    def test_a_frame_with_more_batches_than_timestamps_is_still_paced(self):
+        self.env |= VALIDATION
+        self.assertAlmostEqual(self.play(frames=10, batches=600)["frames"], 10, delta=2)
+        self.assert_paced(self.intervals_s(), 30)
+
+    def test_a_loading_screen_is_a_pause_and_not_a_late_frame(self):
+        summary = self.play(fps=5, frames=6, pause_s=1.5)
+        self.assertEqual(summary["late_frames"], 0)
+        self.assertIn("paused", self.output())
+
+    def test_a_simulated_card_is_found_and_paced_without_timestamps(self):
+        """The stand-in card has no memory that timestamps could be read from."""
+        self.add(machine.RDNA3)
+        card = self.add(machine.RDNA3)
+        (self.folder / "layer.json").write_text(
+            json.dumps({"file_format_version": "1.1.0", "layer": STANDIN_LAYER})
+        )
+        self.env |= {"VK_LAYER_PATH": str(self.folder), "VK_INSTANCE_LAYERS": STANDIN_LAYER["name"]}
+        self.env["STANDIN_VULKAN_0"] = "bus=2"
+        summary = self.play(fps=10, frames=10, gpu_s=0.05)
+        self.assertEqual([found["id"] for found in summary["gpus"]], [card.id])
+        self.assertGreater(summary["gpus"][0]["latency_ms"], 45)
+        self.assert_paced(self.intervals_s(), 10)
+
+    def test_libpart_takes_over_and_no_frame_counts_twice(self):
+        self.assertAlmostEqual(self.play(frames=40, libpart=1)["frames"], 40, delta=4)
+
+    def test_the_game_gets_the_channel_from_a_launcher_that_has_stopped_drawing(self):
+        script = f"""
+            VULKAN_GAME_LOG=launcher '{GAME}' frames=3 linger_s=600 &
+            until [ -s launcher ] && [ $(wc -l < launcher) = 3 ]; do sleep 0.05; done
+            '{GAME}' frames=60 cpu_s=0.02; kill $!"""
+        self.run_game("--", "sh", "-c", script, fps=20)
+        self.assert_paced(self.intervals_s()[-15:], 20)
+
+    def test_a_second_program_waits_while_the_first_is_drawing(self):
+        script = f"""
+            '{GAME}' frames=1e6 &
+            until [ -s frames ]; do sleep 0.05; done
+            VULKAN_GAME_LOG= '{GAME}' frames=200 cpu_s=0.005; kill $!"""
+        summary = self.run_game("--", "sh", "-c", script, fps=10)
+        self.assertAlmostEqual(summary["frames"], len(self.frames()), delta=3)
+
+    def test_the_program_runs_on_unpaced_when_the_governor_stops_or_dies(self):
+        process = self.start("--", GAME, "frames=1e6", "cpu_s=0.005", fps=2)
+
+        def wait_until(paced):
+            seen = len(self.frames())
+            self.wait_for(lambda: any((s > 0.4) == paced for s in self.intervals_s()[seen:]), f"{paced=}")
+
+        wait_until(paced=True)
+        for number, paced in (signal.SIGSTOP, False), (signal.SIGCONT, True), (signal.SIGKILL, False):
+            process.send_signal(number)
+            wait_until(paced)
+        self.wait_for_frames(100)
+
+    def test_with_no_governor_it_does_nothing(self):
+        self.env |= {"XDG_DATA_DIRS": f"/usr/share:{BUILD}/hooks", "VK_LOADER_DEBUG": "layer"}
+        for channel in ({}, {"PART_CHANNEL": f"part-test-{os.getpid()}-nobody"}):
+            result = subprocess.run(
+                [GAME], env=self.env | channel, cwd=self.folder, capture_output=True, text=True, check=True
+            )
+            self.assertRegex(result.stderr, "Inserted device layer.*VK_LAYER_PART_frames")
+        self.assertEqual(len(self.frames()), 60)
+
+    def test_it_stacks_with_mangohud(self):
+        self.env |= {
+            "MANGOHUD": "1",
+            "MANGOHUD_CONFIG": "gpu_stats=0,cpu_stats=0",
+            "VK_LOADER_DEBUG": "layer",
+        }
+        summary = self.run_game("--", *CUBE, "--c", 30, fps=20)
+        self.assertRegex(self.output(), "Inserted device layer.*MANGOHUD")
+        self.assertAlmostEqual(summary["frames"], 30, delta=5)
+        self.assertLess(summary["fps"], 21)
+
+    def test_no_hooks_leaves_the_environment_alone(self):
+        plain = self.part("run", "--fps", 30, "--no-hooks", "--", "env", "-0").stdout.split("\0")[:-1]
+        found = dict(line.split("=", 1) for line in plain)
+        del found["PART_CHANNEL"]
+        self.assertEqual(found, self.env)
+
+    def test_the_users_own_lists_are_kept(self):
+        def seen(name):
+            return self.part("run", "--fps", 30, "--", "printenv", name).stdout.strip()
+
+        self.assertEqual(seen("XDG_DATA_DIRS"), f"/usr/local/share:/usr/share:{BUILD}/hooks")
+        self.env["XDG_DATA_DIRS"] = "/mine"
+        self.assertEqual(seen("XDG_DATA_DIRS"), f"/mine:{BUILD}/hooks")
+        self.assertEqual(seen("LD_PRELOAD").split(":")[0], self.env["LD_PRELOAD"])
+
+    def test_a_moved_build_needs_its_hooks_and_may_have_spaces_in_its_path(self):
+        moved = self.folder / "my games"
+        moved.mkdir()
+        words = "run", "--fps", 30, "--summary", "summary.json", "--", GAME, "frames=10"
+        result = self.part(*words, executable=shutil.copy(BUILD / "part", moved))
+        self.assertEqual((result.returncode, self.summary()["frames"]), (0, 0))
+        self.assertIn("has no libpart-vulkan.so", result.stderr)
+        shutil.copytree(BUILD / "hooks", moved / "hooks", symlinks=True)
+        result = self.part(*words, executable=moved / "part")
+        self.assertGreater(self.summary()["frames"], 5)
+        self.assertNotIn("ld.so", result.stderr)
+
+
+if __name__ == "__main__":
+    machine.main()
