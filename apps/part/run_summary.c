@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "gpu/amd.h"
 #include "output.h"
+#include "run_measured.h"
 
 #include <signal.h>
 #include <string.h>
@@ -55,6 +56,7 @@ static void print_card(const run_config *config, const run_summary *summary, con
 }
 
 static void print_frame_saving(const run_config *config, const run_summary *summary) {
+    if (config->measure && summary->frames > 0) print_measured(&summary->measured, config->fps);
     if (!is_known(summary->estimated_saving) || config->policy < POLICY_SIMPLE) return;
     if (config->apply)
         notify(&NOTES, "estimated saving: %.0f%% against a frame limiter alone",
@@ -168,6 +170,8 @@ static json_t *encode_card(const run_summary *summary, const card_summary *card)
 
 static json_t *count_if(bool applies, long count) { return applies ? json_integer(count) : json_null(); }
 
+static json_t *limit_if_set(double limit) { return limit > 0 ? json_real(limit) : json_null(); }
+
 static json_t *encode_work(const run_config *config, const run_summary *summary) {
     bool batch = config->kind == RUN_BATCH, governed = batch && config->apply;
     return json_pack(
@@ -198,6 +202,10 @@ json_t *encode_run_summary(const run_config *config, const run_summary *summary)
         json_from_reading(summary->estimated_saving), "restored", summary->restored, "exit_status",
         summary->exit_status);
     json_object_update_new(document, encode_work(config, summary));
+    json_object_set_new(document, "budget_w", limit_if_set(config->budget_w));
+    json_object_set_new(document, "max_temp_c", limit_if_set(config->max_temperature_c));
+    json_object_set_new(document, "measured",
+                        config->measure ? encode_measured(&summary->measured) : json_null());
     json_object_set_new(document, "gpus", cards);
     return document;
 }

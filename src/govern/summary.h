@@ -3,6 +3,7 @@
 #define PART_GOVERN_SUMMARY_H
 
 #include "formats/trace.h"
+#include "govern/alternation.h"
 #include "govern/roster.h"
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     double missed_s[TARGET_STATES], best_fps, paused_s;
     /* A fraction of what a frame limiter alone would use, or a batch job at full speed. */
     double estimated_saving;
+    alternation_result measured; /* with --measure */
     double work, work_per_s;
     char work_unit[32];
     batch_status batch;

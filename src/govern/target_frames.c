@@ -1,4 +1,6 @@
 /* `part run --fps`: a frame rate. */
+#include "base/clock.h"
+#include "control/recess.h"
 #include "govern/crew.h"
 #include "govern/target.h"
 
@@ -10,11 +12,19 @@ typedef struct {
     run_monitor monitor;
     bool fell_back, done_looking;
     double saved_j;
+    /* With --measure. */
+    alternation measurement;
+    int earlier_setups;
+    bool in_recess;
+    controller_recess recess;
+    channel_plan limiter_plan;
 } frame_target;
 
 static bool open_target(void *state, run_context *run, part_error *error) {
     (void)error;
-    ((frame_target *)state)->run = run;
+    frame_target *target = state;
+    target->run = run;
+    alternation_init(&target->measurement, run->config->fps, (uint64_t)(1e9 * clock_now_s()));
     return true;
 }
 
@@ -62,6 +72,47 @@ static void report_news(frame_target *target) {
     target->fell_back |= status.learned_failed;
 }
 
+/* Each term only ever grows, so the sum changes whenever one does. */
+static int setup_number(const frame_target *target) {
+    const frame_crew *crew = &target->crew;
+    int number = target->earlier_setups + crew->seat_count + crew->slot_count;
+    for (const crew_seat *seat = crew->seats; seat < crew->seats + crew->seat_count; seat++)
+        number += seat->dropped + (seat->entry && seat->entry->news.counter_fault);
+    return number;
+}
+
+static run_reading read_run(const frame_target *target, bool hands_off, double now_s) {
+    const frame_crew *crew = &target->crew;
+    run_reading reading = {
+        .time_s = now_s, .frames = target->monitor, .hands_off = hands_off, .setup = setup_number(target)};
+    for (const crew_seat *seat = crew->seats; seat < crew->seats + crew->seat_count; seat++) {
+        const roster_entry *entry = seat->entry;
+        /* A card that has failed may still be drawing power, so it stays, as unknown. */
+        if (!entry || (seat->dropped && !entry->news.lost)) continue;
+        reading.cards[reading.card_count].energy_j =
+            entry->news.lost || entry->silent ? UNKNOWN : entry->news.energy_j;
+        reading.cards[reading.card_count++].read_s = entry->news.latest.time_s;
+    }
+    return reading;
+}
+
+static channel_plan decide(frame_target *target, bool hands_off, double now_s) {
+    frame_crew *crew = &target->crew;
+    if (target->run->config->measure && !target->run->job.ended) {
+        run_reading reading = read_run(target, hands_off, now_s);
+        alternation_step(&target->measurement, &reading);
+    }
+    bool was_in_recess = target->in_recess;
+    target->in_recess = alternation_wants_limiter(&target->measurement);
+    if (!target->in_recess) return crew_decide(crew, hands_off, now_s);
+    if (!was_in_recess) {
+        target->limiter_plan = crew_decide(crew, true, now_s);
+        target->recess = controller_begin_recess(crew->control, &crew->decision, now_s);
+    }
+    controller_keep_recess(crew->control, &target->recess, now_s);
+    return target->limiter_plan;
+}
+
 static void govern(void *state, bool hands_off, double now_s) {
     frame_target *target = state;
     run_context *run = target->run;
@@ -70,7 +121,7 @@ static void govern(void *state, bool hands_off, double now_s) {
     if (target->crew.control) {
         crew_observe_cards(&target->crew);
         read_frames(target, now_s);
-        channel_plan plan = crew_decide(&target->crew, hands_off, now_s);
+        channel_plan plan = decide(target, hands_off, now_s);
         link_publish(&run->link, &plan, now_s);
         report_news(target);
     }
@@ -84,6 +135,7 @@ static void forget_client(void *state) {
     target->saved_j += status.saved_j;
     for (int cause = 0; cause < TARGET_STATES; cause++)
         target->run->summary->missed_s[cause] += status.missed_s[cause];
+    target->earlier_setups = setup_number(target) + 1;
     crew_end(&target->crew);
 }
 
@@ -92,6 +144,8 @@ static void record(void *state, roster_entry *entry, trace_row *row) {
     double setting =
         target->run->config->apply ? binding_applied(&entry->news.applied) : entry->monitor.wanted;
     if (row->frames > 0) mean_add(&entry->monitor.setting, setting, 1);
+    if (target->run->config->measure)
+        row->activity = target->crew.control ? alternation_activity(&target->measurement) : "waiting";
 }
 
 static void summarize(void *state) {
@@ -101,6 +155,9 @@ static void summarize(void *state) {
     summary->late_frames = target->monitor.late_frames;
     summary->fps = monitor_fps(&target->monitor);
     summary->paused_s = target->monitor.paused_s;
+    summary->measured = target->measurement.result;
+    /* An estimate for a run that was governed half of the time would be taken for the governor's. */
+    if (target->run->config->measure) return;
     double limiter_j = summary->energy_j + (target->run->config->apply ? target->saved_j : 0);
     if (summary->frames > 0 && summary->energy_complete)
         summary->estimated_saving = target->saved_j / limiter_j;

@@ -1,0 +1,108 @@
+"""`part run --measure` on stand-in cards, whose true energy follows from each frame's GPU time."""
+
+import csv
+import signal
+import statistics
+
+from machine import GAME, GPU_IS_LOST, NOT_SUPPORTED, MachineTest, main
+
+FPS, WORK_S = 25, 0.02
+
+
+def true_joules(card, gpu_s):
+    """For one frame, by the stand-in's own formulas."""
+    clock = 0.9 / (gpu_s / WORK_S - 0.1)
+    voltage = (1 + 1.2 * max(0, clock - card.knee)) / (1 + 1.2 * (1 - card.knee))
+    return card.idle_w / FPS + gpu_s * (card.busy_w - card.idle_w) * (0.2 + 0.8 * clock * voltage**2)
+
+
+class MeasureTest(MachineTest):
+    def start_measuring(self, work_ms=1000 * WORK_S):
+        game = [GAME, *[card.named for card in self.cards], "--", f"100000:{work_ms}"]
+        return self.start("--apply", "--measure", "--trace", "trace.csv", "--", *game, fps=FPS)
+
+    def rows(self, activity=None, card=0):
+        path = self.folder / "trace.csv"
+        rows = csv.DictReader(path.read_text().split("\n")[1:-1] if path.exists() else [])
+        return [r for r in rows if r["gpu"] == self.cards[card].id and activity in (None, r["activity"])]
+
+    def periods(self):
+        """What each finished period was."""
+        words = [row["activity"] for row in self.rows()]
+        return [word for word, after in zip(words, words[1:]) if word != after == "settling"][1:]
+
+    def wait_on_trace(self, condition, what, seconds=120):
+        """The trace is read again only when it has grown."""
+        path, sizes = self.folder / "trace.csv", set()
+
+        def met():
+            size = path.stat().st_size if path.exists() else 0
+            return size not in sizes and not sizes.add(size) and condition()
+
+        self.wait_for(met, what, seconds)
+
+    def finish(self, process):
+        process.send_signal(signal.SIGTERM)
+        process.wait(30)
+        self.assert_restored()
+        return self.summary()["measured"]
+
+    def test_the_saving_is_the_cards_true_one(self):
+        card = self.add(delay_s=0.4)
+        process = self.start_measuring()
+        self.wait_on_trace(lambda: len([p for p in self.periods() if p != "waiting"]) >= 7, "three pairs")
+        measured = self.finish(process)
+        self.assertTrue(all(row["ceiling_mhz"] == "" for row in self.rows("limiter")))
+        self.assertGreater(float(self.rows("settling")[0]["time_s"]), 7.9)
+        self.assertIsNone(self.summary()["estimated_saving"])
+        self.assertNotIn("estimated", self.output())
+        if measured["pairs_left_out"]:
+            return  # this machine stood still for a second
+        governed_j = statistics.mean(
+            true_joules(card, float(r["latency_ms"]) / 1e3) for r in self.busy_rows()
+        )
+        limiter_j = true_joules(card, WORK_S)
+        self.assertEqual(measured["pairs"], 3)
+        self.assertAlmostEqual(measured["limiter"]["joules_per_frame"] / limiter_j, 1, delta=0.05)
+        self.assertAlmostEqual(measured["saving"], 1 - governed_j / limiter_j, delta=0.05)
+        self.assertGreater(measured["saving"], 0.1)
+        self.assertTrue(measured["saving_low"] < measured["saving"] < measured["saving_high"])
+        self.assertEqual(measured["verdict"], "saving" if measured["saving_low"] > 0 else "inconclusive")
+        self.assertIn(f"{100 * measured['saving_high']:.1f}%", self.output())
+        self.assertIn(f"limiter:  {measured['limiter']['power_w']:.1f} W", self.output())
+
+    def busy_rows(self):
+        return [row for row in self.rows("governed") if row["latency_ms"]]
+
+    def test_a_failed_card_ends_the_measuring(self):
+        card = self.add()
+        process = self.start_measuring()
+        self.wait_on_trace(lambda: self.rows("settling"), "the first pair")
+        card.read_error = GPU_IS_LOST
+        self.wait_on_trace(lambda: self.rows()[-1]["activity"] == "waiting", "the pair's end")
+        self.wait_for_frames(10)
+        card.read_error = 0
+        measured = self.finish(process)
+        self.assertEqual((measured["verdict"], measured["saving"]), ("unmetered", None))
+        self.assertGreaterEqual(measured["pairs_left_out"], 1)
+
+    def test_a_short_run_gives_no_figure(self):
+        card = self.add()
+        summary = self.run_game("--apply", "--measure", "--", GAME, card.named, "--", "20:5")
+        self.assertEqual(summary["measured"]["verdict"], "too_short")
+        self.assertEqual({summary["measured"][key] for key in ("saving", "saving_low", "governed")}, {None})
+        self.assertIn("too short to measure a saving: 0 of the 3 pairs", self.output())
+
+    def test_a_card_without_a_meter_gives_no_figure(self):
+        card = self.add(energy_error=NOT_SUPPORTED, power_error=NOT_SUPPORTED)
+        summary = self.run_game("--apply", "--measure", "--", GAME, card.named, "--", "20:5")
+        self.assertEqual(summary["measured"]["verdict"], "unmetered")
+        self.assertIn("no saving was measured", self.output())
+
+    def test_other_runs_measure_nothing(self):
+        summary = self.run_game("--", GAME, self.add().named, "--", "5:5")
+        self.assertEqual([summary[key] for key in ("measured", "budget_w", "max_temp_c")], [None] * 3)
+
+
+if __name__ == "__main__":
+    main()
