@@ -16,9 +16,13 @@ static const double FLUSH_EVERY_S = 1;
 bool trace_open(trace_writer *trace, const char *path, part_error *error) {
     /* A pipe that nobody reads must end the trace, not hold up the governor. */
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
-    *trace = (trace_writer){fd < 0 ? NULL : fdopen(fd, "w"), path, 0};
+    return trace_open_stream(trace, fd, path, error);
+}
+
+bool trace_open_stream(trace_writer *trace, int fd, const char *name, part_error *error) {
+    *trace = (trace_writer){fd < 0 ? NULL : fdopen(fd, "w"), name, 0};
     if (trace->file && fputs(HEADER, trace->file) >= 0 && fflush(trace->file) == 0) return true;
-    error_set_errno(error, "cannot write %s", path);
+    error_set_errno(error, "cannot write %s", name);
     trace_close(trace, NULL);
     return false;
 }

@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+enum { TRACE_VERSION = 1 };
+
 typedef struct {
     double time_s;
     const char *gpu;
@@ -23,6 +25,8 @@ typedef struct {
 } trace_writer;
 
 bool trace_open(trace_writer *trace, const char *path, part_error *error);
+/* Takes the descriptor, and may wait for it. A negative one is reported with errno. */
+bool trace_open_stream(trace_writer *trace, int fd, const char *name, part_error *error);
 /* Reaches the file within a second. After a failure the trace is closed. */
 bool trace_write(trace_writer *trace, const trace_row *row, part_error *error);
 bool trace_close(trace_writer *trace, part_error *error);

@@ -12,4 +12,6 @@ EMBED(report_analysis_plot, PAGE "/analysis_plot.js");
 EMBED(report_analysis_charts, PAGE "/analysis_charts.js");
 EMBED(report_analysis_page, PAGE "/analysis_page.js");
 EMBED(report_analysis_style, PAGE "/analysis.css");
+EMBED(report_trace_charts, PAGE "/trace.js");
+EMBED(report_trace_style, PAGE "/trace.css");
 EMBED(report_style, PAGE "/style.css");
