@@ -36,7 +36,7 @@ typedef struct {
     void (*close)(void *state);
 } run_target;
 
-extern const run_target FRAME_TARGET, BATCH_TARGET, PROFILE_TARGET;
+extern const run_target FRAME_TARGET, BATCH_TARGET, PROFILE_TARGET, RECORD_TARGET;
 
 /* For a program that names no GPU: adopts those on which it has a process. Listing processes is slow on some
  * drivers, so it is done ever less often, down to once in `longest_wait_s`. */
