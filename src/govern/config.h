@@ -8,7 +8,7 @@
 #include "govern/binding.h"
 #include "gpu/selection.h"
 
-typedef enum { RUN_FRAMES, RUN_BATCH, RUN_PROFILE } run_kind;
+typedef enum { RUN_FRAMES, RUN_BATCH, RUN_PROFILE, RUN_RECORD } run_kind;
 
 typedef struct {
     run_kind kind;

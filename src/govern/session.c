@@ -13,8 +13,10 @@
 
 static const double TICK_AFTER_SAMPLE_S = 0.008; /* long enough for the stations to have read their cards */
 static const double LINGERING_S = 2;
-static const run_target *const TARGETS[] = {
-    [RUN_FRAMES] = &FRAME_TARGET, [RUN_BATCH] = &BATCH_TARGET, [RUN_PROFILE] = &PROFILE_TARGET};
+static const run_target *const TARGETS[] = {[RUN_FRAMES] = &FRAME_TARGET,
+                                            [RUN_BATCH] = &BATCH_TARGET,
+                                            [RUN_PROFILE] = &PROFILE_TARGET,
+                                            [RUN_RECORD] = &RECORD_TARGET};
 
 typedef struct {
     run_context run;
