@@ -4,6 +4,7 @@
 
 int command_devices(int argc, char **argv);
 int command_run(int argc, char **argv);
+int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_tune(int argc, char **argv);
 int command_analyze(int argc, char **argv);

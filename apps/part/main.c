@@ -16,6 +16,7 @@ static const struct {
 } COMMANDS[] = {
     {"devices", "show each GPU, and what PART can control on it", command_devices},
     {"run", "hold a frame rate, or run a batch job, at the fewest watts", command_run},
+    {"record", "write the GPUs' readings to a trace, with or without a program", command_record},
     {"report", "draw traces as an HTML report", command_report},
     {"tune", "find a program's most efficient power cap and clocks", command_tune},
     {"analyze", "recommend settings from sweeps or HEPscore reports, and write a report", command_analyze},
