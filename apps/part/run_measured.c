@@ -27,6 +27,7 @@ static void print_sides(const period_pairs *pairs) {
 
 static void print_saving(const period_pairs *pairs) {
     measured_saving found = period_pairs_saving(pairs);
+    double low_percent = floor(1000 * found.low) / 10, high_percent = ceil(1000 * found.high) / 10;
     if (!is_known(found.low))
         notify(&NOTES,
                "the saving cannot be told from zero: %d pairs of periods were too unlike; run for longer",
@@ -35,12 +36,12 @@ static void print_saving(const period_pairs *pairs) {
         notify(&NOTES,
                "the saving cannot be told from zero: with 95%% confidence it is between %.1f%% and %.1f%%, "
                "from %d pairs of periods; a longer run narrows that",
-               100 * found.low, 100 * found.high, pairs->count);
+               low_percent, high_percent, pairs->count);
     else
         notify(&NOTES,
                "measured saving: %.1f%% of a frame limiter's energy for each frame (95%% confidence interval "
                "%.1f%% to %.1f%%, from %d pairs of periods)%s",
-               100 * found.saving, 100 * found.low, 100 * found.high, pairs->count,
+               100 * found.saving, low_percent, high_percent, pairs->count,
                found.high < 0 ? ", so governing used more" : "");
 }
 

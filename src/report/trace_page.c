@@ -105,7 +105,9 @@ static void put_table(FILE *page, const char *subject, row_maker *make, const tr
     fputs("<tbody>\n", page);
     for (int i = 0; i < rows; i++) {
         figure_row row = make(of, i);
-        fputs("<tr><th>", page);
+        fputs("<tr><th title=\"", page);
+        page_put_text(page, row.name);
+        fputs("\">", page);
         page_put_text(page, row.name);
         for (int column = 0; column < MAX_FIGURES; column++) {
             const char *text = row.cells[column].value.text;

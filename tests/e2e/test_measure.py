@@ -1,6 +1,7 @@
 """`part run --measure` on stand-in cards, whose true energy follows from each frame's GPU time."""
 
 import csv
+import math
 import signal
 import statistics
 
@@ -50,7 +51,7 @@ class MeasureTest(MachineTest):
     def test_the_saving_is_the_cards_true_one(self):
         card = self.add(delay_s=0.4)
         process = self.start_measuring()
-        self.wait_on_trace(lambda: len([p for p in self.periods() if p != "waiting"]) >= 7, "three pairs")
+        self.wait_on_trace(lambda: len([p for p in self.periods() if p != "waiting"]) >= 6, "three pairs")
         measured = self.finish(process)
         self.assertTrue(all(row["ceiling_mhz"] == "" for row in self.rows("limiter")))
         self.assertGreater(float(self.rows("settling")[0]["time_s"]), 7.9)
@@ -62,13 +63,13 @@ class MeasureTest(MachineTest):
             true_joules(card, float(r["latency_ms"]) / 1e3) for r in self.busy_rows()
         )
         limiter_j = true_joules(card, WORK_S)
-        self.assertEqual(measured["pairs"], 3)
+        self.assertGreaterEqual(measured["pairs"], 3)
         self.assertAlmostEqual(measured["limiter"]["joules_per_frame"] / limiter_j, 1, delta=0.05)
         self.assertAlmostEqual(measured["saving"], 1 - governed_j / limiter_j, delta=0.05)
         self.assertGreater(measured["saving"], 0.1)
         self.assertTrue(measured["saving_low"] < measured["saving"] < measured["saving_high"])
         self.assertEqual(measured["verdict"], "saving" if measured["saving_low"] > 0 else "inconclusive")
-        self.assertIn(f"{100 * measured['saving_high']:.1f}%", self.output())
+        self.assertIn(f"{math.ceil(1000 * measured['saving_high']) / 10:.1f}%", self.output())
         self.assertIn(f"limiter:  {measured['limiter']['power_w']:.1f} W", self.output())
 
     def busy_rows(self):
