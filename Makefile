@@ -10,7 +10,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel 4
 configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2)
 build = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all setup demo test test-embree4 sanitize lint format bench bench-batch bench-learn bench-render clean
+.PHONY: all setup demo test test-embree4 sanitize lint format bench bench-batch bench-hooks bench-learn bench-render clean
 
 all:
 	@command -v cmake >/dev/null || { echo "cmake is missing: run \`make setup\` first." >&2; exit 1; }
@@ -61,6 +61,11 @@ bench-batch:
 	@$(call configure,$(BUILD),-DPART_TESTS=ON)
 	@cmake --build $(BUILD) --parallel $(JOBS) --target bench-batch
 	@$(BUILD)/bench-batch $(BENCH_FLAGS)
+
+bench-hooks:
+	@scripts/setup build test
+	@$(call build,$(BUILD),-DPART_TESTS=ON)
+	@python3 bench/hooks.py $(BUILD)
 
 bench-learn:
 	@scripts/setup build test

@@ -68,8 +68,9 @@ static bool enable_opengl(const hook_set *hooks) {
     bool spaced = strchr(hooks->folder, ' ');
     TEXT_FORMAT(path, "%s/$PLATFORM%s", hooks->folder, spaced ? "" : "/" OPENGL_HOOK);
     if (spaced && !append("LD_LIBRARY_PATH", path)) return false;
-    /* A program built with AddressSanitizer would otherwise refuse to start behind a preloaded library. */
-    return append("LD_PRELOAD", spaced ? OPENGL_HOOK : path) &&
+    /* The hook goes first, since MangoHud passes swaps straight to the driver. A program built with
+     * AddressSanitizer would refuse to start behind it, unless told. */
+    return set_list("LD_PRELOAD", spaced ? OPENGL_HOOK : path, getenv("LD_PRELOAD")) &&
            set_list("ASAN_OPTIONS", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"));
 }
 

@@ -1,0 +1,18 @@
+/* The stand-in libGL. glDrawArrays gives its simulated GPU `count` microseconds of work. */
+#ifndef PART_STANDIN_GL_H
+#define PART_STANDIN_GL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+void *glXGetProcAddressARB(const char *name);
+int glXMakeCurrent(void *display, uintptr_t window, void *context);
+void glXSwapBuffers(void *display, uintptr_t window);
+void glDrawArrays(unsigned mode, int first, int count);
+void glFlush(void);
+void glFinish(void);
+
+/* Whether RTLD_NEXT starts after this library, and RTLD_DEFAULT includes it. */
+bool standin_lookups_are_right(void);
+
+#endif

@@ -1,0 +1,40 @@
+/* A program for the stand-in libGL. It logs when each frame ends to the file "frames".
+ *
+ *   gl-game FRAMES STEP...
+ *
+ * The steps of a frame are gpu:MS, cpu:MS, flush, finish, release, bind, swap, and swap2 for a second window.
+ * `look-up` swaps through glXGetProcAddressARB. */
+#include "base/clock.h"
+#include "gl.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int context;
+
+static void take_step(const char *step) {
+    if (strncmp(step, "gpu:", 4) == 0) glDrawArrays(0, 0, (int)(1e3 * strtod(step + 4, NULL)));
+    if (strncmp(step, "cpu:", 4) == 0) clock_sleep(1e-3 * strtod(step + 4, NULL));
+    if (strcmp(step, "flush") == 0) glFlush();
+    if (strcmp(step, "finish") == 0) glFinish();
+    if (strcmp(step, "release") == 0) glXMakeCurrent(NULL, 0, NULL);
+    if (strcmp(step, "bind") == 0) glXMakeCurrent(NULL, 1, &context);
+    if (strcmp(step, "swap") == 0) glXSwapBuffers(NULL, 1);
+    if (strcmp(step, "swap2") == 0) glXSwapBuffers(NULL, 2);
+    if (strcmp(step, "look-up") == 0)
+        ((void (*)(void *, uintptr_t))glXGetProcAddressARB("glXSwapBuffers"))(NULL, 1);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2 || !standin_lookups_are_right()) return 2;
+    FILE *log = fopen("frames", "a");
+    if (!log) return 3;
+    take_step("bind");
+    for (long frames = strtol(argv[1], NULL, 10); frames > 0; frames--) {
+        for (int at = 2; at < argc; at++) take_step(argv[at]);
+        fprintf(log, "%.6f\n", clock_now_s());
+        fflush(log);
+    }
+    return fclose(log) != 0;
+}
