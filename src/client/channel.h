@@ -4,11 +4,12 @@
  *
  * The program connects to the abstract socket named by PART_CHANNEL and sends its CHANNEL_VERSION as
  * a uint32_t; the answer is one byte with the memory's descriptor. Any later byte wakes the governor.
- * The hooks do the same at that name followed by CHANNEL_HOOK_SUFFIX, where they give way to libpart. */
+ * A hook connects to that name followed by CHANNEL_HOOK_SUFFIX, and sends a channel_greeting instead. */
 #ifndef PART_CLIENT_CHANNEL_H
 #define PART_CLIENT_CHANNEL_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -21,6 +22,16 @@ enum { CHANNEL_VERSION = 1, CHANNEL_GPUS = 16, CHANNEL_NAME_BYTES = 96, CHANNEL_
 
 /* A governor that has been silent for this long counts as dead. */
 static const double CHANNEL_SILENCE_S = 1.0;
+
+typedef struct {
+    uint32_t version;
+    uint32_t area_px; /* of the window that it wants to present; 0 if unknown */
+} channel_greeting;
+
+/* Whether a window is so much larger than the one being followed that it is more likely the game's. */
+static inline bool channel_outranks(uint64_t area_px, uint64_t followed_px) {
+    return followed_px > 0 && area_px > followed_px + followed_px / 2;
+}
 
 typedef struct {
     double ready_s; /* when the program asked to begin */

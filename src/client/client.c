@@ -35,7 +35,9 @@ static channel_memory *join(int socket, const char *name, size_t *bytes) {
     setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     if (length == 0 || TEMP_FAILURE_RETRY(connect(socket, (struct sockaddr *)&address, length)) != 0)
         return NULL;
-    return member_introduce(socket) ? member_receive_memory(socket, bytes) : NULL;
+    uint32_t version = CHANNEL_VERSION;
+    if (send(socket, &version, sizeof version, MSG_NOSIGNAL) != sizeof version) return NULL;
+    return member_receive_memory(socket, bytes);
 }
 
 part_client *part_connect(void) {

@@ -10,11 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static inline bool member_introduce(int socket) {
-    uint32_t version = CHANNEL_VERSION;
-    return send(socket, &version, sizeof version, MSG_NOSIGNAL) == sizeof version;
-}
-
 /* Maps the memory that the governor answers with. NULL if it has turned the program away. */
 static inline channel_memory *member_receive_memory(int socket, size_t *bytes) {
     channel_answer answer;

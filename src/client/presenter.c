@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_ANSWER_MS = 100, PRESENTS_BETWEEN_CALLS = 3, RIVAL_PRESENTS = 8 };
+enum { FIRST_ANSWER_MS = 1000, PRESENTS_BETWEEN_CALLS = 3, RIVAL_PRESENTS = 8 };
 static const double CALL_AGAIN_S = 0.25, SURFACE_QUIET_S = 0.25, PAUSE_S = 0.5, ON_TIME_PERIODS = 1.05,
                     SHORTEST_WORK_S = 1e-6;
 
@@ -86,7 +86,8 @@ bool presenter_is_wanted(void) {
     return address_bytes > 0;
 }
 
-static void call_governor(double now_s) {
+static void call_governor(uint64_t area_px, double now_s) {
+    channel_greeting greeting = {CHANNEL_VERSION, area_px < UINT32_MAX ? (uint32_t)area_px : UINT32_MAX};
     called_s = now_s;
     presents_since_call = 0;
     struct stat status = {0};
@@ -94,24 +95,24 @@ static void call_governor(double now_s) {
     state.has_socket = state.socket >= 0 && fstat(state.socket, &status) == 0;
     state.socket_inode = status.st_ino;
     if (!state.has_socket || connect(state.socket, (struct sockaddr *)&address, address_bytes) != 0 ||
-        !member_introduce(state.socket))
+        send(state.socket, &greeting, sizeof greeting, MSG_NOSIGNAL) != sizeof greeting)
         hang_up();
 }
 
 static bool has_news(int wait_ms) { return poll(&(struct pollfd){state.socket, POLLIN, 0}, 1, wait_ms) > 0; }
 
 /* Only the first call waits for its answer. A window that repaints now and then seldom calls again. */
-static void join(double now_s) {
+static void join(uint64_t area_px, double now_s) {
     bool first = called_s == 0;
     bool due = ++presents_since_call >= PRESENTS_BETWEEN_CALLS && now_s - called_s > CALL_AGAIN_S;
-    if (!state.has_socket && (first || due)) call_governor(now_s);
+    if (!state.has_socket && (first || due)) call_governor(area_px, now_s);
     if (!state.has_socket || !has_news(first ? FIRST_ANSWER_MS : 0)) return;
     if (owns_socket()) state.memory = member_receive_memory(state.socket, &state.memory_bytes);
     if (!state.memory) hang_up();
 }
 
-static bool is_governed(double now_s) {
-    if (!state.memory) join(now_s);
+static bool is_governed(uint64_t area_px, double now_s) {
+    if (!state.memory) join(area_px, now_s);
     if (!state.memory) return false;
     if (member_read_plan(state.memory, now_s, &state.plan)) return true;
     /* A governor that is only stopped keeps its end open. */
@@ -123,7 +124,7 @@ static bool is_governed(double now_s) {
 static bool is_main(uint64_t surface, uint64_t area_px, double now_s) {
     double quiet_s = SURFACE_QUIET_S + state.plan.period_s;
     bool leads = surface == state.main.id || !state.main.id || now_s - state.main.presented_s > quiet_s;
-    if (!leads && state.main.area_px > 0 && area_px > state.main.area_px + state.main.area_px / 2) {
+    if (!leads && channel_outranks(area_px, state.main.area_px)) {
         bool steady = surface == state.rival.id && now_s - state.rival.presented_s < quiet_s;
         if (steady || area_px > state.rival.area_px || now_s - state.rival.presented_s >= quiet_s)
             state.rival = (surface_record){surface, area_px, now_s, steady ? state.rival.presents + 1 : 1};
@@ -196,7 +197,7 @@ uint64_t presenter_before(uint64_t surface, uint64_t area_px, bool timed) {
     if (!presenter_is_wanted()) return 0;
     int cause = errno;
     take_lock();
-    bool governed = is_governed(clock_now_s());
+    bool governed = is_governed(area_px, clock_now_s());
     double now_s = clock_now_s();
     uint64_t number = governed && is_main(surface, area_px, now_s) ? end_frame(timed, now_s) : 0;
     release_lock();

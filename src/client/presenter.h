@@ -7,7 +7,7 @@
  *     presenter_after(frame);                   sleeps
  *     if (frame) report_finished_timings();     the GPU has often finished meanwhile
  *
- * Any thread may make any call. None prints, changes errno, or waits for a governor that has stopped. Each
+ * Any thread may make any call. None prints or changes errno, and only the first waits for the governor. Each
  * hook has its own copy, and the governor serves one at a time, so no frame is counted twice. */
 #ifndef PART_CLIENT_PRESENTER_H
 #define PART_CLIENT_PRESENTER_H

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,17 +16,19 @@ static bool fits_search_path(const hook_set *hooks) { return !strpbrk(hooks->fol
 static bool is_usable(const hook_set *hooks, const char *library) {
     char path[PATH_MAX];
     return fits_search_path(hooks) && TEXT_FORMAT(path, "%s/" HOOK_PLATFORM "/%s", hooks->folder, library) &&
-           access(path, R_OK) == 0;
+           faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) == 0;
 }
 
-void hooks_find(hook_set *hooks) {
+void hooks_find(hook_set *hooks, const invoking_user *user) {
     *hooks = (hook_set){0};
     char program[PATH_MAX] = "";
     char *slash = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
     if (slash) *slash = '\0';
     TEXT_FORMAT(hooks->folder, "%s/hooks", program);
+    privilege_begin_user_files(user);
     hooks->vulkan = is_usable(hooks, VULKAN_HOOK);
     hooks->opengl = is_usable(hooks, OPENGL_HOOK);
+    privilege_end_user_files(user);
 }
 
 void hooks_explain_absence(const hook_set *hooks, const notifier *notes) {
@@ -34,8 +37,10 @@ void hooks_explain_absence(const hook_set *hooks, const notifier *notes) {
                hooks->folder);
         return;
     }
-    if (!hooks->vulkan) notify(notes, "Vulkan frames cannot be seen: %s has no " VULKAN_HOOK, hooks->folder);
-    if (!hooks->opengl) notify(notes, "OpenGL frames cannot be seen: %s has no " OPENGL_HOOK, hooks->folder);
+    if (!hooks->vulkan)
+        notify(notes, "Vulkan frames cannot be seen: %s has no readable " VULKAN_HOOK, hooks->folder);
+    if (!hooks->opengl)
+        notify(notes, "OpenGL frames cannot be seen: %s has no readable " OPENGL_HOOK, hooks->folder);
 }
 
 /* Sets a list to `first` and `second`, of which either may be missing. */

@@ -3,6 +3,7 @@
 #define PART_GOVERN_HOOKS_H
 
 #include "base/error.h"
+#include "base/privilege.h"
 
 #include <limits.h>
 
@@ -11,8 +12,8 @@ typedef struct {
     bool vulkan, opengl;
 } hook_set;
 
-/* Looks beside the executable. */
-void hooks_find(hook_set *hooks);
+/* Looks beside the executable, for the hooks that `user` can read. */
+void hooks_find(hook_set *hooks, const invoking_user *user);
 /* For a program that showed no frames: notes each hook that it had to do without. */
 void hooks_explain_absence(const hook_set *hooks, const notifier *notes);
 /* Changes this process's environment, so it is for the child. False, with errno, if memory runs out. */

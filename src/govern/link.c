@@ -22,7 +22,8 @@ static bool open_listener(const char *name, int *listener, part_error *error) {
 }
 
 bool link_open(client_link *link, uid_t user, part_error *error) {
-    *link = (client_link){.hook_listener = -1, .client = -1, .user = user};
+    *link = LINK_CLOSED;
+    link->user = user;
     unsigned long long token = (unsigned long long)(clock_now_s() * 1e9);
     if (getrandom(&token, sizeof token, GRND_NONBLOCK) < 0) token ^= (unsigned long long)getppid();
     TEXT_FORMAT(link->name, "part-%d-%016llx", (int)getpid(), token);
@@ -40,9 +41,9 @@ void link_drop_client(client_link *link) {
         atomic_store(&link->memory->heartbeat_us, 0); /* a program that outlives the run is unpaced at once */
         munmap(link->memory, sizeof(channel_with_progress));
     }
-    if (link->client >= 0) close(link->client);
+    if (link->client.socket >= 0) close(link->client.socket);
     link->memory = NULL;
-    link->client = -1;
+    link->client.socket = -1;
     link->frames_read = 0;
 }
 
@@ -50,30 +51,53 @@ void link_close(client_link *link) {
     link_drop_client(link);
     if (link->listener >= 0) close(link->listener);
     if (link->hook_listener >= 0) close(link->hook_listener);
-    link->listener = link->hook_listener = -1;
+    if (link->ungreeted >= 0) close(link->ungreeted);
+    link->listener = link->hook_listener = link->ungreeted = -1;
 }
 
-int link_answer(const client_link *link, bool hook) {
-    int caller =
-        accept4(hook ? link->hook_listener : link->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+static int accept_from(int listener, uid_t user) {
+    int caller = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (caller < 0) return -1;
     struct ucred peer;
     socklen_t size = sizeof peer;
-    if (getsockopt(caller, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-        (peer.uid == link->user || peer.uid == 0))
+    if (getsockopt(caller, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && (peer.uid == user || peer.uid == 0))
         return caller;
     close(caller);
     return -1;
 }
 
-bool link_has_room(const client_link *link, bool hook, double now_s) {
-    if (link->client < 0) return true;
-    return link->hooked && (!hook || now_s - link->heard_s > HOOK_QUIET_S + 2 * link->period_s);
+link_caller link_answer(const client_link *link) {
+    return (link_caller){.socket = accept_from(link->listener, link->user)};
 }
 
-void link_seat(client_link *link, int caller, bool hook, double now_s) {
+void link_answer_hook(client_link *link) {
+    int caller = accept_from(link->hook_listener, link->user);
+    if (caller < 0) return;
+    if (link->ungreeted >= 0) close(link->ungreeted); /* it will call again */
+    link->ungreeted = caller;
+}
+
+/* The greeting is left where it is, for link_serve to answer. */
+link_caller link_hear_greeting(client_link *link) {
+    int caller = link->ungreeted;
+    link->ungreeted = -1;
+    channel_greeting greeting;
+    if (recv(caller, &greeting, sizeof greeting, MSG_PEEK) == sizeof greeting &&
+        greeting.version == CHANNEL_VERSION)
+        return (link_caller){caller, true, greeting.area_px};
+    close(caller);
+    return (link_caller){.socket = -1};
+}
+
+bool link_has_room(const client_link *link, link_caller caller, double now_s) {
+    if (link->client.socket < 0) return true;
+    return link->client.is_hook &&
+           (!caller.is_hook || channel_outranks(caller.area_px, link->client.area_px) ||
+            now_s - link->heard_s > HOOK_QUIET_S + 2 * link->period_s);
+}
+
+void link_seat(client_link *link, link_caller caller, double now_s) {
     link->client = caller;
-    link->hooked = hook;
     link->heard_s = now_s;
 }
 
@@ -96,7 +120,7 @@ static bool welcome(client_link *link, const channel_plan *first_plan, double no
         memory = mmap(NULL, sizeof(channel_with_progress), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     link->memory = memory == MAP_FAILED ? NULL : memory;
     link_publish(link, first_plan, now_s);
-    bool welcomed = link->memory && send_memory(link->client, fd);
+    bool welcomed = link->memory && send_memory(link->client.socket, fd);
     close(fd);
     return welcomed;
 }
@@ -104,7 +128,7 @@ static bool welcome(client_link *link, const channel_plan *first_plan, double no
 bool link_serve(client_link *link, const channel_plan *first_plan, double now_s) {
     for (int i = 0; i < MAX_WAKE_UPS; i++) {
         uint32_t version = 0;
-        ssize_t size = recv(link->client, &version, sizeof version, 0);
+        ssize_t size = recv(link->client.socket, &version, sizeof version, 0);
         if (size <= 0) return size < 0 && (errno == EAGAIN || errno == EINTR);
         if (!link->memory && (version != CHANNEL_VERSION || !welcome(link, first_plan, now_s))) return false;
     }

@@ -10,16 +10,25 @@
 #include <sys/types.h>
 
 typedef struct {
+    int socket; /* -1 when there is no caller */
+    bool is_hook;
+    uint32_t area_px; /* of a hook's window */
+} link_caller;
+
+typedef struct {
     char name[48];
     int listener, hook_listener; /* the second is -1 unless hooks are admitted */
-    int client;                  /* -1 when there is none */
-    channel_memory *memory;      /* NULL until the client has introduced itself */
+    int ungreeted;               /* a hook whose greeting is awaited, or -1 */
+    link_caller client;
+    channel_memory *memory; /* NULL until the client has introduced itself */
     uint32_t frames_read;
     uid_t user;
-    bool hooked;     /* the client is a hook, and not libpart */
-    double heard_s;  /* when it came, or last reported a frame */
+    double heard_s;  /* when the client came, or last reported a frame */
     double period_s; /* as last published */
 } client_link;
+
+static const client_link LINK_CLOSED = {
+    .listener = -1, .hook_listener = -1, .ungreeted = -1, .client.socket = -1};
 
 /* Admits `user` and root. */
 bool link_open(client_link *link, uid_t user, part_error *error);
@@ -28,13 +37,15 @@ void link_close(client_link *link);
 /* Opens the listener for the hooks as well. */
 bool link_admit_hooks(client_link *link, part_error *error);
 
-/* For when a listener is readable: the caller's socket, or -1 if there is none that may be admitted. */
-int link_answer(const client_link *link, bool hook);
-/* Whether the place is free for a caller, or may be freed: a hook gives way to libpart at once, and to
- * another hook when its own program has stopped presenting. */
-bool link_has_room(const client_link *link, bool hook, double now_s);
+/* For when `listener`, `hook_listener` and `ungreeted` are readable, respectively. */
+link_caller link_answer(const client_link *link);
+void link_answer_hook(client_link *link);
+link_caller link_hear_greeting(client_link *link);
+/* Whether the place is free for a caller, or may be freed. A hook gives way to libpart, and to another hook
+ * if its own window has stopped presenting or is much the smaller. */
+bool link_has_room(const client_link *link, link_caller caller, double now_s);
 /* Makes the caller the client, of which there must be none. */
-void link_seat(client_link *link, int caller, bool hook, double now_s);
+void link_seat(client_link *link, link_caller caller, double now_s);
 /* For when the client's socket is readable. A new client starts with `first_plan`. False once it has
  * gone; its last frames can be read until link_drop_client. */
 bool link_serve(client_link *link, const channel_plan *first_plan, double now_s);

@@ -68,18 +68,17 @@ static void hear_client(run_session *session, double now_s) {
     forget_client(session);
 }
 
-static void admit_client(run_session *session, bool hook, double now_s) {
+static void admit_client(run_session *session, link_caller caller, double now_s) {
     client_link *link = &session->run.link;
-    int caller = link_answer(link, hook);
-    if (caller < 0) return;
-    if (link->client >= 0) govern(session, now_s); /* its latest frames may show that it is still at work */
-    if (link_has_room(link, hook, now_s)) {
-        if (link->client >= 0) forget_client(session);
-        link_seat(link, caller, hook, now_s);
+    if (caller.socket < 0) return;
+    if (link->client.socket >= 0) govern(session, now_s); /* for its latest frames */
+    if (link_has_room(link, caller, now_s)) {
+        if (link->client.socket >= 0) forget_client(session);
+        link_seat(link, caller, now_s);
         return;
     }
-    close(caller);
-    if (hook || session->turned_away) return; /* a hook asks again by itself */
+    close(caller.socket);
+    if (caller.is_hook || session->turned_away) return; /* a hook calls again by itself */
     session->turned_away = true;
     notify(&session->run.config->notes,
            "a second process called part_connect; it runs ungoverned, as PART follows one at a time");
@@ -97,12 +96,13 @@ static void explain_hands_off(run_session *session, double now_s) {
 static void run_loop(run_session *session) {
     double tick_s = session->run.roster.epoch_s + TICK_AFTER_SAMPLE_S;
     while (!session->run.job.ended) {
-        enum { SIGNALS, GUARDIAN, CLIENT, LISTENER, HOOKS, OUTPUT };
+        enum { SIGNALS, GUARDIAN, CLIENT, LISTENER, HOOKS, GREETING, OUTPUT };
         struct pollfd events[] = {[SIGNALS] = {session->run.job.signals, POLLIN, 0},
                                   [GUARDIAN] = {session->guardian, POLLIN, 0},
-                                  [CLIENT] = {session->run.link.client, POLLIN, 0},
+                                  [CLIENT] = {session->run.link.client.socket, POLLIN, 0},
                                   [LISTENER] = {session->run.link.listener, POLLIN, 0},
                                   [HOOKS] = {session->run.link.hook_listener, POLLIN, 0},
+                                  [GREETING] = {session->run.link.ungreeted, POLLIN, 0},
                                   [OUTPUT] = {session->run.tap ? tap_fd(session->run.tap) : -1, POLLIN, 0}};
         struct timespec timeout = clock_timespec(fmax(0, tick_s - clock_now_s()));
         ppoll(events, COUNT_OF(events), &timeout, NULL);
@@ -110,8 +110,9 @@ static void run_loop(run_session *session) {
         if (events[GUARDIAN].revents) hear_guardian(session);
         double now_s = clock_now_s();
         if (events[CLIENT].revents) hear_client(session, now_s);
-        if (events[LISTENER].revents) admit_client(session, false, now_s);
-        if (events[HOOKS].revents) admit_client(session, true, now_s);
+        if (events[LISTENER].revents) admit_client(session, link_answer(&session->run.link), now_s);
+        if (events[GREETING].revents) admit_client(session, link_hear_greeting(&session->run.link), now_s);
+        if (events[HOOKS].revents) link_answer_hook(&session->run.link);
         govern(session, now_s);
         if (now_s < tick_s) continue;
         record(session, now_s);
@@ -139,7 +140,7 @@ static bool prepare(run_session *session, part_error *error) {
 static bool launch(run_session *session, const sigset_t *mask, part_error *error) {
     const run_config *config = session->run.config;
     output_tap *tap = session->run.tap;
-    if (wants_hooks(config)) hooks_find(&session->hooks);
+    if (wants_hooks(config)) hooks_find(&session->hooks, config->user);
     roster_mark_start(&session->run.roster);
     child_request request = {.words = config->program,
                              .user = config->user,
@@ -179,7 +180,8 @@ static void finish(run_session *session) {
 
 static bool conduct(run_session *session, part_error *error) {
     run_context *run = &session->run;
-    session->guardian = run->link.client = run->link.listener = run->link.hook_listener = -1;
+    session->guardian = -1;
+    run->link = LINK_CLOSED;
     run->job.exit_status = EXIT_PART_FAILED;
     sigset_t mask;
     run->job.signals = signals_open(&mask, error);

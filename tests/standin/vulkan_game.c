@@ -13,6 +13,7 @@
 /* clang-format off */
 #define OPTIONS(each)                                                                                        \
     each(frames) each(windows)  /* each is larger than the one before */                                     \
+    each(side_px)               /* of the first */                                                           \
     each(cpu_s)                 /* before a frame's submission */                                            \
     each(gpu_s)                 /* inside its commands */                                                    \
     each(display_s)             /* until the semaphore that they wait for is signalled */                    \
@@ -24,7 +25,9 @@
     each(submit2) each(libpart) /* from halfway through */
 /* clang-format on */
 #define OPTION_MEMBER(name) double name;
-static struct { OPTIONS(OPTION_MEMBER) } options = {.frames = 30, .windows = 1, .batches = 1, .rounds = 1};
+static struct {
+    OPTIONS(OPTION_MEMBER)
+} options = {.frames = 30, .windows = 1, .side_px = 32, .batches = 1, .rounds = 1};
 
 enum { MAX_WINDOWS = 4, MAX_IMAGES = 8, MAX_BATCHES = 1024 };
 
@@ -250,7 +253,7 @@ int main(int count, char **words) {
     for (int round = 0; round < options.rounds; round++) {
         open_device();
         create_tools();
-        for (int i = 0; i < options.windows; i++) open_view(&game.views[i], 32U << i);
+        for (int i = 0; i < options.windows; i++) open_view(&game.views[i], (unsigned)options.side_px << i);
         play(log);
         clock_sleep(options.linger_s);
         close_all();
