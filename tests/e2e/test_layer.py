@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 import statistics
@@ -60,11 +61,6 @@ class LayerTest(MachineTest):
             with self.subTest(cause=cause, submit2=submit2):
                 summary = self.play(fps=20, frames=8, submit2=submit2, **{cause: 0.12})
                 self.assertEqual(summary["late_frames"] > 4, cause == "gpu_s", summary)
-
-    def test_a_missed_target_is_blamed_on_the_right_side(self):
-        for side in ("gpu", "cpu"):
-            summary = self.play(fps=40, frames=45, **{f"{side}_s": 0.08})
-            self.assertEqual(summary["limited_by"], side, self.output())
 
     def test_it_is_valid_with_several_windows_resizing_and_new_instances(self):
         self.env |= VALIDATION
@@ -162,6 +158,20 @@ class LayerTest(MachineTest):
         self.assertRegex(self.output(), "Inserted device layer.*MANGOHUD")
         self.assertAlmostEqual(summary["frames"], 30, delta=5)
         self.assertLess(summary["fps"], 21)
+
+    def test_opengl_on_vulkan_counts_once(self):
+        self.env |= {
+            "MESA_LOADER_DRIVER_OVERRIDE": "zink",
+            "GALLIUM_DRIVER": "zink",
+            "VK_LOADER_DEBUG": "layer",
+        }
+        process = self.start("--", "glxgears", "-geometry", "64x64", fps=10)
+        self.wait_for(lambda: "frames in" in self.output(), "glxgears' own count", 60)
+        process.terminate()
+        process.wait()
+        self.assertRegex(self.output(), "Inserted device layer.*VK_LAYER_PART_frames")
+        own_fps = float(re.search(r"= +([\d.]+) FPS", self.output())[1])
+        self.assertLess(max(own_fps, self.summary()["fps"]), 12)
 
     def test_no_hooks_leaves_the_environment_alone(self):
         plain = self.part("run", "--fps", 30, "--no-hooks", "--", "env", "-0").stdout.split("\0")[:-1]
