@@ -111,9 +111,9 @@ static void print_work(const run_config *config, const run_summary *summary) {
 static void print_frames(const run_config *config, const run_summary *summary) {
     if (summary->frames == 0)
         notify(&NOTES,
-               "no frames in %.1f s, so it was only watched: frames must be marked through libpart, and a "
+               "no frames in %.1f s, so it was only watched: frames must be %smarked through libpart, and a "
                "launcher must wait for its program",
-               summary->duration_s);
+               summary->duration_s, config->no_hooks ? "" : "presented through Vulkan or OpenGL or ");
     else
         notify(&NOTES, "%ld frames in %.1f s, %s (target %g), %ld late (%.1f%%)", summary->frames,
                summary->duration_s,
@@ -121,6 +121,12 @@ static void print_frames(const run_config *config, const run_summary *summary) {
                config->fps, summary->late_frames, 100 * late_fraction(summary));
     if (summary->paused_s > 0)
         notify(&NOTES, "that rate includes %.1f s in which the program was paused", summary->paused_s);
+    if (summary->held_s[HELD_BY_BUDGET] >= 1)
+        notify(&NOTES, "for %.0f s the budget of %g W held the rate down", summary->held_s[HELD_BY_BUDGET],
+               config->budget_w);
+    if (summary->held_s[HELD_BY_HEAT] >= 1)
+        notify(&NOTES, "for %.0f s the limit of %g C held the rate down", summary->held_s[HELD_BY_HEAT],
+               config->max_temperature_c);
     if (limited_by(summary))
         notify(&NOTES, "for %.0f s the target was out of reach %s; the best rate then was %.1f fps",
                summary->missed_s[TARGET_CPU_BOUND] + summary->missed_s[TARGET_GPU_BOUND],
@@ -170,7 +176,15 @@ static json_t *encode_card(const run_summary *summary, const card_summary *card)
 
 static json_t *count_if(bool applies, long count) { return applies ? json_integer(count) : json_null(); }
 
-static json_t *limit_if_set(double limit) { return limit > 0 ? json_real(limit) : json_null(); }
+static json_t *figure_if(bool applies, double value) { return json_from_reading(applies ? value : UNKNOWN); }
+
+static json_t *encode_limits(const run_config *config, const run_summary *summary) {
+    bool budget = config->budget_w > 0, heat = config->max_temperature_c > 0;
+    return json_pack("{s:o, s:o, s:o, s:o}", "budget_w", figure_if(budget, config->budget_w), "max_temp_c",
+                     figure_if(heat, config->max_temperature_c), "held_by_budget_s",
+                     figure_if(budget, summary->held_s[HELD_BY_BUDGET]), "held_by_heat_s",
+                     figure_if(heat, summary->held_s[HELD_BY_HEAT]));
+}
 
 static json_t *encode_work(const run_config *config, const run_summary *summary) {
     bool batch = config->kind == RUN_BATCH, governed = batch && config->apply;
@@ -202,8 +216,7 @@ json_t *encode_run_summary(const run_config *config, const run_summary *summary)
         json_from_reading(summary->estimated_saving), "restored", summary->restored, "exit_status",
         summary->exit_status);
     json_object_update_new(document, encode_work(config, summary));
-    json_object_set_new(document, "budget_w", limit_if_set(config->budget_w));
-    json_object_set_new(document, "max_temp_c", limit_if_set(config->max_temperature_c));
+    json_object_update_new(document, encode_limits(config, summary));
     json_object_set_new(document, "measured",
                         config->measure ? encode_measured(&summary->measured) : json_null());
     json_object_set_new(document, "gpus", cards);

@@ -6,8 +6,6 @@
 
 #include <stdio.h>
 
-enum { TRACE_VERSION = 1 };
-
 typedef struct {
     double time_s;
     const char *gpu;

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { TAIL_BYTES = 4096 };
+enum { TRACE_VERSION = 1, TAIL_BYTES = 4096 };
 
 #define COLUMN(name, field, unit, low, high)                                                                 \
     { name, unit, offsetof(trace_row, field), low, high }

@@ -25,6 +25,7 @@ typedef struct {
     bool energy_complete; /* every governed card reported its energy */
     long frames, late_frames;
     double missed_s[TARGET_STATES], best_fps, paused_s;
+    double held_s[HELD_CAUSES]; /* under the target, by --budget or --max-temp */
     /* A fraction of what a frame limiter alone would use, or a batch job at full speed. */
     double estimated_saving;
     alternation_result measured; /* with --measure */

@@ -104,12 +104,13 @@ static channel_plan decide(frame_target *target, bool hands_off, double now_s) {
     }
     bool was_in_recess = target->in_recess;
     target->in_recess = alternation_wants_limiter(&target->measurement);
-    if (!target->in_recess) return crew_decide(crew, hands_off, now_s);
-    if (!was_in_recess) {
+    if (!target->in_recess && !hands_off) return crew_decide(crew, false, now_s);
+    /* After a signal, --budget still needs decisions, so each begins a recess afresh. */
+    if (!was_in_recess || hands_off) {
         target->limiter_plan = crew_decide(crew, true, now_s);
         target->recess = controller_begin_recess(crew->control, &crew->decision, now_s);
     }
-    controller_keep_recess(crew->control, &target->recess, now_s);
+    if (target->in_recess) controller_keep_recess(crew->control, &target->recess, now_s);
     return target->limiter_plan;
 }
 
@@ -135,6 +136,8 @@ static void forget_client(void *state) {
     target->saved_j += status.saved_j;
     for (int cause = 0; cause < TARGET_STATES; cause++)
         target->run->summary->missed_s[cause] += status.missed_s[cause];
+    for (int cause = 0; cause < HELD_CAUSES; cause++)
+        target->run->summary->held_s[cause] += status.limits.held_s[cause];
     target->earlier_setups = setup_number(target) + 1;
     crew_end(&target->crew);
 }

@@ -61,7 +61,7 @@ static figure_row trace_figures(const trace_digest *digests, int index) {
          {"Frame rate", describe(digest_fps(digest), 1, " fps")},
          {"Late frames", describe_late(&digest->whole)},
          {"Energy a frame", describe(complete_j / spread_sum(&digest->whole.frames), 2, " J")},
-         {"Work done", describe(work, work == round(work) ? 0 : 2, "")}}};
+         {"Work done", describe(work, work == round(work) || work > 1e3 ? 0 : 2, "")}}};
 }
 
 static figure_row card_figures(const trace_digest *digest, int index) {
@@ -99,7 +99,7 @@ static void put_table(FILE *page, const char *subject, row_maker *make, const tr
         for (int column = 0; column < MAX_FIGURES; column++)
             if (*row.cells[column].value.text) headings[column] = row.cells[column].heading;
     }
-    fprintf(page, "<div class=\"scroll\"><table class=\"%s\"><thead><tr><th>%s", subject, subject);
+    fprintf(page, "<div class=\"scroll\"><table><thead><tr><th>%s", subject);
     for (int column = 0; column < MAX_FIGURES; column++)
         if (headings[column]) fprintf(page, "<th>%s", headings[column]);
     fputs("<tbody>\n", page);

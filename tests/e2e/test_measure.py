@@ -1,6 +1,7 @@
 """`part run --measure` on stand-in cards, whose true energy follows from each frame's GPU time."""
 
 import csv
+import itertools
 import math
 import signal
 import statistics
@@ -30,7 +31,7 @@ class MeasureTest(MachineTest):
     def periods(self):
         """What each finished period was."""
         words = [row["activity"] for row in self.rows()]
-        return [word for word, after in zip(words, words[1:]) if word != after == "settling"][1:]
+        return [word for word, after in itertools.pairwise(words) if word != after == "settling"][1:]
 
     def wait_on_trace(self, condition, what, seconds=120):
         """The trace is read again only when it has grown."""
@@ -103,6 +104,12 @@ class MeasureTest(MachineTest):
     def test_other_runs_measure_nothing(self):
         summary = self.run_game("--", GAME, self.add().named, "--", "5:5")
         self.assertEqual([summary[key] for key in ("measured", "budget_w", "max_temp_c")], [None] * 3)
+
+    def test_the_summary_says_how_long_a_budget_held_the_rate(self):
+        summary = self.run_game("--budget", 60, "--", GAME, self.add().named, "--", "70:10")
+        self.assertEqual((summary["budget_w"], summary["held_by_heat_s"]), (60, None))
+        self.assertTrue(1 <= summary["held_by_budget_s"] <= summary["duration_s"], summary)
+        self.assertIn("the budget of 60 W held the rate down", self.output())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 /* Draws each trace's charts from the JSON in #data. */
 const cardColours = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#666666"];
-const activityShades = { governed: "#009e7326", saving: "#009e7326", limiter: "#d55e0026", settling: "#00000000",
+const activityShades = { governed: "#009e7326", saving: "#00000000", limiter: "#d55e0026", settling: "#00000000",
                          learning: "#0072b21a", waiting: "#00000014" };
 const otherShades = ["#e69f0030", "#cc79a730", "#56b4e930", "#5d3a9b22"];
 const DASHED = { borderDash: [6, 3], stepped: "middle" }, DOTTED = { borderDash: [2, 3], stepped: "middle" };
@@ -47,13 +47,13 @@ data.forEach((trace, traceIndex) => {
   function lines(key, label, style = {}, among = cards) {
     return among.filter((card) => card[key]).flatMap((card) => {
       const { line: values, low, high } = card[key];
-      const band = { borderWidth: 0, backgroundColor: card.colour + (cards.length > 3 ? "1c" : "38"), order: 1 };
+      const band = { borderWidth: 0.5, borderColor: card.colour + "a0", backgroundColor: card.colour + "28", order: 1 };
       const range = high ? [line(card, high, "highest", { ...band, fill: "+1" }), line(card, low, "lowest", band)] : [];
       return [line(card, values, label, style), ...range];
     });
   }
 
-  function chart(title, notes, yTitle, datasets, y = { min: 0 }) {
+  function chart(title, notes, yTitle, datasets, y = { min: 0, grace: "3%" }) {
     if (datasets.length === 0) return;
     add(host, "h2", title);
     add(host, "p", notes.filter(Boolean).join(" "), "note");
@@ -72,7 +72,7 @@ data.forEach((trace, traceIndex) => {
         },
         scales: {
           x: { type: "linear", min: Math.floor(timeOf(0) * 10) / 10, max: timeOf(Math.max(1, bins - 1)),
-               ticks: { includeBounds: timeOf(0) < 0.1 && bins < 20, maxRotation: 0 }, title: { display: true, text: unit } },
+               ticks: { includeBounds: false, maxRotation: 0 }, title: { display: true, text: unit } },
           y: { title: { display: true, text: yTitle }, afterFit: (axis) => (axis.width = 70), ...y },
         },
       },
@@ -93,6 +93,7 @@ data.forEach((trace, traceIndex) => {
       const box = Object.assign(add(label, "input", ""), { type: "checkbox", checked: true });
       add(label, "span", "", "swatch").style.color = card.colour;
       label.append(card.label);
+      label.title = card.id;
       box.addEventListener("change", () => charts.forEach((one) => {
         for (const set of one.data.datasets) if (cards[set.card] === card) set.hidden = !box.checked;
         one.update();
@@ -129,15 +130,15 @@ data.forEach((trace, traceIndex) => {
   chart("Memory ceiling", [], "MHz", lines("memory_ceiling", "memory ceiling", DASHED));
   chart("Temperature", [], "°C", lines("temperature", "temperature"), { grace: 2, ticks: { precision: 0 } });
   chart("Utilisation", [], "% of the time", lines("utilization", "utilisation"), { min: 0, max: 100 });
-  chart("Frame rate", [several && "Of the frames that each card worked on."], "frames a second", lines("fps", "fps"),
-        { min: 0, grace: "5%" });
+  chart("Frame rate", [several && "Of the frames that each card worked on."], "frames a second", lines("fps", "fps"));
   chart("GPU time", ["For each frame."], "milliseconds", lines("latency", "GPU time"));
   if (everAbove("late", 0))
     chart("Late frames", ["Frames whose GPU time exceeded 1.05 frame budgets."], `frames in ${span}`,
           lines("late", "late frames", { stepped: "middle", fill: "origin", borderWidth: 1 }),
           { min: 0, ticks: { precision: 0 } });
   if (several) chart("Shares", ["Each card's part of every frame."], "% of the frame", lines("share", "share"), { min: 0, max: 100 });
-  chart("Work", ["Done so far, in the job's own unit."], "work", lines("work", "work", ofTheJob, worker));
+  chart("Work", ["Done so far, in the job's own unit."], "work", lines("work", "work", ofTheJob, worker),
+        { min: 0, ticks: { format: { notation: "compact" } } });
   chart("Estimated slowdown", ["What the settings were believed to cost, against full speed."], "% of throughput",
-        lines("slowdown", "slowdown", ofTheJob, slowed), { suggestedMin: 0 });
+        lines("slowdown", "slowdown", ofTheJob, slowed), { suggestedMin: 0, grace: "3%" });
 });
