@@ -17,7 +17,7 @@ typedef struct {
     const record_config *config;
     work_follower work;
     bool begun, ended;
-    double row_s; /* the time of the latest row */
+    double row_s; /* the time of the latest row, or the present while every card sleeps */
 
     run_monitor frames;
     uint32_t frames_read;
@@ -47,9 +47,8 @@ static void end_recording(record_target *target) {
     if (target->ended) return;
     target->ended = true;
     sink->end(sink->context);
-    if (target->run->job.child <= 0 || target->run->job.ended) return;
-    roster_stop(&target->run->roster);
-    notify(&target->run->config->notes, "the recording has ended; the program runs on");
+    if (target->run->job.child > 0 && !target->run->job.ended)
+        notify(&target->run->config->notes, "the recording has ended; the program runs on");
 }
 
 static void follow_recording(record_target *target) {
@@ -108,6 +107,7 @@ static void read_frames(record_target *target) {
 static void govern(void *state, bool hands_off, double now_s) {
     (void)hands_off;
     record_target *target = state;
+    if (roster_adopted_count(&target->run->roster) == 0) target->row_s = now_s - target->run->roster.epoch_s;
     follow_recording(target);
     work_follow(&target->work, now_s);
     read_frames(target);
