@@ -140,5 +140,5 @@ data.forEach((trace, traceIndex) => {
   chart("Work", ["Done so far, in the job's own unit."], "work", lines("work", "work", ofTheJob, worker),
         { min: 0, ticks: { format: { notation: "compact" } } });
   chart("Estimated slowdown", ["What the settings were believed to cost, against full speed."], "% of throughput",
-        lines("slowdown", "slowdown", ofTheJob, slowed), { suggestedMin: 0, grace: "3%" });
+        lines("slowdown", "slowdown", ofTheJob, slowed), { beginAtZero: true });
 });
