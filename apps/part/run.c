@@ -42,8 +42,8 @@ static bool choose_kind(run_config *config, const run_request *request, part_err
                     "--measure needs --apply, as without it PART is only a frame limiter");
     if (config->kind == RUN_FRAMES && request->progress)
         return FAIL(error, ERROR_INVALID,
-                    "--progress cannot go with --fps, which needs each frame marked through libpart; for a "
-                    "batch job, give --slowdown 5%% instead");
+                    "--progress cannot go with --fps, which follows frames; for a batch job, give --slowdown "
+                    "5%% instead");
     if (config->kind != RUN_BATCH && config->batch.host_w > 0)
         return FAIL(error, ERROR_INVALID, "--host-watts goes only with --slowdown");
     return !request->slowdown || slowdown_parse(request->slowdown, &config->batch.slowdown, error);

@@ -121,7 +121,9 @@ static void run_loop(run_session *session) {
     }
 }
 
-static bool wants_hooks(const run_config *config) { return config->kind == RUN_FRAMES && !config->no_hooks; }
+static bool wants_hooks(const run_config *config) {
+    return (config->kind == RUN_FRAMES || config->kind == RUN_RECORD) && !config->no_hooks;
+}
 
 static bool prepare(run_session *session, part_error *error) {
     const run_config *config = session->run.config;

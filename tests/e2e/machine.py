@@ -203,12 +203,12 @@ class MachineTest(unittest.TestCase):
     def guardians(self, process):
         """The guardians that this test's own run has started."""
         found = []
-        for path in Path("/proc").glob("[0-9]*/cmdline"):
+        for path in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
-                words = path.read_bytes().decode(errors="replace").split("\0")
+                words = (path / "cmdline").read_bytes().decode(errors="replace").split("\0")
                 own = ["part-guardian", "guardian", str(self.state)]
                 if words[:3] == own and words[4] == str(process.pid):
-                    found.append(int(path.parent.name))
+                    found.append(int(path.name))
         return found
 
     def start_governing(self, *flags, cards=None, game=(), phases=("5000:10",)):
