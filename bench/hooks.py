@@ -32,11 +32,11 @@ def intervals_us(machine: Any, command: list[str], count: int) -> list[float]:
     path.write_bytes(b"")
     wanted_bytes = 8 * (WARM_UP_FRAMES + count + 1)
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, env=machine.env, cwd=machine.folder, stdout=quiet, stderr=quiet) as process:
+    with subprocess.Popen(command, env=machine.env, cwd=machine.folder, stdout=quiet, stderr=quiet) as job:
         deadline_s = time.monotonic() + 60
-        while path.stat().st_size < wanted_bytes and process.poll() is None and time.monotonic() < deadline_s:
+        while path.stat().st_size < wanted_bytes and job.poll() is None and time.monotonic() < deadline_s:
             time.sleep(0.1)
-        process.terminate()
+        job.terminate()
     if path.stat().st_size < wanted_bytes:
         sys.exit(f"hooks.py: too few frames from: {' '.join(command)}")
     times_s = array.array("d", path.read_bytes()[8 * WARM_UP_FRAMES : wanted_bytes])
@@ -53,7 +53,7 @@ def interleave(machine: Any, commands: list[list[str]], rounds: int, count: int)
 
 
 def jitter_us(rounds: list[list[float]]) -> float:
-    """The standard deviation of the median round. It is about the round's own mean, so a wrong rate is free."""
+    """The standard deviation of the median round. A steady but wrong rate adds nothing to it."""
     return statistics.median(map(statistics.stdev, rounds))
 
 
@@ -66,15 +66,16 @@ def mangohud_limiters() -> list[list[str]]:
 
 
 def measure(machine: Any, name: str, program: list[str]) -> list[bool]:
-    limiters = [[*PART, "--"], *mangohud_limiters()]
-    ours, *theirs = interleave(machine, [[*words, *program] for words in limiters], JITTER_ROUNDS, JITTER_FRAMES)
+    paced = [[*limiter, *program] for limiter in ([*PART, "--"], *mangohud_limiters())]
+    ours, *theirs = interleave(machine, paced, JITTER_ROUNDS, JITTER_FRAMES)
+    peer_us = min(map(jitter_us, theirs))
     fps = 1e6 / statistics.median(map(statistics.fmean, ours))
     unpaced = [[*PART, "--policy", "static", *flags, "--", *program] for flags in ([], ["--no-hooks"])]
     hooked, bare = interleave(machine, unpaced, COST_ROUNDS, COST_FRAMES)
     added_us = [statistics.median(a) - statistics.median(b) for a, b in zip(hooked, bare, strict=True)]
     return [
         show(f"{name}: distance from {FPS} fps", 100 * abs(fps / FPS - 1), "%", 2),
-        show("  jitter, against MangoHud's limiter", jitter_us(ours), "us", round(min(map(jitter_us, theirs)), 2)),
+        show("  jitter, against MangoHud's limiter", jitter_us(ours), "us", peer_us),
         show("  added to an unpaced frame", statistics.median(added_us), "us", 50),
     ]
 

@@ -116,7 +116,7 @@ gl_call gl_before_flush(void) {
     call.handle = last_finder();
     gl_context *context = take(call.handle, NULL, 0);
     /* Later flushes share one span, which bounds the cost. */
-    if (context && context->flushes < FLUSHES_TIMED && gl_timer_is_intact(&context->timer)) {
+    if (context && context->is_described && context->flushes < FLUSHES_TIMED) {
         context->flushes++;
         gl_timer_close(&context->timer, 0);
     }
@@ -127,9 +127,10 @@ gl_call gl_before_flush(void) {
 void gl_after_flush(gl_call call, void *handle) {
     if (!call.is_outermost) return;
     gl_context *context = take(handle, NULL, 0);
-    if (context && !context->timer.is_open && context->timer.queries[0][0] &&
-        gl_timer_is_intact(&context->timer))
-        gl_timer_open(&context->timer);
+    /* Asking the driver would hold up a threaded one, so a plain flush does not. */
+    if (context && handle != call.handle && !gl_timer_is_intact(&context->timer))
+        context->is_described = false;
+    if (context && context->is_described && is_governed()) gl_timer_open(&context->timer);
     give_back(context);
     in_call = false;
 }

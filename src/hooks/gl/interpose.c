@@ -232,9 +232,13 @@ __attribute__((noinline)) static void *find_hooked(void *handle, const entry *po
 }
 
 /* RTLD_NEXT and RTLD_DEFAULT depend on the return address, so the last call must be a jump. The build
- * therefore always optimises this file. */
+ * therefore always optimises this file, and on 32 bits clang must be told as well. */
 EXPORTED void *dlsym(void *restrict handle, const char *restrict name) {
     const entry *point = handle == RTLD_NEXT ? NULL : find_entry(name);
     if (point) return find_hooked(handle, point, __builtin_return_address(0));
-    return loader_next_dlsym()(handle, name);
+    symbol_finder *next = loader_next_dlsym();
+#if __has_attribute(musttail)
+    __attribute__((musttail))
+#endif
+    return next(handle, name);
 }
