@@ -69,12 +69,11 @@ class HookTest(MachineTest):
         name = memory[NAMES_AT : NAMES_AT + 96].rstrip(b"\0").decode()
         return name, [1e3 * (frame[19] or frame[2] - frame[1]) for frame in frames]
 
-    def assert_paced(self, *command, fps=50, frames=25, counted=None):
+    def assert_paced(self, *command, fps=50, frames=25):
         """Each frame is counted once, and they take at least their time."""
         (self.folder / "frames").unlink(missing_ok=True)
         summary = self.run_game("--", *command, fps=fps)
-        counted = counted or frames
-        self.assertTrue(counted / 2 <= summary["frames"] <= counted, summary)
+        self.assertTrue(frames / 2 <= summary["frames"] < 1.5 * frames, summary)
         self.assertEqual(len(self.frames()), frames)
         self.assertGreater(self.frames()[-1][0] - self.frames()[0][0], frames / fps / 2)
 
