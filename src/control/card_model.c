@@ -100,9 +100,9 @@ static void check_reading(card_model *card, const card_report *report) {
         clock += burst->busy_s * burst->clock;
         if (burst->start_s <= from_s) break;
     }
-    if (!is_known(duty) || busy_s <= 0) return;
-    power_check_add(&card->check,
-                    (power_point){clock / busy_s, duty, report->power_w, fmin(to_s - from_s, 2 * READING_S)});
+    if (!is_known(duty)) return;
+    power_check_add(&card->check, (power_point){busy_s > 0 ? clock / busy_s : 0, duty, report->power_w,
+                                                fmin(to_s - from_s, 2 * READING_S)});
 }
 
 static void drop_pending(card_model *card) {

@@ -9,7 +9,7 @@ static const char *const POLICY_NAMES[POLICY_COUNT] = {"static", "limiter", "sim
 static const double WARM_UP_S = 0.4, STALL_S = 0.5;
 static const double RATE_MARGIN = 1.003; /* the average frame must fit, or the rate itself would sag */
 static const double RESERVE = 1.06;      /* this much more speed, to be had at once, counts as a reserve */
-static const double PASSING_SHORTFALL = 0.97;
+static const double PASSING_SHORTFALL = 0.97, REST_EVERY_S = 2;
 enum { WARM_UP_FRAMES = 8 };
 
 const char *policy_name(policy_kind policy) { return POLICY_NAMES[policy]; }
@@ -139,6 +139,20 @@ static frame_demand guarded_demand(const controller *control, const allocation *
     return demand;
 }
 
+/* Under a limit, shares are chosen even where clocks are not. */
+static allocation split_at_given_clocks(controller *control, card_terms *terms, const frame_demand *demand,
+                                        double now_s) {
+    bool may_rest = now_s >= control->keeper.may_rest_s;
+    if (may_rest) control->keeper.may_rest_s = now_s + REST_EVERY_S;
+    for (int i = 0; i < control->card_count; i++) {
+        /* A card that its driver has slowed looks cheap, but only until it is given work. */
+        terms[i].pinned_rung = control->cards[i].response.requests[0].rung;
+        terms[i].was_working = control->split.share[i] > 0;
+        terms[i].stays_awake = terms[i].was_working && !may_rest;
+    }
+    return allocate(terms, control->card_count, demand);
+}
+
 /* Shares act at once and clocks do not, so each card is counted at the slower of its present and coming
  * clocks. A resting card is then a reserve that covers the wait. */
 static allocation split_work(controller *control, const frame_demand *demand, double now_s) {
@@ -155,11 +169,9 @@ static allocation split_work(controller *control, const frame_demand *demand, do
     allocation all_in = allocate_flat_out(terms, control->card_count, controller_fixed_share(control));
     control->has_reserve = chooses && all_in.speed > RESERVE * control->split.speed;
     bool limited = demand && demand->allowance && !limits_allow(control, &all_in);
-    if (!chooses && !limited) return all_in;
-    /* A card that its driver has slowed looks cheap, but only until it is given work. */
-    for (int i = 0; i < control->card_count && !chooses; i++)
-        terms[i].pinned_rung = control->cards[i].response.requests[0].rung;
-    if (limited) return allocate(terms, control->card_count, demand);
+    if (limited && chooses) return allocate(terms, control->card_count, demand);
+    if (limited) return split_at_given_clocks(control, terms, demand, now_s);
+    if (!chooses) return all_in;
     /* A slight shortfall while clocks rise is not worth waking a card for: the pacer makes it up. */
     frame_demand for_now = *demand;
     double planned = allocate_flat_out(terms, control->card_count, control->plan.share).speed;

@@ -3,7 +3,7 @@
 #include "control/state.h"
 
 static const double LEAST_W = 0.01, SLOWEST_PERIOD_S = 1;
-static const double CHECK_S = 1, CHECK_FRAMES = 15;
+static const double CHECK_S = 1, CHECK_FRAMES = 15, TRUST_S = 0.6;
 static const double UNREAD_SCALE = 1.15; /* makes the prior curve reach the card's rated power */
 static const double REPAY_S = 0.2, REPAY_FRAMES = 3, LEAST_PACE = 0.4, MOST_DEBT_S = 0.25,
                     MOST_CREDIT_S = 0.006;
@@ -13,6 +13,9 @@ static const double WORK_RISE_GAIN = 0.6, WORK_FALL_GAIN = 0.3, WAKE_ABOVE = 1.1
 /* The program's pacer wins back up to so much lost time, by this fraction of a period for each second of it.
  */
 static const double MOST_LAG_S = 0.25, HASTE_PER_S = 0.8, WAITED_S = 2e-4;
+static const double BOOSTS_ABOVE = 0.45; /* duty at which a driver stops holding the clock down */
+static const double HEAT_CREDIT_S = 0.3,
+                    HEAT_SPEND_S = 2; /* heat is slow, so a few heavy frames need no wait */
 static const double MISSED_BELOW = 0.98, REPORT_AFTER_S = 2, SILENT_AFTER_S = 3;
 
 void limits_init(limit_keeper *keeper) {
@@ -28,13 +31,14 @@ static bool counts(const card_model *card) {
     return !card->dropped && (card->metered || card->temperature_c > 0);
 }
 
-/* What is allowed until the next frame begins is worked out on the pacer's terms, so its lag is followed. */
-static void follow_pacer(limit_keeper *keeper, const frame_report *frame, double decided_s) {
-    double period_s = frame->ready_s >= decided_s ? keeper->period_s : keeper->earlier_period_s;
+/* Time that the pacer has lost, it will win back by shortening the periods that it is given. */
+static void follow_pacer(limit_keeper *keeper, const frame_report *frame) {
+    double period_s = keeper->waited_period_s;
     double over_s = known_or(frame->start_s - keeper->last_start_s - period_s, 0);
     bool caught_up = frame->start_s - frame->ready_s > WAITED_S && over_s > -0.02 * period_s;
     keeper->lag_s = caught_up ? 0 : clamp(keeper->lag_s + over_s, 0, MOST_LAG_S);
     keeper->last_start_s = frame->start_s;
+    keeper->waited_period_s = keeper->period_s;
 }
 
 void limits_observe_frame(controller *control, const frame_report *frame) {
@@ -42,7 +46,7 @@ void limits_observe_frame(controller *control, const frame_report *frame) {
     double span_s = fmax(known_or(frame->end_s - keeper->last_end_s, 0), frame->end_s - frame->start_s);
     double used_j = 0, work = 0;
     keeper->last_end_s = frame->end_s;
-    follow_pacer(keeper, frame, control->decided_s);
+    follow_pacer(keeper, frame);
     for (int i = 0; i < control->card_count; i++) {
         if (frame->seconds[i] <= 0) continue;
         const card_model *card = &control->cards[i];
@@ -77,21 +81,48 @@ static double heat_allowance_w(controller *control, int index, double elapsed_s)
                             .rated_w = known_or(card->rated_w, card->offer.busy_w[card->offer.count - 1]),
                             .elapsed_s = elapsed_s};
     thermostat_update(&keeper->heat[index], &reading, max_c);
-    return fmax(thermostat_allowed_w(&keeper->heat[index], max_c) - idle_w, LEAST_W);
+    double allowed_w = fmax(thermostat_allowed_w(&keeper->heat[index], max_c) - idle_w, LEAST_W);
+    double *credit_j = &keeper->heat_credit_j[index];
+    *credit_j = isfinite(allowed_w) ? clamp(*credit_j + allowed_w * elapsed_s - keeper->used_j[index], 0,
+                                            HEAT_CREDIT_S * allowed_w)
+                                    : 0;
+    return allowed_w;
+}
+
+/* The highest that the card may be at before the next decision, unless its driver is holding it down. */
+static double coming_clock(const controller *control, int index, double now_s) {
+    const card_response *response = &control->cards[index].response;
+    double clock = response_range(response, now_s, now_s + REPAY_S).high;
+    bool held_down = control->last_frame.seconds[index] > 0 && control->keeper.duty[index] < BOOSTS_ABOVE;
+    return held_down ? known_or(response->stray_clock, clock) : clock;
+}
+
+/* Bad news is believed at once, and good news only if it lasts. No doubt goes beyond the card's rating. */
+static double safe_factor(controller *control, int index, power_verdict verdict, double clock,
+                          double elapsed_s) {
+    const card_model *card = &control->cards[index];
+    double *safe = &control->keeper.safe_scale[index], wanted = verdict.scale * verdict.doubt, busy_w;
+    double kept = card->check.count > 0 ? exp(-elapsed_s / TRUST_S) : 1;
+    *safe = wanted + fmax(0, *safe - wanted) * kept;
+    power_model_fill_busy_w(&card->power, &clock, 1, &busy_w);
+    double rated_scale = (card->rated_w - power_model_idle_w(&card->power)) / busy_w;
+    return fmax(1, fmin(*safe, rated_scale) / verdict.scale);
 }
 
 void limits_update(controller *control, double now_s) {
     limit_keeper *keeper = &control->keeper;
     power_allowance *allowance = &keeper->allowance;
     double budget_w = control->config.limits.budget_w, idle_w = control->config.limits.other_w;
+    double elapsed_s = known_or(now_s - control->decided_s, 0);
     double memory_s = fmax(CHECK_S, CHECK_FRAMES * control->frame_interval_s);
     for (int i = 0; i < control->card_count; i++) {
         const card_model *card = &control->cards[i];
-        power_point now = {.clock = card_model_clock(card, now_s, now_s + REPAY_S), .duty = keeper->duty[i]};
+        power_point now = {.clock = coming_clock(control, i, now_s), .duty = keeper->duty[i]};
         power_verdict verdict = power_check_judge(&card->check, &card->power, now, memory_s);
-        allowance->scale[i] = counts(card) ? known_or(verdict.scale, UNREAD_SCALE) : 0;
-        keeper->doubt[i] = budget_w > 0 ? verdict.doubt : 1;
-        allowance->card_w[i] = heat_allowance_w(control, i, known_or(now_s - control->decided_s, 0));
+        if (!is_known(card->power_w)) verdict = (power_verdict){UNREAD_SCALE, 1};
+        allowance->scale[i] = counts(card) ? verdict.scale : 0;
+        keeper->doubt[i] = budget_w > 0 ? safe_factor(control, i, verdict, now.clock, elapsed_s) : 1;
+        allowance->card_w[i] = heat_allowance_w(control, i, elapsed_s);
         keeper->used_j[i] = 0;
         if (counts(card)) idle_w += power_model_idle_w(&card->power);
     }
@@ -122,15 +153,13 @@ const power_allowance *limits_for_planning(const controller *control, const allo
     return limits_allow(control, flat_out) ? NULL : allowance;
 }
 
-/* The cards at the highest clocks that they may be at before the next decision, or where their drivers have
- * put them. */
+/* The cards at their coming clocks, with the shares that the program will use. */
 static allocation coming_plan(const controller *control, card_offer *offers, card_terms *terms,
                               double now_s) {
     controller_terms(control, terms);
     for (int i = 0; i < control->card_count; i++) {
         const card_model *card = &control->cards[i];
-        double clock = known_or(card->response.stray_clock,
-                                response_range(&card->response, now_s, now_s + REPAY_S).high);
+        double clock = coming_clock(control, i, now_s);
         offers[i].count = 1;
         offers[i].speed[0] = speed_model_speed(&control->speeds, i, clock);
         offers[i].awake_fraction = card->offer.awake_fraction;
@@ -157,6 +186,7 @@ static allowed_duty paced_duty(controller *control, const card_terms *terms, con
     double spare_w = now.total_w, full_w = 0;
     for (int i = 0; i < control->card_count; i++) {
         now.scale[i] *= keeper->doubt[i];
+        now.card_w[i] += keeper->heat_credit_j[i] / HEAT_SPEND_S;
         if (!terms[i].offer) continue;
         const card_offer *offer = terms[i].offer;
         full_w += now.scale[i] *
@@ -222,7 +252,6 @@ void limits_pace(controller *control, bool stalled, double now_s, control_decisi
         if (duty.by_total < 1)
             decision->wake_over_s = WAKE_ABOVE * fmax(gpu_s, duty.by_total * control->period_s);
     }
-    keeper->earlier_period_s = keeper->period_s;
     keeper->period_s = decision->period_s;
     keeper->cause = stalled ? HELD_BY_NOTHING : find_cause(control, terms, &plan);
     report(control, keeper->cause, now_s);

@@ -27,16 +27,19 @@ static const margin_choice PLAIN_CHOICE = {0, 0.0025, 0.45};
 typedef struct {
     power_allowance allowance;
     thermostat heat[CONTROL_MAX_CARDS];
-    double doubt[CONTROL_MAX_CARDS];   /* pacing takes each card to draw this many times what planning does */
-    double duty[CONTROL_MAX_CARDS];    /* over the last few frames that it worked on */
-    double used_j[CONTROL_MAX_CARDS];  /* above idle, since the last decision */
-    double debt_j;                     /* spent beyond the budget, and not yet made up for */
-    double reserve;                    /* the fraction of the allowance that is kept for a scene cut */
-    double work;                       /* of the last few frames */
-    double period_s, earlier_period_s; /* as last published, and before that */
+    double doubt[CONTROL_MAX_CARDS]; /* pacing takes each card to draw this many times what planning does */
+    double safe_scale[CONTROL_MAX_CARDS]; /* the doubt times the allowance's scale */
+    double duty[CONTROL_MAX_CARDS];       /* over the last few frames that it worked on */
+    double used_j[CONTROL_MAX_CARDS];     /* above idle, since the last decision */
+    double heat_credit_j[CONTROL_MAX_CARDS];
+    double debt_j;                    /* spent beyond the budget, and not yet made up for */
+    double reserve;                   /* the fraction of the allowance that is kept for a scene cut */
+    double work;                      /* of the last few frames */
+    double period_s, waited_period_s; /* as last published, and as it was when the last frame ended */
     double last_start_s, last_end_s, lag_s;
     limit_cause cause; /* at the last decision */
     double holding_s;
+    double may_rest_s; /* when a card that keeps its clocks may next be rested */
 } limit_keeper;
 
 struct controller {

@@ -21,6 +21,7 @@ typedef struct {
     double lock_error, undo_error, cap_error, read_error, energy_error, power_error, block_s;
     double ignores_cap, ignores_lock, counter_scale, mig, process, foreign_utilization;
     double extra_j, busy_s, extra_w, utilization, worked_s;
+    double extra_c, temperature_error;
     double calls, writes, unjournaled_writes;
     /* END FIELDS */
 } standin_card;

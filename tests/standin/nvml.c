@@ -135,8 +135,8 @@ nv_status nvmlDeviceGetMaxClockInfo(nv_device device, nv_clock_type clock, unsig
 }
 
 nv_status nvmlDeviceGetTemperature(nv_device device, nv_sensor sensor, unsigned *out) {
-    ENTER(device, sensor == NV_TEMPERATURE_GPU ? 0 : NV_INVALID_ARGUMENT);
-    *out = (unsigned)(35 + card_power_w(card) / 10);
+    ENTER(device, sensor == NV_TEMPERATURE_GPU ? card->temperature_error : NV_INVALID_ARGUMENT);
+    *out = (unsigned)(35 + card->extra_c + card_power_w(card) / 10);
     return NV_SUCCESS;
 }
 
