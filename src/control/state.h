@@ -27,6 +27,7 @@ static const margin_choice PLAIN_CHOICE = {0, 0.0025, 0.45};
 typedef struct {
     power_allowance allowance;
     thermostat heat[CONTROL_MAX_CARDS];
+    double clock[CONTROL_MAX_CARDS]; /* expected until the next decision */
     double doubt[CONTROL_MAX_CARDS]; /* pacing takes each card to draw this many times what planning does */
     double safe_scale[CONTROL_MAX_CARDS]; /* the doubt times the allowance's scale */
     double duty[CONTROL_MAX_CARDS];       /* over the last few frames that it worked on */
@@ -101,8 +102,9 @@ void limits_update(controller *control, double now_s);
 bool limits_allow(const controller *control, const allocation *plan);
 /* NULL if no plan would come up against it. */
 const power_allowance *limits_for_planning(const controller *control, const allocation *flat_out);
-/* Lengthens the decision's period as far as the allowance requires. */
-void limits_pace(controller *control, bool stalled, double now_s, control_decision *decision);
+/* Lengthens the decision's period as far as the allowance requires. Returns what that leaves the cards. */
+allowed_duty limits_pace(controller *control, control_decision *decision);
+void limits_report(controller *control, allowed_duty duty, bool stalled, double now_s);
 
 /* Each returns the rungs that it wants, under a demand that already carries the guard's word. */
 allocation policy_part_plan(controller *control, const frame_demand *demand, double now_s);
