@@ -2,7 +2,7 @@
 #include "control/state.h"
 
 static const double LEAST_W = 0.01, COMING_S = 0.2;
-static const double CHECK_S = 1, CHECK_FRAMES = 15, TRUST_S = 0.6;
+static const double CHECK_S = 1, CHECK_FRAMES = 15, TRUST_S = 0.6, NOISE_DOUBT = 0.02;
 static const double UNREAD_SCALE = 1.15; /* makes the prior curve reach the card's rated power */
 static const double BOOSTS_ABOVE = 0.45; /* duty at which a driver stops holding the clock down */
 static const double HEAT_CREDIT_S = 0.3; /* heat is slow, so a few heavy frames need no wait */
@@ -55,7 +55,8 @@ static double safe_factor(controller *control, int index, power_verdict verdict,
     *safe = wanted + fmax(0, *safe - wanted) * kept;
     power_model_fill_busy_w(&card->power, &control->keeper.clock[index], 1, &busy_w);
     double rated_scale = (card->rated_w - power_model_idle_w(&card->power)) / busy_w;
-    return fmax(1, fmin(*safe, rated_scale) / verdict.scale);
+    double factor = fmin(*safe, rated_scale) / verdict.scale;
+    return factor > 1 + NOISE_DOUBT ? factor : 1;
 }
 
 void limits_update(controller *control, double now_s) {

@@ -15,8 +15,13 @@ static const double MOST_LAG_S = 0.25, HASTE_PER_S = 0.8, WAITED_S = 2e-4;
 static void follow_pacer(limit_keeper *keeper, const frame_report *frame) {
     double period_s = keeper->waited_period_s;
     double over_s = known_or(frame->start_s - keeper->last_start_s - period_s, 0);
-    bool caught_up = frame->start_s - frame->ready_s > WAITED_S && over_s > -0.02 * period_s;
-    keeper->lag_s = caught_up ? 0 : clamp(keeper->lag_s + over_s, 0, MOST_LAG_S);
+    double lag_s = keeper->lag_s + over_s;
+    keeper->lag_s = lag_s > MOST_LAG_S ? 0 : fmax(0, lag_s);
+    /* A frame that waited shows the haste itself, which sets the count right. */
+    if (frame->start_s - frame->ready_s > WAITED_S && over_s > -0.02 * period_s)
+        keeper->lag_s = 0;
+    else if (frame->start_s - frame->ready_s > WAITED_S && keeper->period_s == period_s)
+        keeper->lag_s = fmax(keeper->lag_s, fmin(-over_s / period_s / HASTE_PER_S, MOST_LAG_S) / 2);
     keeper->last_start_s = frame->start_s;
     keeper->waited_period_s = keeper->period_s;
 }
