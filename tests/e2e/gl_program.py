@@ -84,11 +84,11 @@ class Egl:
 
 
 def draw():
+    gl("glFlush")()
     for layer in range(OPTIONS.get("layers", 0)):
         gl("glEnable")(0x0BE2)  # blending, so that no layer hides another
         gl("glBlendFunc")(1, 1)
         gl("glRecti")(-1, -1, 1, 1 + layer)
-    gl("glFlush")()
     time.sleep(OPTIONS.get("sleep_ms", 0) / 1e3)
 
 

@@ -198,7 +198,9 @@ class Mesa(HookTest):
     def test_it_stacks_with_mangohud_in_either_order(self):
         self.env["MANGOHUD_CONFIG"] = "no_display"
         mangohud = next(Path("/usr/lib").glob(f"{platform.machine()}-*/mangohud"))
-        outside = f"{mangohud}/libMangoHud_dlsym.so:{mangohud}/libMangoHud.so"
+        # From outside it enters `part` too, where its dlsym would crash AddressSanitizer.
+        outside = f"{mangohud}/libMangoHud.so"
+        self.env["ASAN_OPTIONS"] += ":detect_leaks=0"
         for preloaded, launcher in ("", ("mangohud", "--dlsym")), (outside, ()):
             with self.subTest(launcher):
                 self.env["LD_PRELOAD"] = preloaded
