@@ -133,7 +133,8 @@ static bool start_walk(const search *state, unsigned set, position *at) {
     for (int card = 0; card < state->card_count; card++) {
         const card_terms *terms = &state->cards[card];
         bool working = set & 1U << card;
-        if (terms->offer && working != terms->was_working) at->extra_cost += WAKING_COST;
+        if (!terms->offer) continue;
+        if (working != terms->was_working) at->extra_cost += WAKING_COST;
         if (!working) continue;
         at->time[card] = terms->full_time ? 1 : PART_TIME_STEP;
         full |= terms->full_time;
@@ -182,7 +183,7 @@ static void walk_allowed(search *state, unsigned set) {
 static void walk(search *state, unsigned set) {
     position at = {0};
     bool full = start_walk(state, set, &at);
-    double slopes[CONTROL_MAX_CARDS];
+    double slopes[CONTROL_MAX_CARDS] = {INFINITY};
     for (int card = 0; card < state->card_count; card++) slopes[card] = next_slope(state, &at, card);
     for (;;) {
         int next = 0;

@@ -4,9 +4,9 @@
 
 static const double SLOWEST_PERIOD_S = 1, HEAT_SPEND_S = 2;
 static const double REPAY_S = 0.2, REPAY_FRAMES = 3, LEAST_PACE = 0.4;
-static const double MOST_DEBT_S = 0.25, MOST_CREDIT_S = 0.006; /* seconds of the allowance */
+static const double MOST_DEBT_S = 0.25, MOST_CREDIT_S = 0.004; /* seconds of the allowance */
 /* A cut that doubles the load shows in this many frames before a longer period can act. */
-static const double CUT_FACTOR = 2, BLIND_FRAMES = 2, TOLERATED = 0.012, MOST_RESERVE = 0.2;
+static const double CUT_FACTOR = 2, BLIND_FRAMES = 2, TOLERATED = 0.01, MOST_RESERVE = 0.2;
 static const double WORK_RISE_GAIN = 0.6, WORK_FALL_GAIN = 0.3, WAKE_ABOVE = 1.15;
 /* As in client/pacer.h: the most time that is won back, and the haste for each second of it. */
 static const double MOST_LAG_S = 0.25, HASTE_PER_S = 0.8, WAITED_S = 2e-4;

@@ -2,7 +2,7 @@
 
 static const double WILD = 1.5; /* mean errors */
 static const double LEAST_SCALE = 0.05, MOST_SCALE = 20;
-static const double NEAR_CLOCK = 0.06, FAR_WEIGHT = 0.1, SURE_AFTER_S = 0.6, UNREAD_DOUBT = 0.15,
+static const double NEAR_CLOCK = 0.06, FAR_WEIGHT = 0.1, SURE_AFTER_S = 0.6, UNREAD_DOUBT = 0.2,
                     MOST_DOUBT = 2;
 static const double FORGET_AFTER_S = 2.5; /* doubled each time */
 static const double SECOND_CHANCE =
