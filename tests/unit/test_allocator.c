@@ -55,7 +55,7 @@ TEST(plans_meet_the_demand_as_cheaply_as_brute_force) {
         card_terms terms[CARDS];
         for (int card = 0; card < CARDS; card++) {
             offers[card] = random_card(&chance);
-            terms[card] = (card_terms){&offers[card], -1, false, false, true};
+            terms[card] = (card_terms){&offers[card], -1, false, false, true, false};
         }
         double work_per_s =
             (0.1 + 0.88 * random_uniform(&chance)) * allocate_flat_out(terms, CARDS, NULL).speed;
@@ -75,9 +75,9 @@ TEST(an_impossible_demand_gets_every_card_flat_out) {
     static load_forecast forecast;
     random_stream chance = {8};
     card_offer offers[] = {random_card(&chance), random_card(&chance)};
-    card_terms terms[] = {{&offers[0], -1, false, false, false},
-                          {NULL, -1, false, false, true},
-                          {&offers[1], -1, false, false, true}};
+    card_terms terms[] = {{&offers[0], -1, false, false, false, false},
+                          {NULL, -1, false, false, true, false},
+                          {&offers[1], -1, false, false, true, false}};
     frame_demand demand = steady_demand(&forecast, 4);
     allocation plan = allocate(terms, 3, &demand);
     assert_near(plan.speed, offers[0].speed[RUNGS - 1] + offers[1].speed[RUNGS - 1], 1e-9);
