@@ -97,13 +97,22 @@ static bool check_repeated_header(const table_row *row) {
     return true;
 }
 
+/* A spreadsheet's errors, such as #N/A, #DIV/0! and #NAME?, and the ### of a narrow column, are values. */
+static bool is_comment(const cell_list *cells) {
+    const char *first = cell_at(cells, 0);
+    if (*first != '#') return false;
+    if (first[strspn(first, "#")] == '\0') return cells->count == 1 || !first[1];
+    if (strpbrk(first, "abcdefghijklmnopqrstuvwxyz ")) return true;
+    return strcmp(first, "#N/A") != 0 && !strchr("!?", first[strlen(first) - 1]);
+}
+
 static bool take_row(table_row *row) {
     const cell_list *cells = &row->cells;
     if (cells->seen > TABLE_MAX_COLUMNS)
         return FAIL(row->error, ERROR_INVALID, "over the limit of %d columns", TABLE_MAX_COLUMNS);
     if (cells->count == 0) return true;
     if (!row->header_line) return take_header_or_title(row);
-    if (*cell_at(cells, 0) == '#') return true;
+    if (is_comment(cells)) return true;
     if (same_name(cell_at(cells, row->key), cell_at(&row->header, row->key)))
         return check_repeated_header(row);
     if (cells->count > row->header.count)
