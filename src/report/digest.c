@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double FIRST_BIN_S = 0.1, UNMETERED_SLACK_S = 0.5;
+static const double FIRST_BIN_S = 0.1, UNMETERED_SLACK_S = 0.5, BREAK_S = 10, BREAK_SPANS = 10;
 
 static void spread_merge(value_spread *into, const value_spread *from) {
     if (from->count == 0) return;
@@ -75,7 +75,7 @@ static card_digest *find_card(trace_digest *digest, const trace_row *row, part_e
         return NULL;
     }
     TEXT_COPY(card->id, row->gpu);
-    card->last_s = card->last_w = card->last_j = UNKNOWN;
+    card->last_s = card->last_span_s = card->last_w = card->last_j = UNKNOWN;
     return digest->cards[digest->card_count++] = card;
 }
 
@@ -97,7 +97,12 @@ static void count_energy(card_digest *card, const trace_row *row, int activity) 
     double span_s = row->time_s - card->last_s, step_j = row->energy_j - card->last_j;
     /* A card that has failed, or sleeps, repeats its last total and reads nothing else. */
     if (step_j == 0 && !is_known(row->power_w) && !is_known(row->core_mhz)) step_j = UNKNOWN;
-    step_j = known_or(step_j, span_s * (known_or(card->last_w, row->power_w) + row->power_w) / 2);
+    if (step_j < 0) step_j = UNKNOWN; /* the counter began again */
+    /* The readings on either side of a break say nothing of the power within it. */
+    bool is_break = span_s > BREAK_S && span_s > BREAK_SPANS * card->last_span_s;
+    if (!is_known(step_j) && !is_break)
+        step_j = span_s * (known_or(card->last_w, row->power_w) + row->power_w) / 2;
+    if (span_s > 0) card->last_span_s = span_s;
     card->last_s = row->time_s;
     card->last_w = row->power_w;
     card->last_j = row->energy_j;
@@ -119,9 +124,13 @@ static double take_excess(double *highest, double count) {
     return is_known(count) ? *highest - before : UNKNOWN;
 }
 
-static void count_time(trace_digest *digest, const trace_row *row, int activity) {
+static void count_time(trace_digest *digest, const card_digest *card, const trace_row *row, int activity) {
     double span_s = row->time_s - digest->last_s;
-    if (span_s > 0) digest->moment_frames = digest->moment_late = 0;
+    /* Times may have been rounded, so a moment also ends when its first card comes round again. */
+    if (span_s > 0 || !digest->moment_card || card == digest->moment_card) {
+        digest->moment_card = card;
+        digest->moment_frames = digest->moment_late = 0;
+    }
     double frames = take_excess(&digest->moment_frames, row->frames),
            late_frames = take_excess(&digest->moment_late, row->late_frames);
     if (frames > 0 && digest->whole.frames.sum == 0) digest->first_frame_s = row->time_s;
@@ -141,7 +150,7 @@ bool digest_add(trace_digest *digest, const trace_row *row, part_error *error) {
     if (!card) return false;
     int activity = find_activity(digest, row->activity);
     count_energy(card, row, activity);
-    count_time(digest, row, activity);
+    count_time(digest, card, row, activity);
     while (latest_bin(digest) >= DIGEST_BINS) widen_bins(digest);
     bin_add(&card->bins[(int)latest_bin(digest)], row, activity);
     bin_add(&card->whole, row, activity);

@@ -47,7 +47,7 @@ typedef struct {
 
 typedef struct {
     char id[TRACE_NAME_BYTES];
-    double last_s, last_w, last_j; /* of its latest row */
+    double last_s, last_span_s, last_w, last_j; /* of its latest row */
     energy_tally energy, by_activity[DIGEST_MAX_ACTIVITIES];
     digest_bin whole, bins[DIGEST_BINS];
 } card_digest;
@@ -68,6 +68,7 @@ typedef struct {
     char activities[DIGEST_MAX_ACTIVITIES][TRACE_NAME_BYTES];
     span_tally whole, by_activity[DIGEST_MAX_ACTIVITIES];
     double moment_frames, moment_late;
+    const card_digest *moment_card;
     double first_frame_s, first_frames, last_frame_s;
 } trace_digest;
 

@@ -102,6 +102,28 @@ class ReportTest(MachineTest):
             [totals[key] for key in ("energy_j", "power_w", "energy_complete")], [500, 100, False]
         )
 
+    def test_a_counter_that_begins_again_gives_no_negative_energy(self):
+        rows = "0,a,50,100\n1,a,50,150\n2,a,50,0\n3,a,50,50\n"
+        self.assertEqual(self.totals(self.write(HEADER + rows))["energy_j"], 150)
+
+    def test_power_is_not_guessed_across_a_break(self):
+        for times, expected in (((0, 1, 1000, 1001), [100, False]), ((0, 60, 120, 240), [12_000, True])):
+            totals = self.totals(self.write(HEADER + "".join(f"{time},a,50\n" for time in times)))
+            self.assertEqual([totals["energy_j"], totals["energy_complete"]], expected)
+
+    def test_rounded_times_lose_no_frames(self):
+        rows = "".join(f"{i // 10},{card},50,,,6,1,\n" for i in range(30) for card in "ab")
+        totals = self.totals(self.write(HEADER + rows))
+        self.assertEqual((totals["frames"], totals["late_frames"]), (180, 30))
+
+    def test_a_spreadsheets_error_is_not_a_comment(self):
+        expected = self.totals(self.write(HEADER + SMALL))
+        comments = "#\n#####\n# A/B, again!\n#why?\n#TODO\n#1.5,a,900\n#,a,900\n"
+        self.assertEqual(self.totals(self.write(HEADER + comments + SMALL)), expected)
+        for cell in ("#DIV/0!", "#NAME?", "#REF!", "#WERT!", "####", "#N/A"):
+            result = self.part("report", self.write(HEADER + SMALL + f"{cell},a,900\n"))
+            self.assert_refused(result, 2, "line 8", "no time_s" if cell == "#N/A" else cell)
+
     def test_a_long_trace_keeps_its_peaks_on_a_small_page(self):
         odd = {40_002: 400, 70_000: 7}
         rows = (f"{t},c{c},{odd.get(t, 100)},,60,,,\n" for t in range(0, 86_400, 2) for c in range(2))
