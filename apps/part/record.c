@@ -9,6 +9,7 @@
 #include "report/trace_json.h"
 #include "report/trace_page.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <time.h>
@@ -28,11 +29,22 @@ typedef struct {
     part_error fault; /* that ended the trace */
 } recording;
 
+/* Recordings that start in the same second, say one for each card, must not share a file. */
+static int create_dated_trace(recording *job) {
+    int stem = (int)(strlen(job->dated_name) - strlen(".csv"));
+    for (int copy = 2;; copy++) {
+        int fd = open(job->dated_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd >= 0 || errno != EEXIST) return fd;
+        text_format(job->dated_name + stem, sizeof job->dated_name - (size_t)stem, "-%d.csv", copy);
+    }
+}
+
 static bool begin_trace(void *context) {
     recording *job = context;
     if (job->stream >= 0) return trace_open_stream(&job->trace, job->stream, "standard output", &job->fault);
     privilege_begin_user_files(&job->user);
-    int fd = open(job->out, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int fd = job->out == job->dated_name ? create_dated_trace(job)
+                                         : open(job->out, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     bool opened = trace_open_stream(&job->trace, fd, job->out, &job->fault);
     privilege_end_user_files(&job->user);
     return opened;

@@ -4,6 +4,7 @@ import csv
 import json
 import signal
 import subprocess
+import time
 
 from machine import BUILD, GAME, NOT_SUPPORTED, RDNA3, MachineTest, main
 
@@ -36,15 +37,14 @@ class RecordTest(MachineTest):
 
     def test_every_card_is_recorded_for_the_duration(self):
         cards = [self.add(idle_w=40, energy_error=NOT_SUPPORTED), self.add(RDNA3, idle_w=15)]
-        result = self.record("--duration", 1)
+        result = self.record("--duration", 2)
         summary = self.summary()
         for card, found in zip(cards, summary["gpus"], strict=True):
-            self.assertGreaterEqual(float(self.rows(card)[-1]["time_s"]), 1)
+            self.assertGreaterEqual(float(self.rows(card)[-1]["time_s"]), 2)
             self.assertEqual({row["frames"] for row in self.rows(card)}, {""})
             self.assertEqual((found["id"], found["peak_power_w"]), (card.id, card.idle_w))
-            self.assertAlmostEqual(
-                found["energy_j"], float(self.rows(card)[-1]["energy_j"]), delta=card.idle_w
-            )
+            totals_j = [float(row["energy_j"]) for row in self.rows(card) if row["energy_j"]]
+            self.assertAlmostEqual(found["energy_j"], totals_j[-1] - totals_j[0], delta=0.1)
         self.assertIn("peak 15 W; temperature 51 C, peak 51 C", result.stderr)
         self.assertIsNone(summary["exit_status"])
         (report,) = json.loads(self.part("report", "--json", "trace.csv").stdout)["traces"]
@@ -74,12 +74,31 @@ class RecordTest(MachineTest):
     def test_frames_go_to_the_cards_that_drew_them(self):
         idle, card = self.add(), self.add()
         for name in (card.named, card.index):
-            self.record("--", "sh", "-c", f"{GAME} {name} -- 40:10 pause:1; exit 7", status=7)
+            self.record("--", "sh", "-c", f"{GAME} {name} -- 40:10 pause:2; exit 7", status=7)
             self.assertEqual(sum(int(row["frames"] or 0) for row in self.rows(card)), 40)
             self.assertEqual({row["frames"] for row in self.rows(idle)}, {""})
             self.assertEqual(
                 [self.summary()[key] for key in ("frames", "late_frames", "exit_status")], [40, None, 7]
             )
+
+    def test_opengl_frames_are_counted_unless_hooks_are_off(self):
+        self.env["STANDIN_GL_UUID"] = self.add().id.removeprefix("GPU-").replace("-", "")
+        game = "--", BUILD / "tests/gl-game", 100, "gpu:6", "cpu:12", "look-up"
+        self.record(*game)
+        self.assertTrue(0 < self.summary()["frames"] <= 100, self.summary())
+        self.record("--no-hooks", *game)
+        self.assertIsNone(self.summary()["frames"])
+
+    def test_the_default_name_is_never_another_recordings(self):
+        self.add()
+        moments = (time.localtime(time.time() + ahead_s) for ahead_s in range(-2, 120))
+        taken = {self.folder / time.strftime("part-%Y%m%d-%H%M%S.csv", moment) for moment in moments}
+        for path in taken:
+            path.write_text("earlier")
+        result = self.part("record", "--duration", 0.1)
+        self.assertEqual({path.read_text() for path in taken}, {"earlier"})
+        (made,) = self.folder.glob("part-*-2.csv")
+        self.assertIn(made.name, result.stderr)
 
     def test_standard_output_holds_the_trace_alone(self):
         self.add()
