@@ -110,7 +110,10 @@ static channel_plan decide(frame_target *target, bool hands_off, double now_s) {
         target->limiter_plan = crew_decide(crew, true, now_s);
         target->recess = controller_begin_recess(crew->control, &crew->decision, now_s);
     }
-    if (target->in_recess) controller_keep_recess(crew->control, &target->recess, now_s);
+    if (target->in_recess) {
+        controller_keep_recess(crew->control, &target->recess, now_s);
+        target->limiter_plan.period_s = 1 / target->run->config->fps; /* even if the policy does not pace */
+    }
     return target->limiter_plan;
 }
 

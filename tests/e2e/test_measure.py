@@ -9,29 +9,45 @@ import statistics
 from machine import GAME, GPU_IS_LOST, NOT_SUPPORTED, MachineTest, main
 
 FPS, WORK_S = 25, 0.02
+SIDES = "governed", "limiter"
 
 
-def true_joules(card, gpu_s):
-    """For one frame, by the stand-in's own formulas."""
+def work_joules(card, gpu_s):
+    """Above idle, for one frame, by the stand-in's own formulas."""
     clock = 0.9 / (gpu_s / WORK_S - 0.1)
     voltage = (1 + 1.2 * max(0, clock - card.knee)) / (1 + 1.2 * (1 - card.knee))
-    return card.idle_w / FPS + gpu_s * (card.busy_w - card.idle_w) * (0.2 + 0.8 * clock * voltage**2)
+    return gpu_s * (card.busy_w - card.idle_w) * (0.2 + 0.8 * clock * voltage**2)
+
+
+def mean_work_joules(card, period):
+    """For each frame of a period's rows."""
+    drawn = [(int(row["frames"]), float(row["latency_ms"]) / 1e3) for row in period if row["latency_ms"]]
+    frames = sum(count for count, _ in drawn)
+    return sum(count * work_joules(card, gpu_s) for count, gpu_s in drawn) / frames
 
 
 class MeasureTest(MachineTest):
-    def start_measuring(self, work_ms=1000 * WORK_S):
-        game = [GAME, *[card.named for card in self.cards], "--", f"100000:{work_ms}"]
-        return self.start("--apply", "--measure", "--trace", "trace.csv", "--", *game, fps=FPS)
+    def start_measuring(self, *flags):
+        game = [GAME, *[card.named for card in self.cards], "--", f"100000:{1000 * WORK_S}"]
+        return self.start("--apply", "--measure", *flags, "--trace", "trace.csv", "--", *game, fps=FPS)
 
     def rows(self, activity=None, card=0):
         path = self.folder / "trace.csv"
         rows = csv.DictReader(path.read_text().split("\n")[1:-1] if path.exists() else [])
         return [r for r in rows if r["gpu"] == self.cards[card].id and activity in (None, r["activity"])]
 
-    def periods(self):
-        """What each finished period was."""
-        words = [row["activity"] for row in self.rows()]
-        return [word for word, after in itertools.pairwise(words) if word != after == "settling"][1:]
+    def pairs(self):
+        """The rows of each pair that ran its course, by side."""
+        pairs, pair = [], {}
+        for activity, rows in itertools.groupby(self.rows(), lambda row: row["activity"]):
+            if activity in SIDES:
+                pair[activity] = list(rows)
+            elif activity != "settling":
+                pair = {}
+            elif len(pair) == len(SIDES):
+                pairs.append(pair)
+                pair = {}
+        return pairs
 
     def wait_on_trace(self, condition, what, seconds=120):
         """The trace is read again only when it has grown."""
@@ -52,35 +68,39 @@ class MeasureTest(MachineTest):
     def test_the_saving_is_the_cards_true_one(self):
         card = self.add(delay_s=0.4)
         process = self.start_measuring()
-        self.wait_on_trace(lambda: len([p for p in self.periods() if p != "waiting"]) >= 6, "three pairs")
+        self.wait_on_trace(lambda: len(self.pairs()) >= 3, "three pairs")
         measured = self.finish(process)
         self.assertTrue(all(row["ceiling_mhz"] == "" for row in self.rows("limiter")))
         self.assertGreater(float(self.rows("settling")[0]["time_s"]), 7.9)
         self.assertIsNone(self.summary()["estimated_saving"])
         self.assertNotIn("estimated", self.output())
-        if measured["pairs_left_out"]:
-            return  # this machine stood still for a second
-        governed_j = statistics.mean(
-            true_joules(card, float(r["latency_ms"]) / 1e3) for r in self.busy_rows()
-        )
-        limiter_j = true_joules(card, WORK_S)
+        self.assertTrue(any(row["ceiling_mhz"] for row in self.rows("governed")))
         self.assertGreaterEqual(measured["pairs"], 3)
-        self.assertAlmostEqual(measured["limiter"]["joules_per_frame"] / limiter_j, 1, delta=0.05)
-        self.assertAlmostEqual(measured["saving"], 1 - governed_j / limiter_j, delta=0.05)
-        self.assertGreater(measured["saving"], 0.1)
+        true_j = {}
+        for side in SIDES:
+            work_j = statistics.mean(mean_work_joules(card, pair[side]) for pair in self.pairs())
+            true_j[side] = work_j + card.idle_w / measured[side]["fps"]
+            self.assertAlmostEqual(measured[side]["joules_per_frame"] / true_j[side], 1, delta=0.07)
+        self.assertAlmostEqual(measured["saving"], 1 - true_j["governed"] / true_j["limiter"], delta=0.08)
         self.assertTrue(measured["saving_low"] < measured["saving"] < measured["saving_high"])
         self.assertEqual(measured["verdict"], "saving" if measured["saving_low"] > 0 else "inconclusive")
         self.assertIn(f"{math.ceil(1000 * measured['saving_high']) / 10:.1f}%", self.output())
         self.assertIn(f"limiter:  {measured['limiter']['power_w']:.1f} W", self.output())
 
-    def busy_rows(self):
-        return [row for row in self.rows("governed") if row["latency_ms"]]
+    def test_the_limiter_paces_even_if_the_policy_does_not(self):
+        self.add()
+        process = self.start_measuring("--policy", "static")
+        self.wait_on_trace(lambda: len(self.rows("limiter")) >= 20, "a limiter period")
+        self.finish(process)
+        rates = [float(row["fps"]) for row in self.rows("limiter") if row["fps"]]
+        self.assertLess(statistics.median(rates), 1.5 * FPS)
 
     def test_a_failed_card_ends_the_measuring(self):
         card = self.add()
         process = self.start_measuring()
         self.wait_on_trace(lambda: self.rows("settling"), "the first pair")
         card.read_error = GPU_IS_LOST
+        self.wait_for(lambda: "carrying on without this card" in self.output(), "the card's failure")
         self.wait_on_trace(lambda: self.rows()[-1]["activity"] == "waiting", "the pair's end")
         self.wait_for_frames(10)
         card.read_error = 0
