@@ -49,9 +49,11 @@ static void read_memory_types(const next_instance *instance, VkPhysicalDevice ca
         VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     VkPhysicalDeviceMemoryProperties memory;
     instance->vkGetPhysicalDeviceMemoryProperties(card, &memory);
-    for (uint32_t i = 0; i < memory.memoryTypeCount; i++)
-        if ((memory.memoryTypes[i].propertyFlags & wanted) == wanted)
-            traits->coherent_memory_types |= 1U << i;
+    for (uint32_t i = 0; i < memory.memoryTypeCount; i++) {
+        VkMemoryPropertyFlags flags = memory.memoryTypes[i].propertyFlags;
+        if ((flags & wanted) == wanted) traits->coherent_memory_types |= 1U << i;
+        if (flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT) traits->cached_memory_types |= 1U << i;
+    }
 }
 
 card_traits card_examine(const next_instance *instance, VkPhysicalDevice card) {

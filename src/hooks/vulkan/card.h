@@ -11,7 +11,7 @@ typedef struct {
     double tick_s;
     uint32_t tick_bits;
     /* Bit masks. Transfer and video queues cannot reset queries, so they are in neither set of families. */
-    uint32_t working_families, timed_families, coherent_memory_types;
+    uint32_t working_families, timed_families, coherent_memory_types, cached_memory_types;
 } card_traits;
 
 card_traits card_examine(const next_instance *instance, VkPhysicalDevice card);

@@ -27,7 +27,9 @@ static bool create_results(stamp_set *set, const next_device *next, const card_t
     set->buffer = buffer;
     VkMemoryRequirements needs;
     next->vkGetBufferMemoryRequirements(next->handle, buffer, &needs);
-    int type = ffs((int)(needs.memoryTypeBits & card->coherent_memory_types)) - 1;
+    uint32_t usable = needs.memoryTypeBits & card->coherent_memory_types;
+    uint32_t cached = usable & card->cached_memory_types;
+    int type = ffs((int)(cached ? cached : usable)) - 1;
     VkMemoryAllocateInfo memory_info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                         .allocationSize = needs.size,
                                         .memoryTypeIndex = (uint32_t)type};
@@ -90,7 +92,8 @@ const stamp_pair *stamps_arm(stamp_set *set, const next_device *next, const card
         set->failed = !create_pools(set, next, family) || !create_results(set, next, card);
     if (!set->failed && !set->pairs[slot].before) set->failed = !record_pair(set, next, slot);
     if (set->failed) return NULL;
-    atomic_store(&set->results[slot].done, 0);
+    /* The submission orders it. A stronger store would lock the bus, if the memory is uncached. */
+    atomic_store_explicit(&set->results[slot].done, 0, memory_order_relaxed);
     return &set->pairs[slot];
 }
 
