@@ -1,5 +1,6 @@
 """Unmodified Vulkan programs under `part run --fps`, on Mesa's software driver and a private X server."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -7,7 +8,7 @@ import re
 import shutil
 import signal
 import statistics
-import subprocess
+from pathlib import Path
 
 import machine
 import xvfb
@@ -47,14 +48,42 @@ class LayerTest(MachineTest):
     def assert_paced(self, intervals_s, fps):
         self.assertGreater(statistics.median(intervals_s), 0.7 / fps)
 
-    def test_vkcube_is_held_at_30_fps(self):
-        for _ in range(3):  # a machine that stalls for a quarter of a second loses that time for good
-            summary = self.run_game("--", *CUBE, "--c", 180, fps=30)
-            if summary["fps"] >= 29.4:
-                break
-        self.assertAlmostEqual(summary["fps"], 30, delta=0.6)
-        self.assertAlmostEqual(summary["frames"], 180, delta=10)
-        self.assertGreater(summary["duration_s"], 170 / 30)
+    def test_vkcube_is_held_within_2_percent_of_30_fps(self):
+        def is_held():  # a machine that stalls loses that time for good, so it may need another run
+            summary = self.run_game("--", *CUBE, "--c", 120, fps=30)
+            self.assertLess(summary["fps"], 30.6)
+            return summary["fps"] > 29.4 and abs(summary["frames"] - 120) < 3
+
+        self.wait_for(is_held, "30 fps", 90)
+        self.assertGreater(self.summary()["duration_s"], 115 / 30)
+
+    def test_a_recording_counts_frames_and_does_not_pace_them(self):
+        self.add(machine.RDNA3)
+        result = self.part("record", "--", GAME, "frames=300", "pause_s=1.2")  # outlasts the first heartbeat
+        self.assertIn(int(re.search(r"drew (\d+) frames", result.stderr)[1]), range(200, 301))
+        self.assertLess(min(self.intervals_s()), 0.004)  # one such frame in 300, however busy the machine
+        self.assertNotIn("drew", self.part("record", "--no-hooks", "--out", "plain.csv", "--", GAME).stderr)
+
+    def test_a_forked_child_lets_go_of_the_channel_and_leaves_the_parent_paced(self):
+        process = self.start("--", GAME, "frames=40", "fork_s=600", "linger_s=600")
+        self.wait_for(lambda: len(self.frames()) == 40, "all frames")
+        self.assert_paced(self.intervals_s()[20:], 50)
+
+        def count_mappings():
+            count = 0
+            for path in Path("/proc").glob("[0-9]*"):
+                with contextlib.suppress(OSError):
+                    if os.getpgid(int(path.name)) == process.pid and (path / "exe").resolve() == GAME:
+                        count += "part-channel" in (path / "maps").read_text()
+            return count
+
+        self.wait_for(lambda: count_mappings() == 1, "the parent alone to hold the channel")
+
+    def test_its_commands_end_before_a_busy_device_is_destroyed(self):
+        self.env |= VALIDATION
+        result = self.part("run", "--fps", 100, "--", GAME, "frames=5", "abandon=1")
+        faults = set(re.findall(r"VUID-(vk\w+)", result.stdout + result.stderr))
+        self.assertEqual(faults, {"vkDestroyDevice"})  # for the pool that the game itself leaves
 
     def test_gpu_time_is_told_from_the_cpus_and_from_waiting_for_the_display(self):
         for cause, submit2 in itertools.product(("gpu_s", "cpu_s", "display_s"), (0, 1)):
@@ -71,9 +100,13 @@ class LayerTest(MachineTest):
         self.run_game("--", *CUBE, "--c", 10)
 
     def test_the_largest_window_is_the_one_that_is_paced(self):
-        self.play(fps=10, frames=16, windows=2)
-        small, large = self.frames()[-10::2], self.frames()[-9::2]
-        self.assert_paced([b[0] - a[0] for a, b in zip(small, large, strict=True)], 20)
+        self.start("--", GAME, "frames=1e6", "windows=2", fps=10)
+
+        def sleeps_follow_the_large_window():  # a stall hands the small one the lead for a while
+            recent = list(itertools.pairwise(self.frames()))[-12:]
+            return len(recent) == 12 and all((b[0] - a[0] > 0.05) == (b[1] == 1) for a, b in recent)
+
+        self.wait_for(sleeps_follow_the_large_window, "the large window to be paced", 60)
 
     def test_a_frame_with_more_batches_than_timestamps_is_still_paced(self):
         self.env |= VALIDATION
@@ -142,9 +175,8 @@ class LayerTest(MachineTest):
     def test_with_no_governor_it_does_nothing(self):
         self.env |= {"XDG_DATA_DIRS": f"/usr/share:{BUILD}/hooks", "VK_LOADER_DEBUG": "layer"}
         for channel in ({}, {"PART_CHANNEL": f"part-test-{os.getpid()}-nobody"}):
-            result = subprocess.run(
-                [GAME], env=self.env | channel, cwd=self.folder, capture_output=True, text=True, check=True
-            )
+            result = self.part(executable=GAME, env=self.env | channel)
+            self.assertEqual(result.returncode, 0, result.stderr)
             self.assertRegex(result.stderr, "Inserted device layer.*VK_LAYER_PART_frames")
         self.assertEqual(len(self.frames()), 60)
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <vulkan/vulkan.h>
 
 /* clang-format off */
@@ -22,6 +23,8 @@
     each(linger_s)              /* after the last frame */                                                   \
     each(resize_every)          /* frames */                                                                 \
     each(rounds)                /* of everything, each with a new instance */                                \
+    each(fork_s)                /* the life of a child that is forked halfway through */                     \
+    each(abandon)               /* destroys the device without waiting for a last batch */                   \
     each(submit2) each(libpart) /* from halfway through */
 /* clang-format on */
 #define OPTION_MEMBER(name) double name;
@@ -217,7 +220,13 @@ static void close_all(void) {
     vkDestroySemaphore(game.device, game.drawn, NULL);
     vkDestroySemaphore(game.device, game.shown, NULL);
     vkDestroyEvent(game.device, game.finish, NULL);
-    vkDestroyCommandPool(game.device, game.pool, NULL);
+    if (options.abandon)
+        CHECK(vkQueueSubmit(
+            game.queue, 1,
+            INFO(SubmitInfo, SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &game.nothing),
+            VK_NULL_HANDLE));
+    else
+        vkDestroyCommandPool(game.device, game.pool, NULL);
     vkDestroyDevice(game.device, NULL);
     vkDestroyInstance(game.instance, NULL);
 }
@@ -227,6 +236,10 @@ static void play(FILE *log) {
     for (int frame = 0; frame < options.frames; frame++) {
         bool halfway = frame == (int)options.frames / 2;
         if (halfway) clock_sleep(options.pause_s);
+        if (halfway && options.fork_s && fork() == 0) {
+            clock_sleep(options.fork_s);
+            _exit(0);
+        }
         if (halfway && options.libpart) check((part = part_connect()), "part_connect");
         if (options.resize_every && frame % (int)options.resize_every == 0)
             resize(game.views, 32 + frame % 7);

@@ -22,7 +22,7 @@
     each(vkFreeMemory) each(vkBindBufferMemory) each(vkMapMemory) each(vkCreateCommandPool)                  \
     each(vkDestroyCommandPool) each(vkAllocateCommandBuffers) each(vkBeginCommandBuffer)                     \
     each(vkEndCommandBuffer) each(vkCmdResetQueryPool) each(vkCmdWriteTimestamp)                             \
-    each(vkCmdCopyQueryPoolResults) each(vkCmdPipelineBarrier) each(vkCmdFillBuffer)
+    each(vkCmdCopyQueryPoolResults) each(vkCmdPipelineBarrier) each(vkCmdFillBuffer) each(vkDeviceWaitIdle)
 /* clang-format on */
 
 #define NEXT_MEMBER(name) PFN_##name name;

@@ -76,6 +76,8 @@ void timer_report(frame_timer *timer) {
 }
 
 void timer_destroy(frame_timer *timer) {
+    /* The program may have waited only for its own commands, or not at all. */
+    if (timer->open.end > 0) timer->next->vkDeviceWaitIdle(timer->next->handle);
     timer_report(timer);
     for (int family = 0; family < MAX_FAMILIES; family++) stamps_destroy(&timer->stamps[family], timer->next);
 }
