@@ -121,8 +121,11 @@ static void survive_nonsense(const gpu *device, const learned_weights *weights, 
                                            POLICY_PART};
     random_stream chance = {seed};
     int count = 1 + (int)(seed % 6);
-    controller *control = controller_create(&(controller_config){
-        POLICIES[seed % 5], 60, seed % 7 == 0, {.weights = seed % 5 == 4 ? NULL : weights}});
+    controller *control =
+        controller_create(&(controller_config){.policy = POLICIES[seed % 5],
+                                               .fps = 60,
+                                               .advise_only = seed % 7 == 0,
+                                               .method = {.weights = seed % 5 == 4 ? NULL : weights}});
     card_ladder ladders[CONTROL_MAX_CARDS];
     for (int i = 0; i < count; i++) {
         ladders[i] = binding_ladder(device, (knob_kind)(random_bits(&chance) % 4));
