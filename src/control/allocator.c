@@ -8,6 +8,7 @@
 static const double PART_TIME_STEP = 1.0 / 16;
 static const double WAKING_COST = 0.01; /* keeps a card that barely pays from flickering on and off */
 static const double SHORTFALL_COST = 1e3, CALL_ALL_ABOVE = 0.1;
+static const double PACING_COST = 0.02; /* however slight, pacing holds up every light frame */
 enum { ALL_SETS_UP_TO = 4 };
 
 /* The rungs on a card's lower convex hull, from its knee up. */
@@ -98,6 +99,7 @@ static double allowance_cost(const search *state, const position *at) {
     if (delivered >= fmin(unpaced, state->work_per_s) && at->speed >= demand->min_speed) return -INFINITY;
     double loss =
         allowance_loss(state->cards, state->card_count, at->time, delivered / at->speed, work / delivered);
+    if (duty.by_total * at->speed < unpaced) loss += PACING_COST;
     return SHORTFALL_COST - log(delivered) + loss + at->extra_cost;
 }
 
