@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "client/member.h"
 #include "client/pacer.h"
+#include "client/steadier.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -35,6 +36,7 @@ typedef struct {
     size_t memory_bytes;
     channel_plan plan;
     pacer pacer;
+    steadier steadier;
     surface_record main, rival;
     open_frame next, frames[PRESENTER_WAITING_FRAMES];
     bool last_was_long;
@@ -213,8 +215,10 @@ void presenter_after(uint64_t frame) {
     open_frame *ended = find_frame(frame);
     if (ended) {
         ended->presented_s = now_s;
+        double took_s = ended->start_unknown ? 0 : now_s - ended->start_s;
         post_frames(0, now_s);
         start_s = pacer_next_start_s(&state.pacer, now_s, state.plan.period_s);
+        start_s += steadier_shift_s(&state.steadier, took_s, start_s - now_s);
         state.next = (open_frame){.ready_s = now_s, .start_s = start_s};
     }
     release_lock();
