@@ -58,6 +58,10 @@ static bool choose(run_config *config, const run_request *request, part_error *e
         return FAIL(error, ERROR_INVALID,
                     "unknown policy '%s'; choose part, simple, limiter, static or paper", request->policy);
     config->policy = (policy_kind)policy;
+    if (policy == POLICY_STATIC && (config->budget_w > 0 || config->max_temperature_c > 0))
+        return FAIL(
+            error, ERROR_INVALID,
+            "--policy static neither paces nor sets anything, so it cannot hold --budget or --max-temp");
     if (!binding_find_choice(request->control, &config->control, error)) return false;
     return !config->apply || !gpu_writes_forbidden() ||
            FAIL(error, ERROR_DENIED,
