@@ -34,7 +34,8 @@ void limits_report(controller *control, allowed_duty duty, bool stalled, double 
         const card_model *card = &control->cards[i];
         bool due = heard_out && !card->dropped;
         status->no_power[i] = due && limits->budget_w > 0 && !is_known(card->power_w);
-        status->no_temperature[i] = due && limits->max_temperature_c > 0 && !is_known(card->temperature_c);
+        status->no_temperature[i] =
+            due && limits->max_temperature_c > 0 && !is_known(keeper->heat[i].smooth_c);
         status->counted[i] = keeper->allowance.scale[i] > 0;
     }
 }

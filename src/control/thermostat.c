@@ -8,6 +8,7 @@ static const double UNDER_LIMIT_C = 1.5; /* readings are in whole degrees */
 static const double GAIN = 3;
 static const double SMOOTH_S = 2.5, TREND_S = 5, HOLDING_S = 35;
 static const double FAR_BELOW_C = 3, SETTLING_S = 40;
+static const double LONGEST_GAP_S = 5;
 static const double AHEAD_S = 18, ROUNDING_C_PER_S = 0.1; /* the trend that one step of a degree shows as */
 
 static double rise_c(double temperature_c) { return fmax(temperature_c - ROOM_C, LEAST_RISE_C); }
@@ -20,9 +21,12 @@ static void follow(double *average, double value, double elapsed_s, double memor
 
 void thermostat_update(thermostat *heat, const heat_reading *reading, double max_c) {
     double now_c = reading->temperature_c, elapsed_s = reading->elapsed_s;
+    /* A reading that fails now and then must not lift the limit, nor lose what is known of the cooling. */
+    heat->unread_s = is_known(now_c) ? 0 : heat->unread_s + elapsed_s;
+    if (!is_known(now_c) && heat->unread_s < LONGEST_GAP_S) return;
     if (!is_known(now_c) || !is_known(heat->smooth_c)) {
         double usual_w = reading->rated_w * fmin(1, rise_c(now_c) / RISE_AT_RATED_C);
-        *heat = (thermostat){now_c, now_c, usual_w, usual_w};
+        *heat = (thermostat){now_c, now_c, usual_w, usual_w, 0};
         return;
     }
     follow(&heat->smooth_c, now_c, elapsed_s, SMOOTH_S);

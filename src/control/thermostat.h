@@ -8,9 +8,10 @@ typedef struct {
     double smooth_c, earlier_c; /* two averages of the readings; their gap shows the trend */
     double recent_w;
     double holding_w; /* the power that would keep the temperature where it is */
+    double unread_s;  /* since the last reading */
 } thermostat;
 
-static const thermostat THERMOSTAT_UNREAD = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+static const thermostat THERMOSTAT_UNREAD = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, 0};
 
 typedef struct {
     double temperature_c; /* may be UNKNOWN */

@@ -1,6 +1,7 @@
 /* The power budget and the temperature limit, on simulated cards in virtual time. */
 #include "check.h"
 
+#include "control/thermostat.h"
 #include "sim/experiment.h"
 
 enum { FPS = 40, MOST_FRAMES = 200 * FPS, SEEDS = 3 };
@@ -157,6 +158,23 @@ TEST(both_limits_hold_together) {
     assert_true(result->worst_second_w <= MOST_OVER * BUDGET_W && result->power_w > 0.95 * BUDGET_W);
 }
 
+static double allowed_after_w(thermostat *heat, double temperature_c, int seconds) {
+    heat_reading reading = {.temperature_c = temperature_c, .power_w = 100, .rated_w = 350, .elapsed_s = 0.1};
+    for (int i = 0; i < 10 * seconds; i++) thermostat_update(heat, &reading, 70);
+    return thermostat_allowed_w(heat, 70);
+}
+
+TEST(a_short_gap_in_temperatures_keeps_the_allowance_and_a_long_one_lifts_it) {
+    thermostat heat = THERMOSTAT_UNREAD;
+    double settled_w = allowed_after_w(&heat, 69, 300);
+    assert_near(settled_w, 100, 10);
+    for (int gap = 0; gap < 10; gap++) {
+        assert_near(allowed_after_w(&heat, UNKNOWN, 1), settled_w, 1);
+        assert_near(allowed_after_w(&heat, 69, 1), settled_w, 1);
+    }
+    assert_true(isinf(allowed_after_w(&heat, UNKNOWN, 10)));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_budget_holds_through_cuts_under_every_policy_that_paces),
@@ -168,6 +186,7 @@ int main(void) {
         cmocka_unit_test(a_budget_under_idle_power_is_reported_and_frames_keep_coming),
         cmocka_unit_test(work_moves_from_a_hot_card_before_the_rate_drops),
         cmocka_unit_test(with_nowhere_to_move_work_the_rate_drops_and_stays_steady),
+        cmocka_unit_test(a_short_gap_in_temperatures_keeps_the_allowance_and_a_long_one_lifts_it),
         cmocka_unit_test(both_limits_hold_together),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
