@@ -23,7 +23,7 @@ static json_t *encode(const comparison *results) {
     const power_limits *limits = &results->setup->limits;
     if (limits->budget_w > 0) json_object_set_new(root, "budget_w", json_real(limits->budget_w));
     if (limits->max_temperature_c > 0)
-        json_object_set_new(root, "max_temperature_c", json_real(limits->max_temperature_c));
+        json_object_set_new(root, "max_temp_c", json_real(limits->max_temperature_c));
     for (int i = 0; i < results->count && has_power_limits(limits); i++) {
         const sim_result *result = &results->policies[i];
         json_t *figures = json_object_get(json_object_get(root, "policies"), sim_policy_name(result->policy));

@@ -35,8 +35,8 @@ void crew_explain_limits(frame_crew *crew) {
     for (int seat = 0; seat < crew->seat_count; seat++) explain_seat(crew, seat, &status);
     if (is_news(status.under_idle, &crew->told_under_idle))
         notify(&config->notes,
-               "the budget of %g W cannot be met, as the cards draw %.0f W when idle; the program is held to "
-               "about one frame a second",
+               "the budget of %g W cannot be met, as the cards draw %.0f W when idle; work on them is "
+               "slowed to as little as one frame a second",
                config->budget_w, status.idle_w);
     if (is_news(status.held_by == HELD_BY_BUDGET && !status.under_idle, &crew->told_held[HELD_BY_BUDGET]))
         notify(&config->notes, "the budget of %g W holds the rate under %g fps", config->budget_w,

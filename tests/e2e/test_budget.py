@@ -28,7 +28,7 @@ class Limits(MachineTest):
         self.wait_for_note("the budget of 220 W holds the rate under 50 fps")
         self.wait_for_frames(60)
         self.assertLess(self.power_w(), 1.05 * 220)
-        self.assertLess(min(self.values(cards[0], "lock")), 1700)
+        self.wait_for(lambda: any(mhz < 1700 for mhz in self.values(cards[0], "lock")), "a lower clock")
         self.assertEqual(self.output().count("holds the rate"), 1)
 
     def test_pacing_alone_holds_it_for_a_program_that_names_no_gpu(self):
@@ -74,7 +74,7 @@ class Compare(MachineTest):
 
     def test_the_limits_can_be_tried_in_the_simulator(self):
         result = json.loads(self.compare("--budget", 500, "--max-temp", 80, "--json").stdout)
-        self.assertEqual((result["budget_w"], result["max_temperature_c"]), (500, 80))
+        self.assertEqual((result["budget_w"], result["max_temp_c"]), (500, 80))
         self.assertEqual(set(result["policies"]), {"limiter", "simple", "paper", "part"})
         for figures in result["policies"].values():
             self.assertTrue(400 < figures["worst_second_w"] < 510 and figures["peak_temperature_c"] < 80)
