@@ -1,0 +1,1 @@
+part_module(broker part_gpu)

@@ -1,0 +1,1 @@
+part_module(daemon part_govern PkgConfig::libuv)
