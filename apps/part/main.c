@@ -1,14 +1,13 @@
 #include "base/number.h"
 #include "commands.h"
+#include "common/streams.h"
 #include "govern/guardian.h"
 #include "govern/relay.h"
 #include "output.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const struct {
     const char *name, *purpose;
@@ -61,14 +60,8 @@ static int dispatch(int argc, char **argv) {
     return EXIT_SUCCESS;
 }
 
-/* If a standard stream is closed, the journal or a sysfs file could get its number, and PART's messages. */
-static void fill_closed_streams(void) {
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) exit(EXIT_FAILED);
-}
-
 int main(int argc, char **argv) {
-    fill_closed_streams();
+    streams_fill_closed();
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_BAD_INPUT;

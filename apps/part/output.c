@@ -2,30 +2,15 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "common/streams.h"
 
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { ROOM_WAIT_MS = 50 };
-
-static void say(void *context, const char *line) {
-    (void)context;
-    char printable[1024];
-    TEXT_COPY(printable, line);
-    text_make_printable(printable);
-    fprintf(stderr, "part: %s\n", printable);
-}
-
-static void say_if_room(void *context, const char *line) {
-    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, ROOM_WAIT_MS) > 0) say(context, line);
-}
-
-const notifier NOTES = {say, NULL}, HURRIED_NOTES = {say_if_room, NULL};
+const notifier NOTES = {streams_say, "part"}, HURRIED_NOTES = {streams_say_if_room_soon, "part"};
 
 int fail_with(const part_error *error, int status) {
-    say(NULL, error->message);
+    streams_say("part", error->message);
     return status;
 }
 

@@ -51,6 +51,9 @@ static void print_card(const run_config *config, const run_summary *summary, con
         TEXT_FORMAT(share, ", %.0f%% of the work", 100 * card->share);
     notify(&NOTES, "  %s (%s): power %s%s%s", card->name, card->id,
            format_figure(mean_power_w(summary, card), 0, " W").text, share, setting);
+    if (card->was_shared && is_known(card->own_energy_j))
+        notify(&NOTES, "    it had other work too; by GPU time, %.0f J of its %.0f J were this job's",
+               card->own_energy_j, card->energy_j);
     if (card->counter_fault)
         notify(&NOTES, "    %s, so its energy comes from the power readings", card->counter_fault);
 }
@@ -160,7 +163,7 @@ void print_run_summary(const run_config *config, const run_summary *summary) {
 
 static json_t *encode_card(const run_summary *summary, const card_summary *card) {
     return json_pack(
-        "{s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o, s:i, s:b}", "id",
+        "{s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o, s:i, s:b, s:o}", "id",
         json_from_text(card->id), "name", json_from_text(card->name), "control", KNOBS[card->knob],
         "ceiling_mhz",
         json_from_reading(
@@ -171,7 +174,8 @@ static json_t *encode_card(const run_summary *summary, const card_summary *card)
         json_from_reading(card->energy_j), "energy_source", card->energy_source, "power_w",
         json_from_reading(mean_power_w(summary, card)), "utilization", json_from_reading(card->utilization),
         "fps", json_from_reading(card->fps), "latency_ms", json_from_reading(card->latency_ms), "share",
-        json_from_reading(card->share), "writes", card->writes, "failed", card->failed);
+        json_from_reading(card->share), "writes", card->writes, "failed", card->failed, "own_energy_j",
+        json_from_reading(card->own_energy_j));
 }
 
 static json_t *count_if(bool applies, long count) { return applies ? json_integer(count) : json_null(); }
@@ -219,6 +223,7 @@ json_t *encode_run_summary(const run_config *config, const run_summary *summary)
     json_object_update_new(document, encode_limits(config, summary));
     json_object_set_new(document, "measured",
                         config->measure ? encode_measured(&summary->measured) : json_null());
+    json_object_set_new(document, "through_partd", json_boolean(summary->through_partd));
     json_object_set_new(document, "gpus", cards);
     return document;
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define ARRAY(type)                                                                                          \
     struct {                                                                                                 \
@@ -16,6 +17,11 @@
     array_reserve(&(array).items, &(array).room, (array).count + (extra), sizeof *(array).items)
 #define ARRAY_PUSH(array, ...)                                                                               \
     (ARRAY_RESERVE(array, 1) && ((array).items[(array).count] = (__VA_ARGS__), ++(array).count))
+
+/* Keeps the order of the rest. */
+#define ARRAY_REMOVE(array, index)                                                                           \
+    memmove((array).items + (index), (array).items + (index) + 1,                                            \
+            (--(array).count - (index)) * sizeof *(array).items)
 
 bool array_reserve(void *address_of_items, size_t *room, size_t wanted, size_t item_bytes);
 

@@ -25,3 +25,16 @@ limits_text limits_describe(gpu_limits limits) {
     append(&words, "memory ", limits.memory_mhz, "MHz");
     return words;
 }
+
+gpu_limits limits_lower(gpu_limits left, gpu_limits right) {
+    for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
+        *limit_at(&left, kind) = fmin(limit_of(left, kind), limit_of(right, kind));
+    return left;
+}
+
+gpu_limits limits_higher(gpu_limits left, gpu_limits right) {
+    for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
+        if (is_known(limit_of(left, kind)) && !(limit_of(right, kind) <= limit_of(left, kind)))
+            *limit_at(&left, kind) = limit_of(right, kind);
+    return left;
+}

@@ -31,6 +31,14 @@ static inline bool limits_are_same(gpu_limits left, gpu_limits right) {
 
 static inline bool limits_are_none(gpu_limits limits) { return limits_are_same(limits, NO_LIMITS); }
 
+/* Limit by limit; one that is left alone is higher than any. */
+gpu_limits limits_lower(gpu_limits left, gpu_limits right);
+gpu_limits limits_higher(gpu_limits left, gpu_limits right);
+
+static inline bool limits_are_within(gpu_limits limits, gpu_limits most) {
+    return limits_are_same(limits_lower(limits, most), limits);
+}
+
 typedef struct {
     char text[96];
 } limits_text;

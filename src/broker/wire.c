@@ -26,6 +26,12 @@ json_t *wire_from_error(const part_error *error) {
                      json_from_text(error->message));
 }
 
+char *wire_parting_line(const part_error *cause, size_t *size) {
+    json_t *message = wire_from_error(cause);
+    json_object_set_new(message, "reply", json_null());
+    return wire_line(message, size);
+}
+
 json_t *wire_accept_reply(json_t *reply, part_error *error) {
     const char *name = json_text_at(reply, "error", NULL);
     if (!name) return reply;

@@ -16,6 +16,8 @@ char *wire_line(json_t *message, size_t *size);
 
 /* The keys of a reply that refuses. */
 json_t *wire_from_error(const part_error *error);
+/* The last line to a client that is refused or dropped; as wire_line. */
+char *wire_parting_line(const part_error *cause, size_t *size);
 /* Passes the reply on, or releases one that refuses and fills in the error. */
 json_t *wire_accept_reply(json_t *reply, part_error *error);
 

@@ -75,4 +75,6 @@ gpu_limits binding_wish(const card_ladder *ladder, double setting, const gpu_lim
     return wish;
 }
 
-double binding_applied(const gpu_limits *applied) { return known_or(applied->core_mhz, applied->cap_w); }
+double binding_applied(const gpu_limits *applied, knob_kind knob) {
+    return knob == KNOB_CAP ? applied->cap_w : applied->core_mhz;
+}

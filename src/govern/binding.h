@@ -29,6 +29,6 @@ card_report binding_report(const gpu_meter *meter, const meter_reading *reading)
 /* What to ask of the steward for a decided setting. */
 gpu_limits binding_wish(const card_ladder *ladder, double setting, const gpu_limits *applied);
 /* The applied setting as the controller should hear of it. */
-double binding_applied(const gpu_limits *applied);
+double binding_applied(const gpu_limits *applied, knob_kind knob);
 
 #endif

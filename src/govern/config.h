@@ -28,6 +28,8 @@ typedef struct {
     control_choice control;
     bool apply;
     gpu_selection selection;
+    const char *name;       /* by which partd and profiles know the program; NULL for its file's */
+    double priority;        /* among the user's own jobs, under partd's budget; 0 for the usual */
     char *const *program;   /* ends with NULL */
     const char *trace_path; /* or NULL */
     const char *state;

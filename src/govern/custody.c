@@ -3,6 +3,7 @@
 #include "govern/guardian.h"
 #include "gpu/restore.h"
 
+#include <string.h>
 #include <unistd.h>
 
 /* Repairs what an earlier run left on any card. An entry that cannot be read could be any card's. */
@@ -14,8 +15,24 @@ static bool repair(const run_config *config, part_error *error) {
     return true;
 }
 
+/* False only if partd is there and will not have a run that needs it. */
+static bool join_partd(gpu_roster *roster, part_error *error) {
+    const run_config *config = roster->config;
+    if (config->kind == RUN_RECORD) return true;
+    const char *slash = strrchr(config->program[0], '/'), *file_name = slash ? slash + 1 : config->program[0];
+    tenancy_terms terms = {config->name ? config->name : file_name, config->priority, config->notes};
+    part_error cause;
+    roster->tenancy = tenancy_open(&terms, &cause);
+    if (roster->tenancy || !config->apply || cause.kind == ERROR_MISSING) return true;
+    if (cause.kind != ERROR_LOST) return FAIL(error, cause.kind, "%s", cause.message);
+    notify(&config->notes, "%s; working alone", cause.message);
+    return true;
+}
+
 bool custody_begin(gpu_roster *roster, int *guardian, part_error *error) {
     const run_config *config = roster->config;
+    if (!join_partd(roster, error)) return false;
+    if (roster->tenancy) return !config->apply || roster_claim(roster, error);
     if (!config->apply) {
         restore_remind(config->state, &config->notes);
         return true;

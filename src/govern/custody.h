@@ -4,8 +4,8 @@
 
 #include "govern/roster.h"
 
-/* Takes an open roster. With --apply it starts the guardian, whose socket goes in `guardian`, and claims the
- * cards. */
+/* Takes an open roster, and with --apply claims the cards. If partd is there, the safety is its business;
+ * else this starts the guardian, whose socket goes in `guardian`. */
 bool custody_begin(gpu_roster *roster, int *guardian, part_error *error);
 
 typedef enum {

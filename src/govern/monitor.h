@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     frame_figures recent, whole;
     running_mean utilization, setting;
-    bool had_control;
+    bool had_control, had_company;
     double wanted; /* the setting last decided on */
 } card_monitor;
 

@@ -89,15 +89,26 @@ static bool explain_no_control(const gpu_station *station, part_error *error) {
                 cap->reason);
 }
 
-static bool begin_steward(const gpu_roster *roster, roster_entry *entry, part_error *error) {
-    gpu_station *station = entry->station;
+static bool take_card(const gpu_roster *roster, gpu_station *station, part_error *error) {
+    if (roster->tenancy)
+        return station_claim(station, roster->tenancy, roster->tunes ? CLAIM_TUNE : CLAIM_GOVERN, error);
     steward_config config = {roster->config->state, roster->writer, roster->config->notes};
-    if (!station->writes && !explain_no_control(station, error) &&
+    if (!explain_no_control(station, error) &&
         (station->card->clock_control.needs_privilege || station->card->cap_control.needs_privilege))
         return false;
-    station->writes = station->writes || steward_begin(&station->steward, station->card, &config, error);
-    if (!station->writes) return false;
-    if (entry->busy)
+    return station->writes = steward_begin(&station->steward, station->card, &config, error);
+}
+
+/* partd sees who is working on a card, and slows neither its other jobs nor other users. */
+static bool is_guarded_by_partd(const gpu_station *station) {
+    return station->claim &&
+           (station->company.other_jobs > 0 || station->company.other_users || station->card->partitioned);
+}
+
+static bool begin_steward(const gpu_roster *roster, roster_entry *entry, part_error *error) {
+    gpu_station *station = entry->station;
+    if (!station->writes && !take_card(roster, station, error)) return false;
+    if (entry->busy && !is_guarded_by_partd(station))
         return FAIL(error, ERROR_BUSY,
                     "it is busy with other work, which PART would slow down; name it with --gpu %d to govern "
                     "it anyway",
@@ -105,16 +116,16 @@ static bool begin_steward(const gpu_roster *roster, roster_entry *entry, part_er
     return explain_no_control(station, error);
 }
 
-static void end_steward(gpu_station *station) {
-    if (station->writes) steward_end(&station->steward, NULL);
-    station->writes = false;
-}
-
 static bool claim(const gpu_roster *roster, roster_entry *entry, part_error *error) {
     gpu_station *station = entry->station;
     gpu *card = station->card;
     if (entry->refused) return FAIL(error, ERROR_LOST, "the card cannot be read");
     if (!card->opened) return true; /* asleep: the program will wake it */
+    /* A claim on a card that the program may never use would disturb the jobs that do. */
+    if (roster->tenancy && !roster->settled)
+        return station_claim(station, roster->tenancy, CLAIM_LOOK, error) &&
+               explain_no_control(station, error);
+    if (roster->tenancy) return begin_steward(roster, entry, error);
     /* Only a write settles what NVML allows. A card that the program may never use is spared one where
      * it would succeed; without privilege, the refusal is the answer and changes nothing. */
     bool tries = roster->settled || !privilege_is_administrator();
@@ -131,12 +142,13 @@ bool roster_claim(gpu_roster *roster, part_error *error) {
         roster_entry *entry = &roster->entries[i];
         bool claimed = claim(roster, entry, &causes[i]);
         if (claimed) causes[i].kind = ERROR_NONE;
-        if (!claimed || !roster->settled) end_steward(entry->station);
+        if (!claimed || !roster->settled) station_let_go(entry->station);
         /* Going on without a card that the user named, only because another run has it, would surprise. */
         if (!claimed && is_named(roster) && causes[i].kind == ERROR_BUSY)
             return FAIL(error, ERROR_BUSY, "--apply cannot control %s: %s", entry->station->card->id,
                         causes[i].message);
         usable += claimed;
+        if (claimed && roster->tenancy && !roster->settled) break;
     }
     if (usable > 0) return true;
     error_set(error, ERROR_DENIED, "--apply cannot control %s: %s", roster->entries[0].station->card->id,
@@ -179,10 +191,12 @@ static bool adopt(gpu_roster *roster, roster_entry *entry) {
     if (!is_reachable(roster, entry) || entry->adopted) return entry->adopted;
     part_error cause;
     if (roster->config->apply && !begin_steward(roster, entry, &cause)) {
-        end_steward(station);
+        station_let_go(station);
         station->watch_only = true;
         notify(&roster->config->notes, "%s: only watching: %s", station->card->id, cause.message);
     }
+    /* So that no other job slows this one down. */
+    if (roster->tenancy && !station->claim) station_claim(station, roster->tenancy, CLAIM_WATCH, NULL);
     entry->adopted = station_start(station, roster->epoch_s, &cause);
     if (entry->adopted)
         station_collect(station, &entry->news);
@@ -218,6 +232,20 @@ int roster_adopted_count(const gpu_roster *roster) {
     return count;
 }
 
+void roster_report(gpu_roster *roster, job_report report, double now_s) {
+    tenancy_report(roster->tenancy, &report, now_s);
+    for (roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++) {
+        if (!entry->adopted) continue;
+        if (entry->monitor.whole.frames > 0)
+            station_count_gpu_time(entry->station, entry->monitor.whole.latency_s.sum);
+        if (!entry->news.company.other_users || entry->told_of_others || !roster->config->apply) continue;
+        entry->told_of_others = true;
+        notify(&roster->config->notes,
+               "%s: another user works on it without PART; until they stop, it stays at its owner's settings",
+               entry->station->card->id);
+    }
+}
+
 void roster_collect(gpu_roster *roster, double now_s) {
     /* After this process has itself been stopped, every station's news is old. */
     if (now_s - roster->collected_s > SILENT_AFTER_S / 2) roster->awake_since_s = now_s;
@@ -226,6 +254,7 @@ void roster_collect(gpu_roster *roster, double now_s) {
         if (!entry->adopted) continue;
         station_collect(entry->station, &entry->news);
         entry->monitor.had_control |= entry->news.facts.ladder.knob != KNOB_NONE;
+        entry->monitor.had_company |= entry->news.company.other_jobs > 0 || entry->news.company.other_users;
         bool silent = !entry->news.lost &&
                       now_s - fmax(entry->news.latest.time_s, roster->awake_since_s) > SILENT_AFTER_S;
         if (silent && !entry->silent)
@@ -253,6 +282,9 @@ bool roster_stop(gpu_roster *roster) {
 }
 
 void roster_close(gpu_roster *roster) {
-    for (int i = 0; i < roster->count; i++) station_destroy(roster->entries[i].station);
+    bool all_ended = true;
+    for (int i = 0; i < roster->count; i++) all_ended &= station_destroy(roster->entries[i].station);
     roster->count = 0;
+    if (all_ended) tenancy_close(roster->tenancy);
+    roster->tenancy = NULL;
 }

@@ -12,6 +12,7 @@ typedef struct {
     bool busy;    /* with someone else's work when the run began */
     bool adopted; /* its station is running */
     bool refused;
+    bool told_of_others;
     bool silent;       /* its driver is not answering */
     station_news news; /* as last collected */
     card_monitor monitor;
@@ -22,6 +23,8 @@ typedef struct {
     const char *writer;
     roster_entry entries[GPU_LIST_MAX];
     int count;
+    partd_tenancy *tenancy; /* NULL when PART works alone */
+    bool tunes;
     bool settled; /* which cards to govern is known without watching the program */
     bool closed;  /* no more cards are adopted */
     double epoch_s, collected_s, awake_since_s;
@@ -29,7 +32,7 @@ typedef struct {
 
 /* Finds the cards and looks at them. Writes nothing. */
 bool roster_open(gpu_roster *roster, const run_config *config, const char *writer, part_error *error);
-/* For --apply, with the guardian running: fails unless some card may be controlled. */
+/* For --apply, with partd or the guardian: fails unless some card may be controlled. */
 bool roster_claim(gpu_roster *roster, part_error *error);
 /* Takes the readings from which the run's energy counts. */
 void roster_mark_start(gpu_roster *roster);
@@ -44,6 +47,8 @@ int roster_adopted_count(const gpu_roster *roster);
 
 /* Fetches each station's news. */
 void roster_collect(gpu_roster *roster, double now_s);
+/* With partd, call it about ten times a second: without reports the cards go back to full speed. */
+void roster_report(gpu_roster *roster, job_report report, double now_s);
 
 /* Gives the cards back and stops this process with the signal. Returns when it is continued. */
 void roster_suspend(gpu_roster *roster, int signal_number);

@@ -37,6 +37,8 @@ static void govern(run_session *session, double now_s) {
     roster_adopt_settled(&session->run.roster);
     roster_collect(&session->run.roster, now_s);
     session->target->govern(session->state, job_wants_hands_off(&session->run.job, now_s), now_s);
+    if (session->run.roster.tenancy)
+        roster_report(&session->run.roster, session->target->report(session->state), now_s);
 }
 
 static void record(run_session *session, double now_s) {

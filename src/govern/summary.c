@@ -16,6 +16,7 @@ void summary_init(run_summary *summary) {
 void summarize_cards(const gpu_roster *roster, run_summary *summary) {
     summary->energy_j = UNKNOWN;
     summary->energy_complete = true;
+    summary->through_partd = roster->tenancy != NULL;
     for (const roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++) {
         if (!entry->adopted) continue;
         const station_news *news = &entry->news;
@@ -25,6 +26,7 @@ void summarize_cards(const gpu_roster *roster, run_summary *summary) {
                                .mean_setting = mean_value(&monitor->setting),
                                .held = NO_LIMITS,
                                .energy_j = news->energy_j,
+                               .own_energy_j = news->own_energy_j,
                                .utilization = mean_value(&monitor->utilization),
                                .fps = figures_fps(&monitor->whole),
                                .latency_ms = 1e3 * mean_value(&monitor->whole.latency_s),
@@ -32,6 +34,7 @@ void summarize_cards(const gpu_roster *roster, run_summary *summary) {
                                .energy_source = news->energy_source,
                                .counter_fault = news->counter_fault,
                                .writes = news->writes,
+                               .was_shared = monitor->had_company,
                                .failed = news->lost || entry->silent,
                                .lost_control = monitor->had_control && news->facts.ladder.knob == KNOB_NONE};
         TEXT_COPY(card->id, entry->station->card->id);

@@ -12,9 +12,10 @@ typedef struct {
     double mean_setting; /* that was set, or would have been, while frames came */
     gpu_limits held;     /* by a profile, or that would have been */
     double energy_j, utilization, fps, latency_ms, share;
+    double own_energy_j; /* as partd apportions it among the card's jobs */
     const char *energy_source, *counter_fault;
     int writes;
-    bool failed, lost_control;
+    bool failed, lost_control, was_shared;
 } card_summary;
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     char work_unit[32];
     batch_status batch;
     part_error no_work, lost_output; /* why, if so */
-    bool restored;
+    bool restored, through_partd;
     card_summary cards[GPU_LIST_MAX];
     int card_count;
 } run_summary;

@@ -30,6 +30,8 @@ typedef struct {
     void (*forget_client)(void *state);
     /* Ten times a second for each card: completes its row of the trace. */
     void (*record)(void *state, roster_entry *entry, trace_row *row);
+    /* How the run is going, for partd, which a recording does not join. */
+    job_report (*report)(const void *state);
     /* The program has ended, and the summary has its cards and their energy. */
     void (*summarize)(void *state);
     /* Optional. Also called if `open` failed, or was never reached. */

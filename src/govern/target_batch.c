@@ -92,11 +92,21 @@ static void forget_client(void *state) { work_forget_client(&((batch_target *)st
 
 static void record(void *state, roster_entry *entry, trace_row *row) {
     const batch_target *target = state;
-    mean_add(&entry->monitor.setting, binding_applied(&entry->news.applied), 1);
+    mean_add(&entry->monitor.setting, binding_applied(&entry->news.applied, entry->news.facts.ladder.knob),
+             1);
     row->frames = row->late_frames = UNKNOWN;
     row->work = work_done(&target->work);
     row->slowdown = target->decision.slowdown;
     if (target->control) row->activity = batch_activity_name(target->decision.activity);
+}
+
+static job_report report(const void *state) {
+    const batch_target *target = state;
+    job_report figures = report_unknown(JOB_BATCH);
+    figures.target_slowdown = target->run->config->batch.slowdown;
+    figures.work = work_done(&target->work);
+    if (target->control) figures.saved_j = batch_report(target->control).saved_j;
+    return figures;
 }
 
 static void summarize(void *state) {
@@ -117,5 +127,6 @@ const run_target BATCH_TARGET = {.state_bytes = sizeof(batch_target),
                                  .govern = govern,
                                  .forget_client = forget_client,
                                  .record = record,
+                                 .report = report,
                                  .summarize = summarize,
                                  .close = close_target};

@@ -147,11 +147,25 @@ static void forget_client(void *state) {
 
 static void record(void *state, roster_entry *entry, trace_row *row) {
     const frame_target *target = state;
-    double setting =
-        target->run->config->apply ? binding_applied(&entry->news.applied) : entry->monitor.wanted;
+    double setting = target->run->config->apply
+                         ? binding_applied(&entry->news.applied, entry->news.facts.ladder.knob)
+                         : entry->monitor.wanted;
     if (row->frames > 0) mean_add(&entry->monitor.setting, setting, 1);
     if (target->run->config->measure)
         row->activity = target->crew.control ? alternation_activity(&target->measurement) : "waiting";
+}
+
+static job_report report(const void *state) {
+    const frame_target *target = state;
+    const run_config *config = target->run->config;
+    job_report figures = report_unknown(JOB_FRAMES);
+    figures.target_fps = config->fps;
+    figures.frames = (double)target->monitor.frames;
+    figures.late_frames = (double)target->monitor.late_frames;
+    if (config->apply && !config->measure)
+        figures.saved_j =
+            target->saved_j + (target->crew.control ? controller_report(target->crew.control).saved_j : 0);
+    return figures;
 }
 
 static void summarize(void *state) {
@@ -175,4 +189,5 @@ const run_target FRAME_TARGET = {.state_bytes = sizeof(frame_target),
                                  .govern = govern,
                                  .forget_client = forget_client,
                                  .record = record,
+                                 .report = report,
                                  .summarize = summarize};

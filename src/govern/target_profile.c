@@ -121,6 +121,12 @@ static void record(void *state, roster_entry *entry, trace_row *row) {
     row->wanted_cap_w = seat->wanted.cap_w;
 }
 
+static job_report report(const void *state) {
+    job_report figures = report_unknown(JOB_PROFILE);
+    figures.work = work_done(&((const profile_target *)state)->work);
+    return figures;
+}
+
 static void summarize(void *state) {
     profile_target *target = state;
     const gpu_roster *roster = &target->run->roster;
@@ -141,4 +147,5 @@ const run_target PROFILE_TARGET = {.state_bytes = sizeof(profile_target),
                                    .govern = govern,
                                    .forget_client = forget_client,
                                    .record = record,
+                                   .report = report,
                                    .summarize = summarize};

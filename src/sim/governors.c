@@ -15,7 +15,7 @@ static void ask_controller(sim_node *node) {
     node_apply(node);
     for (int i = 0; i < node->count; i++)
         controller_observe_setting(node->state, i, node->stewards[i].applied_at_s,
-                                   binding_applied(&node->stewards[i].applied));
+                                   binding_applied(&node->stewards[i].applied, node->facts[i].ladder.knob));
 }
 
 static void report_frame(sim_node *node, const frame_report *frame) {

@@ -22,6 +22,7 @@ bool workbench_open(workbench *bench, const run_config *config, part_error *erro
     rapl_open(&bench->rapl, &bench->rapl_fault);
     bench->signals = signals_open(&bench->program_mask, error);
     gpu_roster *roster = &bench->roster;
+    roster->tunes = true;
     if (bench->signals < 0 || !roster_open(roster, config, bench->writer, error)) return false;
     if (roster->count == 0) return FAIL(error, ERROR_MISSING, "there is no GPU to tune; see `part devices`");
     if (!custody_begin(roster, &bench->guardian, error)) return false;
@@ -82,6 +83,15 @@ static bool has_moved(double found, double now, double tolerance) {
 static void check_card(workbench *bench, const roster_entry *entry) {
     const gpu *card = entry->station->card;
     if (entry->news.lost) error_set(&bench->fault, ERROR_LOST, "%s has failed", card->id);
+    const card_company *company = &entry->news.company;
+    if (company->partd_gone && entry->station->writes) error_set(&bench->fault, ERROR_LOST, "partd has gone");
+    if (company->other_jobs > 0 || company->other_users)
+        error_set(&bench->fault, ERROR_BUSY,
+                  "%s has other work now, which trials would slow and be blurred by", card->id);
+    if (company->imposed_by != IMPOSED_BY_NOTHING)
+        error_set(&bench->fault, ERROR_BUSY,
+                  "the machine's %s limit holds %s down, so a trial would not show what a setting gives",
+                  company->imposed_by == IMPOSED_BY_HEAT ? "temperature" : "power", card->id);
     if (has_moved(card->found.cap_w, entry->news.owner_cap_w, CAP_ROUNDING_W) ||
         has_moved(card->found.ceiling_mhz, entry->news.owner_ceiling_mhz, CLOCK_ROUNDING_MHZ))
         error_set(&bench->fault, ERROR_BUSY,
@@ -93,6 +103,7 @@ static void check_card(workbench *bench, const roster_entry *entry) {
 static void log_cards(workbench *bench, double now_s) {
     roster_adopt_settled(&bench->roster);
     roster_collect(&bench->roster, now_s);
+    if (bench->roster.tenancy) roster_report(&bench->roster, report_unknown(JOB_TUNE), now_s);
     for (int i = 0; i < bench->roster.count; i++) {
         const roster_entry *entry = &bench->roster.entries[i];
         if (!entry->adopted) continue;

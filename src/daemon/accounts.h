@@ -1,0 +1,12 @@
+/* Counts a card's energy once, and divides it among its jobs by GPU time. */
+#ifndef PART_DAEMON_ACCOUNTS_H
+#define PART_DAEMON_ACCOUNTS_H
+
+#include "daemon/post.h"
+
+/* When the post's news is fresh. */
+void accounts_update(card_post *post, double now_s);
+/* The job says that the card has now worked this long for it. */
+void accounts_hear_report(post_claim *claim, double gpu_s, double now_s);
+
+#endif

@@ -1,0 +1,14 @@
+/* partd's guardian, which runs only while some card may be changed. */
+#ifndef PART_DAEMON_WARD_H
+#define PART_DAEMON_WARD_H
+
+#include "daemon/hall.h"
+
+/* Starts it, unless it is running. */
+bool ward_raise(daemon_hall *hall, part_error *error);
+/* It makes a last check of the journal, and exits. */
+void ward_dismiss(daemon_hall *hall);
+
+static inline bool ward_is_raised(const daemon_hall *hall) { return hall->ward.poll != NULL; }
+
+#endif
