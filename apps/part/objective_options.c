@@ -1,28 +1,9 @@
 #include "objective_options.h"
 
-#include "base/text.h"
-
-#include <string.h>
-
-static const double MAX_SLOWDOWN_PERCENT = 90;
+#include "govern/goal.h"
 
 bool slowdown_parse(const char *text, double *slowdown, part_error *error) {
-    char number[32];
-    bool fits = TEXT_COPY(number, text);
-    size_t length = strlen(number);
-    bool has_sign = length > 0 && number[length - 1] == '%';
-    if (has_sign) number[length - 1] = '\0';
-    double percent;
-    if (!fits || !text_to_number(text_trim(number), &percent) || percent < 0 ||
-        percent > MAX_SLOWDOWN_PERCENT)
-        return FAIL(error, ERROR_INVALID,
-                    "--slowdown takes a percentage from 0%% to %g%%, such as 5%%, not '%s'",
-                    MAX_SLOWDOWN_PERCENT, text);
-    if (!has_sign && percent > 0 && percent < 1)
-        return FAIL(error, ERROR_INVALID, "--slowdown %s could mean %g%% or %g%%; write the one you mean",
-                    text, percent, 100 * percent);
-    *slowdown = percent / 100;
-    return true;
+    return slowdown_read("--slowdown", text, slowdown, error);
 }
 
 bool objective_choose(const objective_request *request, tune_objective *objective, part_error *error) {

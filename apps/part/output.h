@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "formats/json.h"
+#include "govern/goal.h"
 
 enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2 };
-static const double MIN_FPS = 0.1, MAX_FPS = 2000;
 
 /* Lines on standard error. */
 extern const notifier NOTES;

@@ -39,10 +39,16 @@ static bool take_line(void *context, const output_line *line) {
     return true;
 }
 
-static bool prepare(progress_reader *reader, const char *pattern, part_error *error) {
-    const progress_preset *preset = NULL;
+static const progress_preset *find_preset(const char *pattern) {
     for (int i = 0; i < COUNT_OF(PRESETS); i++)
-        if (strcasecmp(pattern, PRESETS[i]->name) == 0) preset = PRESETS[i];
+        if (strcasecmp(pattern, PRESETS[i]->name) == 0) return PRESETS[i];
+    return NULL;
+}
+
+bool progress_is_preset(const char *pattern) { return find_preset(pattern) != NULL; }
+
+static bool prepare(progress_reader *reader, const char *pattern, part_error *error) {
+    const progress_preset *preset = find_preset(pattern);
     TEXT_COPY(reader->name, pattern);
     reader->lines.taker = (line_taker){take_line, reader};
     reader->marks.unit = preset ? preset->unit : "units";

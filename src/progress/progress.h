@@ -30,6 +30,7 @@ typedef struct progress_reader progress_reader;
 /* `pattern` is a preset (tqdm, ffmpeg, blender, vllm), or a PCRE2 pattern whose first group is a running
  * count. */
 progress_reader *progress_open(const char *pattern, part_error *error);
+bool progress_is_preset(const char *pattern);
 void progress_close(progress_reader *reader);
 void progress_feed(progress_reader *reader, const output_chunk *chunk);
 /* Call it ten times a second or so, and with INFINITY at the end: takes a line that no more is being added
