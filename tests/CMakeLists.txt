@@ -49,7 +49,7 @@ set(nowhere ${PROJECT_BINARY_DIR}/tests/nowhere)
 function(part_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT
-    "PART_BUILD=${PROJECT_BINARY_DIR};PART_NVML_LIBRARY=${nowhere};PART_SYSFS_ROOT=${nowhere};PART_STATE_DIR=${nowhere};PART_SOCKET=${nowhere};VK_DRIVER_FILES=${nowhere};PYTHONDONTWRITEBYTECODE=1")
+    "PART_BUILD=${PROJECT_BINARY_DIR};PART_NVML_LIBRARY=${nowhere};PART_SYSFS_ROOT=${nowhere};PART_STATE_DIR=${nowhere};PART_SOCKET=${nowhere};XDG_CONFIG_HOME=${nowhere};VK_DRIVER_FILES=${nowhere};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
 file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)

@@ -3,29 +3,27 @@
 #include "commands.h"
 #include "common/options.h"
 #include "govern/child.h"
+#include "govern/program_name.h"
 #include "govern/session.h"
 #include "govern/signals.h"
 #include "method_options.h"
 #include "objective_options.h"
 #include "output.h"
+#include "run_goals.h"
 #include "run_summary.h"
 
 #include <limits.h>
 #include <string.h>
 
-/* The options that are still text. */
+/* The options that are not yet in the config. */
 typedef struct {
     const char *policy, *control, *slowdown, *progress, *summary_path;
+    run_goal goal;
+    bool no_profiles;
     method_request learned;
 } run_request;
 
-static bool choose_kind(run_config *config, const run_request *request, part_error *error) {
-    int targets = is_known(config->fps) + (request->slowdown != NULL) + (config->profile_path != NULL);
-    if (targets != 1)
-        return FAIL(error, ERROR_INVALID,
-                    "give %s target: --fps 60, --slowdown 5%% or --profile FILE; see `part run --help`",
-                    targets ? "only one" : "a");
-    config->kind = request->slowdown ? RUN_BATCH : config->profile_path ? RUN_PROFILE : RUN_FRAMES;
+static bool check_kind(const run_config *config, const run_request *request, part_error *error) {
     const method_request *learned = &request->learned;
     if (config->kind != RUN_FRAMES &&
         (request->policy || learned->weights_path || learned->forecast || learned->margin))
@@ -44,24 +42,38 @@ static bool choose_kind(run_config *config, const run_request *request, part_err
         return FAIL(error, ERROR_INVALID,
                     "--progress cannot go with --fps, which follows frames; for a batch job, give --slowdown "
                     "5%% instead");
-    if (config->kind != RUN_BATCH && config->batch.host_w > 0)
-        return FAIL(error, ERROR_INVALID, "--host-watts goes only with --slowdown");
-    return !request->slowdown || slowdown_parse(request->slowdown, &config->batch.slowdown, error);
+    if (config->policy == POLICY_STATIC && has_limits)
+        return FAIL(
+            error, ERROR_INVALID,
+            "--policy static neither paces nor sets anything, so it cannot hold --budget or --max-temp");
+    return config->kind == RUN_BATCH || config->batch.host_w == 0 ||
+           FAIL(error, ERROR_INVALID, "--host-watts goes only with --slowdown");
 }
 
-static bool choose(run_config *config, const run_request *request, part_error *error) {
-    if (!choose_kind(config, request, error)) return false;
-    if (!config->program[0])
-        return FAIL(error, ERROR_INVALID, "give a program to run: part run [OPTION]... -- PROGRAM");
+static bool choose_goals(run_config *config, run_request *request, power_watch *watch, part_error *error) {
+    run_goal *flags = &request->goal;
+    if (is_known(flags->fps) + (request->slowdown != NULL) + (config->profile_path != NULL) > 1)
+        return FAIL(
+            error, ERROR_INVALID,
+            "give only one target: --fps 60, --slowdown 5%% or --profile FILE; see `part run --help`");
+    if (request->slowdown && !slowdown_parse(request->slowdown, &flags->slowdown, error)) return false;
+    if (config->name && !*config->name) return FAIL(error, ERROR_INVALID, "--name is empty");
+    if (!config->name) config->name = config->program[0] ? program_name(config->program) : "";
+    if (!run_goals_settle(config, flags, !request->no_profiles, watch, error)) return false;
+    const char *preset = watch->goals[watch->source].progress;
+    if (!request->progress && *preset && config->kind != RUN_FRAMES) request->progress = preset;
+    return true;
+}
+
+static bool choose(run_config *config, run_request *request, power_watch *watch, part_error *error) {
     int policy = request->policy ? policy_find(request->policy) : POLICY_PART;
     if (policy < 0)
         return FAIL(error, ERROR_INVALID,
                     "unknown policy '%s'; choose part, simple, limiter, static or paper", request->policy);
     config->policy = (policy_kind)policy;
-    if (policy == POLICY_STATIC && (config->budget_w > 0 || config->max_temperature_c > 0))
-        return FAIL(
-            error, ERROR_INVALID,
-            "--policy static neither paces nor sets anything, so it cannot hold --budget or --max-temp");
+    if (!choose_goals(config, request, watch, error) || !check_kind(config, request, error)) return false;
+    if (!config->program[0])
+        return FAIL(error, ERROR_INVALID, "give a program to run: part run [OPTION]... -- PROGRAM");
     if (!binding_find_choice(request->control, &config->control, error)) return false;
     return !config->apply || !gpu_writes_forbidden() ||
            FAIL(error, ERROR_DENIED,
@@ -106,7 +118,7 @@ static bool open_files(run_config *config, run_request *request, part_error *err
 static bool parse(int argc, char **argv, run_config *config, run_request *request, part_error *error) {
     static option_list names;
     const option_spec options[] = {
-        {"fps", "N", "the frame rate to hold", .number = &config->fps, .low = MIN_FPS, .high = MAX_FPS},
+        {"fps", "N", "the frame rate to hold", .number = &request->goal.fps, .low = MIN_FPS, .high = MAX_FPS},
         {"slowdown", "P%", "for a batch job: the throughput that may be lost", .text = &request->slowdown},
         {"profile", "FILE", "hold the setting that `part tune` found", .text = &config->profile_path},
         {"apply", NULL, "change clocks and caps; without it, only watch, and pace frames",
@@ -118,9 +130,13 @@ static bool parse(int argc, char **argv, run_config *config, run_request *reques
         {"host-watts", "W", "with --slowdown, count this much for the rest of the machine",
          .number = &config->batch.host_w, .high = 1e5},
         {"budget", "WATTS", "with --fps, keep the cards' power together within this",
-         .number = &config->budget_w, .low = 1, .high = 1e5},
+         .number = &request->goal.budget_w, .low = MIN_BUDGET_W, .high = MAX_BUDGET_W},
         {"max-temp", "C", "with --fps, keep each card's temperature under this",
-         .number = &config->max_temperature_c, .low = 30, .high = 120},
+         .number = &request->goal.max_temperature_c, .low = MIN_HEAT_LIMIT_C, .high = MAX_HEAT_LIMIT_C},
+        {"priority", "N", "this job's weight among your own, under partd's budget; 1 by default",
+         .number = &request->goal.priority, .low = MIN_PRIORITY, .high = MAX_PRIORITY},
+        {"name", "NAME", "what to call the program, for profiles.conf and partd", .text = &config->name},
+        {"no-profiles", NULL, "ignore profiles.conf and partd's profiles", .flag = &request->no_profiles},
         {"measure", NULL, "with --fps, alternate with a frame limiter alone, and report the measured saving",
          .flag = &config->measure},
         {"no-hooks", NULL, "with --fps, follow only libpart, not the program's Vulkan or OpenGL frames",
@@ -137,9 +153,10 @@ static bool parse(int argc, char **argv, run_config *config, run_request *reques
     };
     const command_spec spec = {
         "part run",
-        "(--fps N | --slowdown P% | --profile FILE) [OPTION]... -- PROGRAM [ARGUMENT]...",
+        "[--fps N | --slowdown P% | --profile FILE] [OPTION]... -- PROGRAM [ARGUMENT]...",
         "Runs a program with the least GPU energy that holds its frame rate, or that slows it by no more\n"
         "than you allow; or under a tuned setting. The owner's settings come back however the run ends.\n"
+        "What the options leave open comes from ~/.config/part/profiles.conf, then from partd's profiles.\n"
         "Exits with the program's status, or 125 if PART itself fails.",
         options,
         COUNT_OF(options),
@@ -161,13 +178,16 @@ int command_run(int argc, char **argv) {
     static run_summary summary;
     static run_request request = {.control = "auto"};
     static run_config config;
-    config = (run_config){.fps = UNKNOWN, .state = state, .user = &user, .notes = HURRIED_NOTES};
+    static power_watch watch;
+    request.goal = NO_GOAL;
+    config = (run_config){.state = state, .user = &user, .notes = HURRIED_NOTES};
     part_error error;
-    if (!parse(argc, argv, &config, &request, &error) || !choose(&config, &request, &error) ||
-        !privilege_find_invoker(&user, &error) || !open_files(&config, &request, &error) ||
+    if (!parse(argc, argv, &config, &request, &error) || !privilege_find_invoker(&user, &error) ||
+        !choose(&config, &request, &watch, &error) || !open_files(&config, &request, &error) ||
         (!state_folder(state, &error) && config.apply))
         return fail_with(&error, EXIT_PART_FAILED);
 
+    run_goals_announce(&watch);
     if (!session_run(&config, &summary, &error)) return fail_with(&error, summary.exit_status);
     /* Had the program met the full disk itself, it would have failed. */
     if (summary.lost_output.kind != ERROR_NONE)

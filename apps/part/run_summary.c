@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "gpu/amd.h"
 #include "output.h"
+#include "run_goals.h"
 #include "run_measured.h"
 
 #include <signal.h>
@@ -25,6 +26,15 @@ static bool is_cpu_bound(const run_summary *summary) {
 
 static const char *limited_by(const run_summary *summary) {
     return !is_known(summary->best_fps) ? NULL : is_cpu_bound(summary) ? "cpu" : "gpu";
+}
+
+static goal_text figure_or(const char *before, double value, const char *after, const char *otherwise) {
+    goal_text words;
+    if (is_known(value))
+        TEXT_FORMAT(words.text, "%s%g%s", before, value, after);
+    else
+        TEXT_COPY(words.text, otherwise);
+    return words;
 }
 
 static void print_card(const run_config *config, const run_summary *summary, const card_summary *card) {
@@ -77,8 +87,10 @@ static void print_batch_saving(const run_config *config, const run_summary *summ
         if (is_known(summary->estimated_saving))
             TEXT_FORMAT(saving, "%.0f%% less energy%s", round(100 * summary->estimated_saving) + 0.0,
                         config->batch.host_w > 0 ? " with the host's" : "");
-        notify(&NOTES, "estimated against full speed: %.1f%% slower (%g%% allowed), %s",
-               100 * batch->slowdown, 100 * config->batch.slowdown, saving);
+        notify(
+            &NOTES, "estimated against full speed: %.1f%% slower (%s), %s", 100 * batch->slowdown,
+            figure_or("", 100 * steady_goal(config).slowdown, "% allowed", "what was allowed changed").text,
+            saving);
     } else if (is_known(summary->work)) {
         notify(&NOTES, "no estimate of slowdown or saving: the job gave too few marks, its count kept "
                        "restarting (does the pattern match two counters?), or it never had work queued");
@@ -109,24 +121,26 @@ static void print_work(const run_config *config, const run_summary *summary) {
 }
 
 static void print_frames(const run_config *config, const run_summary *summary) {
+    run_goal goal = steady_goal(config);
     if (summary->frames == 0)
         notify(&NOTES,
                "no frames in %.1f s, so it was only watched: frames must be %smarked through libpart, and a "
                "launcher must wait for its program",
                summary->duration_s, config->no_hooks ? "" : "presented through Vulkan or OpenGL or ");
     else
-        notify(&NOTES, "%ld frames in %.1f s, %s (target %g), %ld late (%.1f%%)", summary->frames,
+        notify(&NOTES, "%ld frames in %.1f s, %s (target %s), %ld late (%.1f%%)", summary->frames,
                summary->duration_s,
                is_known(summary->fps) ? format_figure(summary->fps, 1, " fps").text : "rate unknown",
-               config->fps, summary->late_frames, 100 * late_fraction(summary));
+               figure_or("", goal.fps, "", "changed").text, summary->late_frames,
+               100 * late_fraction(summary));
     if (summary->paused_s > 0)
         notify(&NOTES, "that rate includes %.1f s in which the program was paused", summary->paused_s);
     if (summary->held_s[HELD_BY_BUDGET] >= 1)
-        notify(&NOTES, "for %.0f s the budget of %g W held the rate down", summary->held_s[HELD_BY_BUDGET],
-               config->budget_w);
+        notify(&NOTES, "for %.0f s the budget%s held the rate down", summary->held_s[HELD_BY_BUDGET],
+               figure_or(" of ", goal.budget_w, " W", "").text);
     if (summary->held_s[HELD_BY_HEAT] >= 1)
-        notify(&NOTES, "for %.0f s the limit of %g C held the rate down", summary->held_s[HELD_BY_HEAT],
-               config->max_temperature_c);
+        notify(&NOTES, "for %.0f s the %s held the rate down", summary->held_s[HELD_BY_HEAT],
+               figure_or("limit of ", goal.max_temperature_c, " C", "limit on heat").text);
     if (limited_by(summary))
         notify(&NOTES, "for %.0f s the target was out of reach %s; the best rate then was %.1f fps",
                summary->missed_s[TARGET_CPU_BOUND] + summary->missed_s[TARGET_GPU_BOUND],
@@ -145,6 +159,7 @@ void print_run_summary(const run_config *config, const run_summary *summary) {
     if (summary->end_signal && summary->end_signal != SIGINT && summary->end_signal != SIGPIPE)
         notify(&NOTES, "the program was ended by a signal: %s", strsignal(summary->end_signal));
     PRINTERS[config->kind].outcome(config, summary);
+    print_power_sources(config);
     if (summary->card_count == 0)
         notify(
             &NOTES,
@@ -179,18 +194,21 @@ static json_t *count_if(bool applies, long count) { return applies ? json_intege
 static json_t *figure_if(bool applies, double value) { return json_from_reading(applies ? value : UNKNOWN); }
 
 static json_t *encode_limits(const run_config *config, const run_summary *summary) {
-    bool budget = config->budget_w > 0, heat = config->max_temperature_c > 0;
-    return json_pack("{s:o, s:o, s:o, s:o}", "budget_w", figure_if(budget, config->budget_w), "max_temp_c",
-                     figure_if(heat, config->max_temperature_c), "held_by_budget_s",
-                     figure_if(budget, summary->held_s[HELD_BY_BUDGET]), "held_by_heat_s",
-                     figure_if(heat, summary->held_s[HELD_BY_HEAT]));
+    run_goal goal = steady_goal(config);
+    const double *held_s = summary->held_s;
+    return json_pack(
+        "{s:o, s:o, s:o, s:o}", "budget_w", json_from_reading(goal.budget_w), "max_temp_c",
+        json_from_reading(goal.max_temperature_c), "held_by_budget_s",
+        figure_if(config->budget_w > 0 || held_s[HELD_BY_BUDGET] > 0, held_s[HELD_BY_BUDGET]),
+        "held_by_heat_s",
+        figure_if(config->max_temperature_c > 0 || held_s[HELD_BY_HEAT] > 0, held_s[HELD_BY_HEAT]));
 }
 
 static json_t *encode_work(const run_config *config, const run_summary *summary) {
     bool batch = config->kind == RUN_BATCH, governed = batch && config->apply;
     return json_pack(
         "{s:o, s:o, s:o, s:o, s:s?, s:o, s:o, s:o, s:o, s:o}", "target_slowdown",
-        json_from_reading(batch ? config->batch.slowdown : UNKNOWN), "host_w",
+        json_from_reading(steady_goal(config).slowdown), "host_w",
         json_from_reading(batch ? config->batch.host_w : UNKNOWN), "profile",
         config->profile_path ? json_from_text(config->profile_path) : json_null(), "work",
         json_from_reading(summary->work), "work_unit", *summary->work_unit ? summary->work_unit : NULL,
@@ -208,7 +226,7 @@ json_t *encode_run_summary(const run_config *config, const run_summary *summary)
     json_t *document = json_pack(
         "{s:s, s:i, s:b, s:s?, s:o, s:f, s:o, s:o, s:o, s:s?, s:o, s:o, s:b, s:o, s:b, s:i}", "format",
         "part-run-summary", "version", 1, "applied", config->apply, "policy",
-        frames ? policy_name(config->policy) : NULL, "target_fps", json_from_reading(config->fps),
+        frames ? policy_name(config->policy) : NULL, "target_fps", json_from_reading(steady_goal(config).fps),
         "duration_s", summary->duration_s, "frames", count_if(frames || summary->frames > 0, summary->frames),
         "fps", json_from_reading(summary->fps), "late_frames", count_if(frames, summary->late_frames),
         "limited_by", limited_by(summary), "best_fps", json_from_reading(summary->best_fps), "energy_j",
@@ -219,6 +237,8 @@ json_t *encode_run_summary(const run_config *config, const run_summary *summary)
     json_object_update_new(document, encode_limits(config, summary));
     json_object_set_new(document, "measured",
                         config->measure ? encode_measured(&summary->measured) : json_null());
+    json_object_set_new(document, "power_sources",
+                        config->power ? encode_power_sources(config->power) : json_null());
     json_object_set_new(document, "gpus", cards);
     return document;
 }

@@ -77,7 +77,7 @@ static double recheck_wait_s(const batch_controller *control) {
 /* The time that the job may still lose; below 0, a debt. */
 static double credit_s(const batch_controller *control) {
     ledger_totals totals = ledger_total(&control->ledger, &control->phase);
-    return control->config.slowdown * totals.working_s - totals.lost_s;
+    return control->config.slowdown * totals.working_s - totals.lost_s + control->carried_s;
 }
 
 /* A debt is repaid. Of a credit, only what the rechecks earn is spent, so that no long part of the job is
@@ -113,6 +113,18 @@ static void choose_stop(batch_controller *control) {
     int scout = phase_choose_scout(phase, choice.within, allowed, affordable);
     batch_move(control, scout == choice.within ? control->home : scout);
     control->activity = BATCH_SAVING;
+}
+
+void batch_set_slowdown(batch_controller *control, double slowdown) {
+    if (slowdown == control->config.slowdown) return;
+    control->carried_s +=
+        (control->config.slowdown - slowdown) * ledger_total(&control->ledger, &control->phase).working_s;
+    control->config.slowdown = slowdown;
+    control->dither_s = 0;
+    if (control->activity == BATCH_SAVING)
+        choose_stop(control);
+    else if (control->activity == BATCH_LOW_DEMAND)
+        batch_move(control, FULL_SPEED); /* from where it is chosen afresh */
 }
 
 static void end_recheck(batch_controller *control) {

@@ -42,6 +42,8 @@ void batch_destroy(batch_controller *control);
 int batch_add_card(batch_controller *control, const card_facts *facts);
 /* For a card that has lost a control and fallen back on another, or on none. */
 void batch_set_ladder(batch_controller *control, int card, const card_ladder *ladder);
+/* For the rest of the job. What was allowed so far stays allowed. */
+void batch_set_slowdown(batch_controller *control, double slowdown);
 void batch_drop_card(batch_controller *control, int card);
 
 /* A setting was really written at this time; UNKNOWN stands for the owner's. */

@@ -31,7 +31,8 @@ struct batch_controller {
     double rechecked_s, recheck_length_s, longest_wait_s;
     double rechecked_depth; /* the deepest that one has set out from in this phase */
 
-    double dither_s; /* time that may yet be lost at a stop beyond the allowance */
+    double carried_s; /* what earlier slowdowns allowed, beyond what the present one would have */
+    double dither_s;  /* time that may yet be lost at a stop beyond the allowance */
 };
 
 /* Time is judged by the job's own pace: this many measurements, or this many seconds if that is longer. */

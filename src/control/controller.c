@@ -75,7 +75,24 @@ void controller_set_limits(controller *control, power_limits limits) {
     control->config.limits = limits;
     if (limits_apply(control)) return;
     limits_init(&control->keeper);
-    control->status.limits = (limit_status){0};
+    limit_status lifted = {0};
+    memcpy(lifted.held_s, control->status.limits.held_s, sizeof lifted.held_s);
+    control->status.limits = lifted;
+}
+
+/* What is known of the cards and the load holds at any rate. What the guard concluded does not. */
+void controller_set_fps(controller *control, double fps) {
+    if (fps == control->config.fps) return;
+    if (fps > control->config.fps) { /* full speed, until a few frames have come at the new rate */
+        control->warm_from_s = control->last_frame.end_s;
+        control->warm_from_frame = control->status.frames;
+    }
+    control->config.fps = fps;
+    control->period_s = control->frame_interval_s = 1 / fps;
+    frame_guard earlier = control->guard;
+    guard_init(&control->guard, control->period_s);
+    control->guard.best_fps = earlier.best_fps;
+    memcpy(control->guard.missed_s, earlier.missed_s, sizeof earlier.missed_s);
 }
 
 void controller_drop_card(controller *control, int card) {

@@ -82,6 +82,7 @@ int controller_add_card(controller *control, const card_facts *facts, const card
 void controller_set_ladder(controller *control, int card, const card_ladder *ladder);
 /* They take effect with the next decision. */
 void controller_set_limits(controller *control, power_limits limits);
+void controller_set_fps(controller *control, double fps);
 void controller_drop_card(controller *control, int card);
 void controller_remember_card(const controller *control, int card, card_memory *memory);
 

@@ -6,12 +6,17 @@
 #include "batch/batch.h"
 #include "formats/tuned_profile.h"
 #include "govern/binding.h"
+#include "govern/goal.h"
 #include "gpu/selection.h"
 
 typedef enum { RUN_FRAMES, RUN_BATCH, RUN_PROFILE, RUN_RECORD } run_kind;
 
+typedef struct power_watch power_watch;
+
 typedef struct {
     run_kind kind;
+    /* Unless NULL, this changes fps, batch.slowdown and the limits during the run, on the main thread. */
+    power_watch *power;
     /* For frames. */
     double fps;
     policy_kind policy;
@@ -28,6 +33,8 @@ typedef struct {
     control_choice control;
     bool apply;
     gpu_selection selection;
+    const char *name;       /* by which partd and profiles know the program; NULL for its file's */
+    double priority;        /* among the user's own jobs, under partd's budget; 0 for the usual */
     char *const *program;   /* ends with NULL */
     const char *trace_path; /* or NULL */
     const char *state;

@@ -28,6 +28,22 @@ void goal_fill(run_goal *goal, const run_goal *weaker) {
                     weaker->profiles);
 }
 
+static void append(goal_text *words, const char *before, double value, const char *after) {
+    size_t used = strlen(words->text);
+    if (is_known(value))
+        text_format(words->text + used, sizeof words->text - used, "%s%s%g%s", used ? ", " : "", before,
+                    value, after);
+}
+
+goal_text goal_describe(const run_goal *goal) {
+    goal_text words = {""};
+    append(&words, "", goal->fps, " fps");
+    append(&words, "at most ", 100 * goal->slowdown, "% slower");
+    append(&words, "within ", goal->budget_w, " W");
+    append(&words, "under ", goal->max_temperature_c, " C");
+    return words;
+}
+
 static json_t *text_or_null(const char *text) { return *text ? json_from_text(text) : json_null(); }
 
 json_t *goal_encode(const run_goal *goal) {

@@ -25,6 +25,13 @@ typedef struct {
 /* Fills what `goal` leaves open from `weaker`, and names `weaker` if that gave anything. */
 void goal_fill(run_goal *goal, const run_goal *weaker);
 
+typedef struct {
+    char text[96];
+} goal_text;
+
+/* Its target and limits, such as "30 fps, within 45 W, under 75 C". */
+goal_text goal_describe(const run_goal *goal);
+
 json_t *goal_encode(const run_goal *goal);
 /* Leaves out whatever is absent or out of range. */
 run_goal goal_decode(const json_t *object);

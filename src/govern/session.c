@@ -4,6 +4,7 @@
 #include "govern/child.h"
 #include "govern/custody.h"
 #include "govern/guardian.h"
+#include "govern/power_source.h"
 #include "govern/signals.h"
 #include "govern/target.h"
 
@@ -34,6 +35,7 @@ static void forget_client(run_session *session) {
 }
 
 static void govern(run_session *session, double now_s) {
+    if (session->run.config->power) power_watch_follow(session->run.config->power, now_s);
     roster_adopt_settled(&session->run.roster);
     roster_collect(&session->run.roster, now_s);
     session->target->govern(session->state, job_wants_hands_off(&session->run.job, now_s), now_s);

@@ -83,6 +83,7 @@ static void govern(void *state, bool hands_off, double now_s) {
     work_follow(&target->work, now_s);
     explain_silence(target, now_s);
     if (!target->control) return;
+    batch_set_slowdown(target->control, target->run->config->batch.slowdown);
     seat_adopted(target);
     for (int seat = 0; seat < target->seat_count; seat++) observe_card(target, seat);
     if (hands_off || now_s >= target->decided_s + BETWEEN_DECISIONS_S) decide(target, hands_off, now_s);

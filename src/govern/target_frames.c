@@ -125,6 +125,7 @@ static void govern(void *state, bool hands_off, double now_s) {
     if (target->crew.control) {
         crew_observe_cards(&target->crew);
         read_frames(target, now_s);
+        controller_set_fps(target->crew.control, run->config->fps);
         channel_plan plan = decide(target, hands_off, now_s);
         link_publish(&run->link, &plan, now_s);
         report_news(target);

@@ -97,6 +97,7 @@ class MachineTest(unittest.TestCase):
             "PART_SYSFS_ROOT": str(self.sysfs),
             "PART_STATE_DIR": str(self.state),
             "PART_SOCKET": str(self.folder / "socket"),
+            "XDG_CONFIG_HOME": str(self.folder / "config"),
             "PART_NVML_LIBRARY": str(BUILD / "tests/libstandin-nvml.so"),
             "LD_PRELOAD": str(BUILD / "tests/libstandin-sysfs.so"),
             "ASAN_OPTIONS": "verify_asan_link_order=0",
