@@ -3,6 +3,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
 # The tests mostly sleep, so more of them than there are cores can run at once.
@@ -10,11 +11,17 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel 4
 configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2)
 build = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all setup demo test test-embree4 sanitize lint format bench bench-batch bench-hooks bench-learn bench-render clean
+.PHONY: all install setup demo test test-embree4 sanitize lint format bench bench-batch bench-hooks bench-learn bench-render clean
 
 all:
 	@command -v cmake >/dev/null || { echo "cmake is missing: run \`make setup\` first." >&2; exit 1; }
 	@$(call build,$(BUILD))
+
+# Configuring again under sudo would leave root's files in the build.
+install:
+	@test -f $(BUILD)/CMakeCache.txt || $(call configure,$(BUILD))
+	@cmake --build $(BUILD) --parallel $(JOBS)
+	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
 
 setup:
 	@scripts/setup build

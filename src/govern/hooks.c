@@ -1,5 +1,6 @@
 #include "govern/hooks.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -12,6 +13,12 @@
 #define OPENGL_HOOK "libpart-gl.so"
 
 static bool fits_search_path(const hook_set *hooks) { return !strpbrk(hooks->folder, ":;"); }
+
+static void look_where_installed(hook_set *hooks) {
+    char path[PATH_MAX], folder[PATH_MAX];
+    if (path_beside_executable("../lib/part/hooks", path, NULL) && realpath(path, folder))
+        TEXT_COPY(hooks->folder, folder);
+}
 
 static bool is_usable(const hook_set *hooks, const char *library) {
     char path[PATH_MAX];
@@ -26,6 +33,7 @@ void hooks_find(hook_set *hooks, const invoking_user *user) {
     if (slash) *slash = '\0';
     TEXT_FORMAT(hooks->folder, "%s/hooks", program);
     privilege_begin_user_files(user);
+    if (access(hooks->folder, F_OK) != 0) look_where_installed(hooks);
     hooks->vulkan = is_usable(hooks, VULKAN_HOOK);
     hooks->opengl = is_usable(hooks, OPENGL_HOOK);
     privilege_end_user_files(user);

@@ -1,0 +1,13 @@
+# `part` looks for lib/part/hooks and share/part from its own folder, so these places are fixed.
+foreach(program part partd part-fit part-render)
+  if(TARGET ${program})
+    install(TARGETS ${program} DESTINATION bin)
+  endif()
+endforeach()
+install(TARGETS part_client DESTINATION lib)
+install(FILES ${PROJECT_SOURCE_DIR}/include/part.h DESTINATION include)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/hooks DESTINATION lib/part)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/part DESTINATION share)
+install(FILES part.sysusers DESTINATION lib/sysusers.d RENAME part.conf)
+install(CODE "set(PART_DRAFTS \"${CMAKE_CURRENT_BINARY_DIR}\")")
+install(SCRIPT install_service.cmake)

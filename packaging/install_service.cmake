@@ -1,0 +1,17 @@
+# Runs at install time, since only then is the prefix known.
+get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+set(PART_BIN "${prefix}/bin")
+set(config_folder "${prefix}/etc/part")
+if(prefix MATCHES "^/usr(/local)?$")
+  set(config_folder /etc/part)
+endif()
+set(PART_CONFIG "${config_folder}/partd.conf")
+
+configure_file("${CMAKE_CURRENT_LIST_DIR}/partd.service.in" "${PART_DRAFTS}/partd.service" @ONLY)
+file(INSTALL "${PART_DRAFTS}/partd.service" DESTINATION "${prefix}/lib/systemd/system")
+file(REMOVE "${PART_DRAFTS}/partd.service")
+if(EXISTS "$ENV{DESTDIR}${PART_CONFIG}")
+  message(STATUS "Keeping: $ENV{DESTDIR}${PART_CONFIG}")
+else()
+  file(INSTALL "${CMAKE_CURRENT_LIST_DIR}/partd.conf" DESTINATION "${config_folder}")
+endif()
