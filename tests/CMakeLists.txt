@@ -49,7 +49,7 @@ set(nowhere ${PROJECT_BINARY_DIR}/tests/nowhere)
 function(part_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT
-    "PART_BUILD=${PROJECT_BINARY_DIR};PART_NVML_LIBRARY=${nowhere};PART_SYSFS_ROOT=${nowhere};PART_STATE_DIR=${nowhere};PART_SOCKET=${nowhere};VK_DRIVER_FILES=${nowhere};PYTHONDONTWRITEBYTECODE=1")
+    "PART_BUILD=${PROJECT_BINARY_DIR};PART_NVML_LIBRARY=${nowhere};PART_SYSFS_ROOT=${nowhere};PART_STATE_DIR=${nowhere};PART_SOCKET=${nowhere};XDG_CONFIG_HOME=${nowhere};VK_DRIVER_FILES=${nowhere};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
 file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
@@ -61,6 +61,7 @@ foreach(source ${units})
 endforeach()
 target_sources(test_tone PRIVATE ${PROJECT_SOURCE_DIR}/src/render/tone.c)
 target_compile_definitions(test_gru PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_sources(test_daemon_config PRIVATE ${PROJECT_SOURCE_DIR}/src/daemon/config.c ${PROJECT_SOURCE_DIR}/src/daemon/config_file.c)
 target_link_libraries(test_batch PRIVATE part_batch_world)
 target_link_libraries(test_ppo PRIVATE Threads::Threads)
 
