@@ -1,6 +1,7 @@
 #include "govern/processes.h"
 
 #include "base/text.h"
+#include "gpu/drm_client.h"
 #include "gpu/sysfs.h"
 
 #include <signal.h>
@@ -9,8 +10,6 @@
 #include <unistd.h>
 
 enum { MAX_PROCESSES = 256, MAX_DEPTH = 64 };
-/* Graphics libraries open every card just to list them; only work or real memory shows use. */
-static const double IN_USE_KIB = 32 * 1024;
 
 /* The fields after the command's name, which may itself hold spaces and brackets. */
 static const char *read_status(pid_t pid, char text[512]) {
@@ -29,10 +28,13 @@ long process_stop_mark(pid_t pid) {
     return line ? strtol(line + strlen(SWITCHES), NULL, 10) : 0;
 }
 
-static bool descends_from(pid_t pid, pid_t root) {
+pid_t process_parent(pid_t pid) {
     char text[512];
-    for (int depth = 0; depth < MAX_DEPTH && pid > 1 && pid != root; depth++)
-        pid = (pid_t)strtol(read_status(pid, text) + 2, NULL, 10);
+    return (pid_t)strtol(read_status(pid, text) + 2, NULL, 10);
+}
+
+static bool descends_from(pid_t pid, pid_t root) {
+    for (int depth = 0; depth < MAX_DEPTH && pid > 1 && pid != root; depth++) pid = process_parent(pid);
     return pid == root;
 }
 
@@ -46,31 +48,16 @@ void process_signal_session(pid_t leader, int signal_number) {
     globfree(&processes);
 }
 
-static bool shows_use(char *fdinfo, const char *pci_address) {
-    bool same_card = false, used = false;
-    for (char *value; (value = strsep(&fdinfo, "\n"));) {
-        const char *key = strsep(&value, ":");
-        if (!value) continue;
-        double number = strtod(value, NULL);
-        if (strcmp(key, "drm-pdev") == 0) same_card = strcmp(text_trim(value), pci_address) == 0;
-        if (text_starts_with(key, "drm-engine-") || text_starts_with(key, "drm-cycles-"))
-            used |= number > 0 && !text_starts_with(key, "drm-engine-capacity-");
-        if (strcmp(key, "drm-memory-vram") == 0)
-            used |= number * (strstr(value, "MiB") ? 1024 : 1) >= IN_USE_KIB;
+static bool has_drm_client(pid_t pid, const char *pci_address) {
+    drm_descriptors held;
+    drm_find_descriptors(pid, &held);
+    for (int i = 0; i < held.count; i++) {
+        drm_client client;
+        if (drm_read_client(pid, held.fds[i], &client) && strcmp(client.pci_address, pci_address) == 0 &&
+            drm_client_shows_use(&client))
+            return true;
     }
-    return same_card && used;
-}
-
-static bool has_drm_client(const char *process, const char *pci_address) {
-    glob_t files = sysfs_list(process, "fdinfo/*");
-    bool found = false;
-    for (size_t i = 0; i < files.gl_pathc && !found; i++) {
-        char text[SYSFS_PAGE_BYTES];
-        found = sysfs_read_text(process, files.gl_pathv[i] + strlen(process) + 1, text, sizeof text) &&
-                shows_use(text, pci_address);
-    }
-    globfree(&files);
-    return found;
+    return false;
 }
 
 bool process_uses_card(pid_t root, gpu *card) {
@@ -84,9 +71,8 @@ bool process_uses_card(pid_t root, gpu *card) {
     }
     glob_t processes = sysfs_list("/proc", "[1-9]*");
     for (size_t i = 0; i < processes.gl_pathc && !found; i++) {
-        const char *process = processes.gl_pathv[i];
-        found = descends_from((pid_t)strtol(process + strlen("/proc/"), NULL, 10), root) &&
-                has_drm_client(process, card->pci_address);
+        pid_t pid = (pid_t)strtol(processes.gl_pathv[i] + strlen("/proc/"), NULL, 10);
+        found = descends_from(pid, root) && has_drm_client(pid, card->pci_address);
     }
     globfree(&processes);
     return found;

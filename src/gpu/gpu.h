@@ -2,6 +2,7 @@
 #ifndef PART_GPU_GPU_H
 #define PART_GPU_GPU_H
 
+#include "base/array.h"
 #include "base/error.h"
 #include "base/gpu_limits.h"
 
@@ -67,6 +68,14 @@ typedef struct {
     char reason[400];     /* why not, and how to enable it */
 } gpu_control;
 
+typedef struct {
+    pid_t pid;
+    bool computes; /* if not, it only draws */
+    double busy;   /* the fraction of the time that the card worked for it, or UNKNOWN */
+} gpu_process;
+
+typedef ARRAY(gpu_process) gpu_process_list;
+
 typedef struct gpu gpu;
 
 typedef struct {
@@ -84,6 +93,11 @@ typedef struct {
     bool (*attach)(gpu *card, part_error *error);
     /* Optional: the processes that the driver lists on the card. Returns how many. */
     int (*list_processes)(gpu *card, bool compute_only, pid_t *pids, int room);
+    /* With list_processes, and safe beside the thread that has the card. The first replaces the list, and is
+     * false if it may lack some. The second fills in `busy` since *seen_us, which starts at 0, and moves that
+     * on. */
+    bool (*find_processes)(gpu *card, gpu_process_list *list);
+    void (*time_processes)(gpu *card, gpu_process_list *list, unsigned long long *seen_us);
     /* Optional, and called as set_ceiling is. A memory ceiling cannot be read back on any card. */
     bool (*set_memory)(gpu *card, double mhz, part_error *error);
     bool (*restore_memory)(gpu *card, const gpu_settings *owner, part_error *error);

@@ -4,12 +4,13 @@
 #include "base/privilege.h"
 #include "base/text.h"
 #include "gpu/nvml_library.h"
+#include "gpu/nvml_processes.h"
 #include "gpu/sysfs.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LISTED_CLOCKS = 2048, MAX_PROCESSES = 256, ASSUMED_STEP_MHZ = 15 };
+enum { MAX_LISTED_CLOCKS = 2048, ASSUMED_STEP_MHZ = 15 };
 
 typedef struct {
     gpu base;
@@ -203,18 +204,24 @@ static bool restore_memory(gpu *card, const gpu_settings *owner, part_error *err
                           "unlock the memory clock", error);
 }
 
+static bool find_processes(gpu *card, gpu_process_list *list) {
+    const nvidia_card *nvidia = (nvidia_card *)card;
+    return nvml_find_processes(nvidia->nvml, nvidia->device, false, list);
+}
+
+static void time_processes(gpu *card, gpu_process_list *list, unsigned long long *seen_us) {
+    const nvidia_card *nvidia = (nvidia_card *)card;
+    nvml_time_processes(nvidia->nvml, nvidia->device, list, seen_us);
+}
+
 static int list_processes(gpu *card, bool compute_only, pid_t *pids, int room) {
     const nvidia_card *nvidia = (nvidia_card *)card;
-    int found = 0;
-    for (int graphics = 0; graphics <= !compute_only; graphics++) {
-        nv_process listed[MAX_PROCESSES] = {0};
-        unsigned count = MAX_PROCESSES;
-        nv_status status = graphics ? CALL(nvidia, GetGraphicsRunningProcesses_v3, &count, listed)
-                                    : CALL(nvidia, GetComputeRunningProcesses_v3, &count, listed);
-        for (unsigned i = 0; status == NV_SUCCESS && i < count && i < MAX_PROCESSES && found < room; i++)
-            pids[found++] = (pid_t)listed[i].pid;
-    }
-    return found;
+    gpu_process_list list = {0};
+    nvml_find_processes(nvidia->nvml, nvidia->device, compute_only, &list);
+    int count = 0;
+    for (; count < room && (size_t)count < list.count; count++) pids[count] = list.items[count].pid;
+    free(list.items);
+    return count;
 }
 
 static void close_card(gpu *card) {
@@ -256,6 +263,8 @@ gpu *nvidia_by_address(const char *pci_address) {
                                         .close = close_card,
                                         .attach = attach,
                                         .list_processes = list_processes,
+                                        .find_processes = find_processes,
+                                        .time_processes = time_processes,
                                         .set_memory = set_memory,
                                         .restore_memory = restore_memory};
     nvidia_card *nvidia = calloc(1, sizeof *nvidia);

@@ -74,6 +74,12 @@ typedef struct {
     unsigned long long memory_bytes;
     unsigned gpu_instance, compute_instance;
 } nv_process;
+
+typedef struct {
+    unsigned pid;
+    unsigned long long time_us;
+    unsigned core, memory, encoder, decoder; /* percent */
+} nv_process_sample;
 #endif
 
 /* Each is named without its "nvml", and returns an nv_status. */
@@ -105,6 +111,7 @@ typedef struct {
     X(DeviceGetCurrentClocksThrottleReasons, nv_device, unsigned long long *)                                \
     X(DeviceGetComputeRunningProcesses_v3, nv_device, unsigned *, nv_process *)                              \
     X(DeviceGetGraphicsRunningProcesses_v3, nv_device, unsigned *, nv_process *)                             \
+    X(DeviceGetProcessUtilization, nv_device, nv_process_sample *, unsigned *, unsigned long long)           \
     X(DeviceGetPowerManagementLimit, nv_device, unsigned *)                                                  \
     X(DeviceGetPowerManagementDefaultLimit, nv_device, unsigned *)                                           \
     X(DeviceGetPowerManagementLimitConstraints, nv_device, unsigned *, unsigned *)                           \

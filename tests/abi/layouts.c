@@ -54,4 +54,8 @@ SAME_FIELD(nv_temperature, sensor, nvmlTemperature_t, sensorType)
 SAME_FIELD(nv_temperature, value, nvmlTemperature_t, temperature)
 SAME(sizeof(nv_process), sizeof(nvmlProcessInfo_t))
 SAME_FIELD(nv_process, pid, nvmlProcessInfo_t, pid)
+SAME(sizeof(nv_process_sample), sizeof(nvmlProcessUtilizationSample_t))
+SAME_FIELD(nv_process_sample, pid, nvmlProcessUtilizationSample_t, pid)
+SAME_FIELD(nv_process_sample, time_us, nvmlProcessUtilizationSample_t, timeStamp)
+SAME_FIELD(nv_process_sample, core, nvmlProcessUtilizationSample_t, smUtil)
     /* clang-format on */

@@ -10,6 +10,7 @@ typedef nvmlPciInfo_t nv_pci;
 typedef nvmlUtilization_t nv_utilization;
 typedef nvmlTemperature_t nv_temperature;
 typedef nvmlProcessInfo_t nv_process;
+typedef nvmlProcessUtilizationSample_t nv_process_sample;
 
 #define NV_TYPES_SUBSTITUTED
 #include "gpu/nvml_api.h"

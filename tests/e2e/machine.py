@@ -20,6 +20,7 @@ BUILD = Path(os.environ.get("PART_BUILD", ROOT / "build")).resolve()
 GAME, JOB = BUILD / "tests/game", BUILD / "tests/job"
 NVIDIA, RDNA3, RDNA4, POLARIS, APU, I915, XE = range(1, 8)
 AUTO, MANUAL, LOW = range(3)
+COMPUTE, GRAPHICS, ROCM, OPEN_ONLY = range(4)
 NOT_SUPPORTED, NO_PERMISSION, GPU_IS_LOST = 3, 4, 15
 SLOTS = 16
 POLARIS_MHZ = [300, 600, 900, 1050, 1150, 1230, 1300, 1366]
@@ -88,6 +89,7 @@ class MachineTest(unittest.TestCase):
         with open(self.folder / "cards", "w+b") as file:
             file.truncate(SLOTS * ctypes.sizeof(Card))
             self.memory = mmap.mmap(file.fileno(), 0)
+        (self.folder / "cards").chmod(0o666)
         self.cards = []
         self.sysfs, self.state = self.folder / "sys", self.folder / "state"
         self.sysfs.mkdir()

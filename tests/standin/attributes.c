@@ -86,6 +86,25 @@ bool attribute_show(const standin_card *card, const char *name, FILE *out) {
     return true;
 }
 
+void attribute_show_client(const standin_card *card, const standin_process *process, FILE *out) {
+    static const double XE_TIMER_HZ = 19.2e6;
+    bool draws = process->use == USE_GRAPHICS;
+    double gpu_s = draws || process->use == USE_COMPUTE ? process->gpu_s + 1e-6 : 0;
+    fprintf(out, "pos:\t0\ndrm-client-id:\t%d\ndrm-pdev:\t0000:%02x:00.0\n", process->pid,
+            machine_index(card) + 1);
+    if (card->kind == KIND_XE) {
+        const char *engine = draws ? "rcs" : "ccs";
+        fprintf(out, "drm-cycles-%s:\t%.0f\ndrm-total-cycles-%s:\t%.0f\n", engine, gpu_s * XE_TIMER_HZ,
+                engine, clock_now_s() * XE_TIMER_HZ);
+    } else if (card->kind == KIND_I915) {
+        fprintf(out, "drm-engine-%s:\t%.0f ns\ndrm-engine-video:\t0 ns\ndrm-engine-capacity-video:\t2\n",
+                draws ? "render" : "compute", 1e9 * gpu_s);
+    } else {
+        fprintf(out, "drm-memory-vram:\t%d KiB\n", process->use == USE_OPEN_ONLY ? 12 : 500000);
+        if (gpu_s > 0) fprintf(out, "drm-engine-%s:\t%.0f ns\n", draws ? "gfx" : "compute", 1e9 * gpu_s);
+    }
+}
+
 /* Returns how many whole numbers the text holds, or -1 if it holds anything else. */
 static int parse_numbers(const char *text, long numbers[MACHINE_LEVELS]) {
     int count = 0;

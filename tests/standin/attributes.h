@@ -11,5 +11,7 @@
 bool attribute_show(const standin_card *card, const char *name, FILE *out);
 /* Returns 0 or an errno value. */
 int attribute_store(standin_card *card, const char *name, const char *text);
+/* The process's DRM fdinfo. */
+void attribute_show_client(const standin_card *card, const standin_process *process, FILE *out);
 
 #endif

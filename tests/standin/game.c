@@ -1,10 +1,11 @@
 /* The program under government in tests. It "renders" by sleeping for as long as the stand-in cards would
  * take, and logs each frame to the file "frames": start, GPU seconds, then each card's share.
  *
- *   game [-p] [-f] [-s] [CARD[=NAME]]... -- FRAMES:GPU_MS[:CPU_MS] | pause:SECONDS ...
+ *   game [-p] [-f] [-s] [-g] [-oFILE] [CARD[=NAME]]... -- FRAMES:GPU_MS[:CPU_MS] | pause:SECONDS ...
  *
  * NAME is what the game calls a card through libpart, if it names it at all. -p overlaps
- * CPU and GPU time, -f keeps to equal shares whatever it is told, and -s survives SIGTERM. */
+ * CPU and GPU time, -f keeps to equal shares whatever it is told, and -s survives SIGTERM. -g makes the
+ * drivers list it as a graphics process, and -o logs to another file. Flags come before cards. */
 #include "base/clock.h"
 #include "machine.h"
 #include "part.h"
@@ -19,7 +20,7 @@
 typedef struct {
     standin_card *cards[MACHINE_CARDS];
     const char *names[MACHINE_CARDS];
-    int count;
+    int count, use;
     bool pipelined, fixed;
     part_client *client;
     FILE *log;
@@ -60,22 +61,28 @@ static void add_card(game *state, const char *word) {
     char *rest;
     standin_card *card = state->cards[state->count] = &machine_cards()[strtol(word, &rest, 10)];
     state->names[state->count++] = *rest == '=' ? rest + 1 : NULL;
+    card_join(card, state->use);
     if (!*rest) card->process = getpid();
 }
 
 int main(int argc, char **argv) {
-    game state = {.log = fopen("frames", "a")};
-    if (!machine_cards() || !state.log) return 3;
+    game state = {.use = USE_COMPUTE};
+    const char *log_path = "frames";
+    if (!machine_cards()) return 3;
     int at = 1;
     for (; at < argc && strcmp(argv[at], "--") != 0; at++) {
         state.pipelined |= strcmp(argv[at], "-p") == 0;
         state.fixed |= strcmp(argv[at], "-f") == 0;
         if (strcmp(argv[at], "-s") == 0) signal(SIGTERM, SIG_IGN);
+        if (strcmp(argv[at], "-g") == 0) state.use = USE_GRAPHICS;
+        if (strncmp(argv[at], "-o", 2) == 0) log_path = argv[at] + 2;
         if (argv[at][0] != '-' && state.count < MACHINE_CARDS) add_card(&state, argv[at]);
     }
+    state.log = machine_open_log(log_path);
+    if (!state.log) return 3;
     state.client = part_connect();
     for (at++; at < argc; at++) play_phase(&state, argv[at]);
     part_disconnect(state.client);
-    for (int i = 0; i < state.count; i++) state.cards[i]->process = 0;
+    for (int i = 0; i < state.count; i++) card_leave(state.cards[i]);
     return fclose(state.log) != 0;
 }

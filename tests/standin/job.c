@@ -56,6 +56,7 @@ int main(int argc, char **argv) {
     int at = 1;
     for (; at < argc && strcmp(argv[at], "--") != 0 && state.card_count < MACHINE_CARDS; at++) {
         standin_card *card = state.cards[state.card_count++] = &machine_cards()[strtol(argv[at], NULL, 10)];
+        card_join(card, USE_COMPUTE);
         card->process = getpid();
     }
     for (at++; at < argc; at++) {
@@ -66,7 +67,7 @@ int main(int argc, char **argv) {
         else
             work(&state, argv[at]);
     }
-    for (int i = 0; i < state.card_count; i++) state.cards[i]->process = 0;
+    for (int i = 0; i < state.card_count; i++) card_leave(state.cards[i]);
     part_disconnect(state.part);
     if (state.steps > 0) printf("rate %.4f\n", (double)state.steps / state.working_s);
     return 0;

@@ -2,25 +2,42 @@
 
 #include "base/clock.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const double MEMORY_S = 0.2;
 
-static FILE *open_in_machine(const char *name, const char *mode) {
-    char path[4096];
+static int own_slots[MACHINE_CARDS]; /* counted from 1 */
+
+static const char *path_in_machine(const char *name, char path[4096]) {
     const char *folder = getenv("STANDIN_DIR");
-    snprintf(path, sizeof path, "%s/%s", folder ? folder : "/nonexistent", name);
-    return fopen(path, mode);
+    snprintf(path, 4096, "%s/%s", folder ? folder : "/nonexistent", name);
+    return path;
+}
+
+FILE *machine_open_log(const char *path) {
+    FILE *log = fopen(path, "ae");
+    if (log) fchmod(fileno(log), 0666);
+    return log;
+}
+
+bool machine_refuses_writes(void) {
+    const char *mark = getenv("STANDIN_UNPRIVILEGED");
+    return mark && strcmp(mark, "1") == 0;
 }
 
 standin_card *machine_cards(void) {
     static standin_card *cards;
-    FILE *file = cards ? NULL : open_in_machine("cards", "r+e");
+    char path[4096];
+    FILE *file = cards ? NULL : fopen(path_in_machine("cards", path), "r+e");
     if (!file) return cards;
     void *memory =
         mmap(NULL, MACHINE_CARDS * sizeof *cards, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0);
@@ -29,6 +46,62 @@ standin_card *machine_cards(void) {
 }
 
 int machine_index(const standin_card *card) { return (int)(card - machine_cards()); }
+
+static bool exchange(double *field, double expected, double value) {
+    return __atomic_compare_exchange(field, &expected, &value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}
+
+static void add(double *field, double amount) {
+    for (double old = *field; !exchange(field, old, old + amount);) old = *field;
+}
+
+/* Unlike kill(pid, 0), this also knows a zombie. */
+static bool has_died(double pid) {
+    char path[32], target[1];
+    snprintf(path, sizeof path, "/proc/%d/exe", (int)pid);
+    return readlink(path, target, sizeof target) < 0 && errno == ENOENT;
+}
+
+void card_join(standin_card *card, int use) {
+    int *own = &own_slots[machine_index(card)];
+    for (int i = 0; i < MACHINE_PROCESSES && !*own; i++) {
+        double pid = card->pids[i];
+        if ((pid > 0 && !has_died(pid)) || !exchange(&card->pids[i], pid, getpid())) continue;
+        exchange(&card->process, pid, 0);
+        card->uses[i] = use;
+        card->gpu_s[i] = 0;
+        *own = i + 1;
+    }
+}
+
+void card_leave(standin_card *card) {
+    int *own = &own_slots[machine_index(card)];
+    exchange(&card->process, getpid(), 0);
+    if (*own) card->pids[*own - 1] = 0;
+    *own = 0;
+}
+
+int card_processes(const standin_card *card, standin_process out[MACHINE_PROCESSES + 1]) {
+    int count = 0, other = (int)card->process;
+    for (int i = 0; i < MACHINE_PROCESSES; i++) {
+        int pid = (int)card->pids[i];
+        if (pid == other) other = 0;
+        if (pid > 0 && !has_died(pid))
+            out[count++] = (standin_process){pid, (int)card->uses[i], card->gpu_s[i]};
+    }
+    if (other > 0 && other == card->process) out[count++] = (standin_process){other, USE_COMPUTE, 0};
+    return count;
+}
+
+bool card_find_process(const standin_card *card, int pid, standin_process *out) {
+    for (int i = 0; i < MACHINE_PROCESSES; i++) {
+        if (card->pids[i] != pid) continue;
+        *out = (standin_process){pid, (int)card->uses[i], card->gpu_s[i]};
+        return true;
+    }
+    *out = (standin_process){pid, USE_COMPUTE, 0};
+    return card->process == pid;
+}
 
 double card_memory_mhz(const standin_card *card) {
     return card->memory_ceiling_mhz > 0 ? card->memory_ceiling_mhz : card->memory_top_mhz;
@@ -91,7 +164,8 @@ void card_note_write(standin_card *card, const char *format, ...) {
     card->changed_s = clock_now_s();
     card->writes++;
     card->unjournaled_writes += !journal_exists();
-    FILE *log = open_in_machine("writes", "ae");
+    char path[4096];
+    FILE *log = machine_open_log(path_in_machine("writes", path));
     if (!log) return;
     fprintf(log, "%.3f %d ", card->changed_s, machine_index(card));
     va_list arguments;
@@ -102,6 +176,15 @@ void card_note_write(standin_card *card, const char *format, ...) {
     fclose(log);
 }
 
+/* Returns when the work can start. */
+static double take_turn(standin_card *card, double now_s, double seconds) {
+    while (card->queues) {
+        double free_at_s = card->free_at_s, start_s = fmax(now_s, free_at_s);
+        if (exchange(&card->free_at_s, free_at_s, start_s + seconds)) return start_s;
+    }
+    return now_s;
+}
+
 double card_work(standin_card *card, double work) { return card_mixed_work(card, work, 0.1); }
 
 double card_mixed_work(standin_card *card, double work, double memory_bound) {
@@ -109,12 +192,15 @@ double card_mixed_work(standin_card *card, double work, double memory_bound) {
     double seconds = work / card->speed *
                      (memory_bound / memory_speed(card) + (1 - memory_bound) * card->top_mhz / mhz),
            joules = seconds * busy_w_at(card, mhz);
-    double span_s = fmax(now_s + seconds - card->worked_s, fmax(seconds, 1e-6)),
+    double start_s = take_turn(card, now_s, seconds);
+    double span_s = fmax(start_s + seconds - card->worked_s, fmax(seconds, 1e-6)),
            gain = fmin(1, span_s / MEMORY_S);
-    card->extra_j += joules;
-    card->busy_s += seconds;
+    add(&card->extra_j, joules);
+    add(&card->busy_s, seconds);
+    int own = own_slots[machine_index(card)];
+    if (own) card->gpu_s[own - 1] += seconds;
     card->extra_w += gain * (joules / span_s - card->extra_w);
     card->utilization += gain * (seconds / span_s - card->utilization);
-    card->worked_s = now_s + seconds;
-    return seconds;
+    card->worked_s = start_s + seconds;
+    return start_s - now_s + seconds;
 }

@@ -35,6 +35,8 @@ static nv_status enter(nv_device device) {
     if (status == NV_SUCCESS) status = (nv_status)(fault);                                                   \
     if (status != NV_SUCCESS) return status
 
+#define ENTER_TO_WRITE(device, fault) ENTER(device, machine_refuses_writes() ? NV_NO_PERMISSION : (fault))
+
 #define GETTER(name, type, fault, value)                                                                     \
     nv_status nvmlDevice##name(nv_device device, type *out) { /* NOLINT(bugprone-macro-parentheses) */       \
         ENTER(device, fault);                                                                                \
@@ -144,7 +146,7 @@ GETTER(GetCurrentClocksThrottleReasons, unsigned long long, 0,
        card->cap_w < card->busy_w ? NV_REASON_POWER_CAP : 1)
 
 nv_status nvmlDeviceSetPowerManagementLimit(nv_device device, unsigned milliwatts) {
-    ENTER(device, card->cap_error);
+    ENTER_TO_WRITE(device, card->cap_error);
     if (milliwatts < 1e3 * card->cap_min_w || milliwatts > 1e3 * card->cap_max_w) return NV_INVALID_ARGUMENT;
     card_note_write(card, "cap %g", milliwatts / 1e3);
     card->cap_w = milliwatts / 1e3;
@@ -184,15 +186,60 @@ nv_status nvmlDeviceGetSupportedGraphicsClocks(nv_device device, unsigned memory
     return room < *count ? NV_INSUFFICIENT_SIZE : NV_SUCCESS;
 }
 
+static nv_status list_processes(const standin_card *card, int use, unsigned *count, nv_process *out) {
+    standin_process all[MACHINE_PROCESSES + 1];
+    unsigned room = *count;
+    *count = 0;
+    for (int i = 0, total = card_processes(card, all); i < total; i++)
+        if (all[i].use == use && ++*count <= room)
+            out[*count - 1] = (nv_process){.pid = (unsigned)all[i].pid};
+    return *count > room ? NV_INSUFFICIENT_SIZE : NV_SUCCESS;
+}
+
 nv_status nvmlDeviceGetComputeRunningProcesses_v3(nv_device device, unsigned *count, nv_process *out) {
-    ENTER(device, 0);
-    *count = card->process > 0;
-    out->pid = (unsigned)card->process;
-    return NV_SUCCESS;
+    ENTER(device, card->mig && machine_refuses_writes() ? NV_NO_PERMISSION : card->process_list_error);
+    return list_processes(card, USE_COMPUTE, count, out);
+}
+
+nv_status nvmlDeviceGetGraphicsRunningProcesses_v3(nv_device device, unsigned *count, nv_process *out) {
+    ENTER(device, card->mig ? NV_NOT_SUPPORTED : card->process_list_error);
+    return list_processes(card, USE_GRAPHICS, count, out);
+}
+
+/* In place of the driver's buffer of samples, this remembers the times at this process's last call. */
+nv_status nvmlDeviceGetProcessUtilization(nv_device device, nv_process_sample *out, unsigned *count,
+                                          unsigned long long since_us) {
+    static struct {
+        double at_s;
+        int count;
+        standin_process all[MACHINE_PROCESSES + 1];
+    } earlier[MACHINE_CARDS];
+    ENTER(device, card->mig ? NV_NOT_SUPPORTED : card->process_times_error);
+    standin_process all[MACHINE_PROCESSES + 1];
+    int total = card_processes(card, all), index = machine_index(card);
+    unsigned room = out ? *count : 0;
+    *count = (unsigned)total;
+    if (*count > room) return NV_INSUFFICIENT_SIZE;
+    double now_s = clock_now_s();
+    unsigned long long now_us = (unsigned long long)(1e6 * clock_read_s(CLOCK_REALTIME));
+    *count = 0;
+    for (int i = 0; i < total && now_us > since_us; i++) {
+        double gpu_s = all[i].gpu_s;
+        for (int k = 0; k < earlier[index].count; k++)
+            if (earlier[index].all[k].pid == all[i].pid) gpu_s -= earlier[index].all[k].gpu_s;
+        long percent = lround(100 * fmin(1, gpu_s / (now_s - earlier[index].at_s)));
+        if (percent > 0)
+            out[(*count)++] = (nv_process_sample){
+                .pid = (unsigned)all[i].pid, .time_us = now_us, .core = (unsigned)percent};
+    }
+    earlier[index].at_s = now_s;
+    earlier[index].count = total;
+    memcpy(earlier[index].all, all, (size_t)total * sizeof *all);
+    return *count > 0 ? NV_SUCCESS : NV_NOT_FOUND;
 }
 
 nv_status nvmlDeviceSetGpuLockedClocks(nv_device device, unsigned low_mhz, unsigned high_mhz) {
-    ENTER(device, card->lock_error);
+    ENTER_TO_WRITE(device, card->lock_error);
     if (low_mhz > high_mhz || low_mhz < LOWEST_MHZ || high_mhz > card->top_mhz) return NV_INVALID_ARGUMENT;
     card_note_write(card, "lock %u", high_mhz);
     card->ceiling_mhz = high_mhz;
@@ -200,14 +247,14 @@ nv_status nvmlDeviceSetGpuLockedClocks(nv_device device, unsigned low_mhz, unsig
 }
 
 nv_status nvmlDeviceResetGpuLockedClocks(nv_device device) {
-    ENTER(device, card->undo_error);
+    ENTER_TO_WRITE(device, card->undo_error);
     card_note_write(card, "reset");
     card->ceiling_mhz = 0;
     return NV_SUCCESS;
 }
 
 nv_status nvmlDeviceSetMemoryLockedClocks(nv_device device, unsigned low_mhz, unsigned high_mhz) {
-    ENTER(device, card->memory_error);
+    ENTER_TO_WRITE(device, card->memory_error);
     if (low_mhz > high_mhz || low_mhz < IDLE_MEMORY_MHZ || high_mhz > card->memory_top_mhz)
         return NV_INVALID_ARGUMENT;
     card_note_write(card, "memory %u", high_mhz);
@@ -216,7 +263,7 @@ nv_status nvmlDeviceSetMemoryLockedClocks(nv_device device, unsigned low_mhz, un
 }
 
 nv_status nvmlDeviceResetMemoryLockedClocks(nv_device device) {
-    ENTER(device, card->undo_error);
+    ENTER_TO_WRITE(device, card->undo_error);
     card_note_write(card, "unlock-memory");
     card->memory_ceiling_mhz = 0;
     return NV_SUCCESS;

@@ -1,7 +1,8 @@
-/* Preloaded into `part`, this makes the files under PART_SYSFS_ROOT behave as a driver's do, and shows the
- * game's use of a card in /proc. It passes every other call on. */
+/* Preloaded into `part`, this makes the files under PART_SYSFS_ROOT behave as a driver's do, and shows
+ * processes' use of cards in /proc. It passes every other call on. */
 #include "attributes.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -10,6 +11,8 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+enum { KFD_FD = 2 };
 
 /* The product opens, writes and closes an attribute in one go, so one record for each thread is enough. */
 static _Thread_local struct {
@@ -35,17 +38,66 @@ static int serve_text(const char *text, size_t size) {
     return fd;
 }
 
-static int serve_fdinfo(const char *path) {
-    standin_card *cards =
-        strncmp(path, "/proc/", 6) == 0 && strstr(path, "/fdinfo/0") ? machine_cards() : NULL;
-    for (int i = 0; cards && i < MACHINE_CARDS; i++) {
-        if (cards[i].kind <= KIND_NVIDIA || cards[i].process != (double)strtol(path + 6, NULL, 10)) continue;
-        char text[128];
-        int size = snprintf(text, sizeof text,
-                            "pos:\t0\ndrm-pdev:\t0000:%02x:00.0\ndrm-engine-gfx:\t1234 ns\n", i + 1);
-        return serve_text(text, (size_t)size);
+/* A process's first two cards take the place of its descriptors 0 and 1, and /dev/kfd that of 2. Returns the
+ * card for a path like /proc/PID/FOLDER/FD, or -1. */
+static int card_behind(const char *path, const char *folder, standin_process *process, long *fd) {
+    char *rest;
+    long pid = strncmp(path, "/proc/", 6) == 0 ? strtol(path + 6, &rest, 10) : 0;
+    if (pid <= 0 || strncmp(rest, folder, strlen(folder)) != 0 || !machine_cards()) return -1;
+    *fd = strtol(rest + strlen(folder), NULL, 10);
+    for (int i = 0, earlier = 0; i < MACHINE_CARDS && *fd <= KFD_FD; i++) {
+        if (machine_cards()[i].kind <= KIND_NVIDIA ||
+            !card_find_process(&machine_cards()[i], (int)pid, process))
+            continue;
+        if (*fd == KFD_FD ? process->use == USE_ROCM : earlier++ == *fd) return i;
     }
     return -1;
+}
+
+static int serve_fdinfo(const char *path) {
+    standin_process process;
+    long fd;
+    int index = card_behind(path, "/fdinfo/", &process, &fd);
+    if (index < 0 || fd == KFD_FD) return -1;
+    char text[512];
+    FILE *out = fmemopen(text, sizeof text, "w");
+    attribute_show_client(&machine_cards()[index], &process, out);
+    size_t size = (size_t)ftell(out);
+    fclose(out);
+    return serve_text(text, size);
+}
+
+ssize_t readlinkat(int folder, const char *name, char *target, size_t room) {
+    ssize_t size = syscall(SYS_readlinkat, folder, name, target, room);
+    if (size < 0 || folder < 0 || strlen(name) != 1 || *name > '0' + KFD_FD) return size;
+    char link[32], path[64] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", folder);
+    ssize_t length = readlink(link, path, sizeof path - 3);
+    if (length > 0) snprintf(path + length, 3, "/%c", *name);
+    standin_process process;
+    long fd;
+    int index = card_behind(path, "/fd/", &process, &fd);
+    if (index < 0) return size;
+    return fd == KFD_FD ? snprintf(target, room, "/dev/kfd")
+                        : snprintf(target, room, "/dev/dri/renderD%d", 128 + index);
+}
+
+static bool refuses(const char *path, bool writes) {
+    if (!writes || !machine_refuses_writes() || !card_at(path) ||
+        syscall(SYS_faccessat, AT_FDCWD, path, F_OK) != 0)
+        return false;
+    errno = EACCES;
+    return true;
+}
+
+int faccessat(int folder, const char *path, int mode, int flags) {
+    int (*next)(int, const char *, int, int);
+    *(void **)&next = dlsym(RTLD_NEXT, "faccessat");
+    return refuses(path, mode & W_OK) ? -1 : next(folder, path, mode, flags);
+}
+
+int access(const char *path, int mode) {
+    return refuses(path, mode & W_OK) ? -1 : (int)syscall(SYS_faccessat, AT_FDCWD, path, mode);
 }
 
 static int serve_attribute(const standin_card *card, const char *name) {
@@ -58,6 +110,7 @@ static int serve_attribute(const standin_card *card, const char *name) {
 }
 
 static int open_file(const char *path, int flags, mode_t mode) {
+    if (refuses(path, (flags & O_ACCMODE) != O_RDONLY)) return -1;
     standin_card *card = flags & O_DIRECTORY ? NULL : card_at(path);
     const char *name = card ? strrchr(path, '/') + 1 : "";
     bool identity =
