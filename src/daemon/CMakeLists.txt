@@ -1,1 +1,1 @@
-part_module(daemon part_govern PkgConfig::libuv)
+part_module(daemon part_govern PkgConfig::libuv PkgConfig::libmicrohttpd)
