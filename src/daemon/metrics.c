@@ -91,8 +91,8 @@ static void wake_waiting_clients(metrics_server *server) {
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
                                   const char *method, const char *version, const char *body,
-                                  size_t *body_bytes,
-                                  void **state) { // NOLINT(readability-non-const-parameter)
+                                  size_t *body_bytes, // NOLINT(readability-non-const-parameter)
+                                  void **state) {
     (void)version, (void)body, (void)body_bytes, (void)state;
     metrics_server *server = context;
     http_client *client = client_of(server, connection);

@@ -64,6 +64,7 @@ static const char *after(const char *text, const char *prefix) {
 static void take_line(const char *key, char *value, drm_client *client, engine_list *engines) {
     static const char *const MEMORY[] = {"drm-memory-vram", "drm-resident-vram"};
     char *unit;
+    const char *name;
     double number = (double)strtoull(value, &unit, 10);
     if (strcmp(key, "drm-pdev") == 0) {
         TEXT_COPY(client->pci_address, text_trim(value));
@@ -71,12 +72,12 @@ static void take_line(const char *key, char *value, drm_client *client, engine_l
         return;
     } else if (strcmp(key, "drm-client-id") == 0) {
         client->id = number;
-    } else if (after(key, "drm-engine-capacity-")) {
-        engine_named(engines, after(key, "drm-engine-capacity-"))->capacity = fmax(number, 1);
-    } else if (after(key, "drm-engine-")) {
-        engine_named(engines, after(key, "drm-engine-"))->work = number / 1e9;
-    } else if (after(key, "drm-cycles-")) {
-        engine_named(engines, after(key, "drm-cycles-"))->work = number;
+    } else if ((name = after(key, "drm-engine-capacity-"))) {
+        engine_named(engines, name)->capacity = fmax(number, 1);
+    } else if ((name = after(key, "drm-engine-"))) {
+        engine_named(engines, name)->work = number / 1e9;
+    } else if ((name = after(key, "drm-cycles-"))) {
+        engine_named(engines, name)->work = number;
     } else if (after(key, "drm-total-cycles-")) {
         client->clock = fmax(client->clock, number);
     } else if (text_find(key, MEMORY, COUNT_OF(MEMORY)) >= 0) {

@@ -47,6 +47,7 @@ standin_card *machine_cards(void) {
 
 int machine_index(const standin_card *card) { return (int)(card - machine_cards()); }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes it */
 static bool exchange(double *field, double expected, double value) {
     return __atomic_compare_exchange(field, &expected, &value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
 }
