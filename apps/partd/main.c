@@ -66,10 +66,10 @@ static int serve(int argc, char **argv) {
     if (only_check || status != EXIT_SUCCESS) return status;
     settings.socket_path = partd_socket_path();
     if (!settings.socket_path)
-        return fail_with(
-            &(part_error){ERROR_INVALID, "set PART_SOCKET to a path: it is empty, or PART_SYSFS_ROOT or "
-                                         "PART_NVML_LIBRARY replaces the drivers"},
-            EXIT_BAD_INPUT);
+        return fail_with(&(part_error){ERROR_INVALID,
+                                       "set PART_SOCKET to a path: it is empty, or PART_SYSFS_ROOT or "
+                                       "PART_NVML_LIBRARY replaces the drivers"},
+                         EXIT_BAD_INPUT);
     if (!state_folder(state, &error)) return fail_with(&error, EXIT_BAD_INPUT);
     settings.state = state;
     settings.log = LOG;
