@@ -46,22 +46,24 @@ static gpu_limits raise_to_floor(const card_post *post, gpu_limits limits) {
 
 static bool governs(const post_claim *claim) { return claim->granted && claim->purpose >= CLAIM_GOVERN; }
 
-static bool has_job_of(const card_post *post, uid_t uid) {
+/* Under sudo, a job is root's and its program is the invoking user's. */
+static bool is_spoken_for(const card_post *post, const card_process *process) {
     for (const post_claim *claim = post->claims.items; claim < post->claims.items + post->claims.count;
-         claim++)
-        if (claim_is_job(claim) && claim->client->peer.uid == uid) return true;
+         claim++) {
+        const peer_identity *peer = &claim->client->peer;
+        if (!claim_is_job(claim)) continue;
+        if (peer->uid == process->uid) return true;
+        for (int i = 0; i < SURVEY_ANCESTORS && peer->uid == 0 && process->lineage[i]; i++)
+            if (process->lineage[i] == peer->pid) return true;
+    }
     return false;
 }
 
-/* Root could set the card without partd, so it alone may overrule them. */
 static bool has_other_users(const card_post *post) {
-    bool only_root = true, strangers = false;
-    for (const post_claim *claim = post->claims.items; claim < post->claims.items + post->claims.count;
-         claim++)
-        only_root &= !governs(claim) || claim->client->peer.uid == 0;
-    for (size_t i = 0; i < post->processes.count && !strangers; i++)
-        strangers = !post->processes.items[i].is_furniture && !has_job_of(post, post->processes.items[i].uid);
-    return strangers && !only_root;
+    for (size_t i = 0; i < post->processes.count; i++)
+        if (!post->processes.items[i].is_furniture && !is_spoken_for(post, &post->processes.items[i]))
+            return true;
+    return false;
 }
 
 /* A limit holds only if every job asks for one of its kind. */
@@ -80,17 +82,11 @@ static gpu_limits meet_every_job(const card_post *post, double now_s) {
     return wish;
 }
 
-static int count_jobs(const card_post *post) {
-    int count = 0;
-    for (size_t i = 0; i < post->claims.count; i++) count += claim_is_job(&post->claims.items[i]);
-    return count;
-}
-
 void arbiter_settle(card_post *post, double now_s) {
     if (!post_is_held(post)) return;
     post->other_users = has_other_users(post);
     gpu_limits wish = post->other_users ? NO_LIMITS : meet_every_job(post, now_s);
-    if (count_jobs(post) > 1 && now_s < post->wish_changed_s + SHARED_FALL_WAIT_S)
+    if (post_count_jobs(post) > 1 && now_s < post->wish_changed_s + SHARED_FALL_WAIT_S)
         wish = limits_higher(wish, post->wish);
     if (!limits_are_same(wish, post->wish)) post->wish_changed_s = now_s;
     post->wish = wish;
@@ -116,17 +112,18 @@ card_standing arbiter_standing(const card_post *post, const post_claim *claim) {
     const gpu_settings *found = &post->station->card->found;
     gpu_limits owner = {news->owner_cap_w > 0 ? news->owner_cap_w : found->cap_w,
                         news->owner_ceiling_mhz > 0 ? news->owner_ceiling_mhz : found->ceiling_mhz, UNKNOWN};
-    card_standing standing = {.applied = news->applied,
-                              .owner = limits_lower(owner, post->bounds.ceiling),
-                              .applied_at_s = news->applied_at_s,
-                              .reset_at_s = news->reset_at_s,
-                              .writes = news->writes,
-                              .lost = news->lost,
-                              .company = {.imposed = post->imposed,
-                                          .imposed_by = post->imposed_by,
-                                          .max_temperature_c = post->hall->config.max_temperature_c,
-                                          .other_jobs = count_jobs(post) - (claim && claim_is_job(claim)),
-                                          .other_users = post_is_held(post) && post->other_users}};
+    card_standing standing = {
+        .applied = news->applied,
+        .owner = limits_lower(owner, post->bounds.ceiling),
+        .applied_at_s = news->applied_at_s,
+        .reset_at_s = news->reset_at_s,
+        .writes = news->writes,
+        .lost = news->lost,
+        .company = {.imposed = post->imposed,
+                    .imposed_by = post->imposed_by,
+                    .max_temperature_c = post->hall->config.max_temperature_c,
+                    .other_jobs = post_count_jobs(post) - (claim && claim_is_job(claim)),
+                    .other_users = post_is_held(post) && post->other_users}};
     describe_controls(post, &standing);
     return standing;
 }

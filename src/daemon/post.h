@@ -65,6 +65,12 @@ static inline bool claim_is_job(const post_claim *claim) {
     return claim->granted && claim->purpose != CLAIM_LOOK;
 }
 
+static inline int post_count_jobs(const card_post *post) {
+    int count = 0;
+    for (size_t i = 0; i < post->claims.count; i++) count += claim_is_job(&post->claims.items[i]);
+    return count;
+}
+
 /* Makes one if there is none. NULL when out of memory. */
 card_post *post_for(daemon_hall *hall, const char *id);
 /* Drops the posts of ids that never named a card. */

@@ -13,8 +13,6 @@ static gpu_sample latest_of(const card_post *post) {
 static json_t *encode_card(const card_post *post) {
     bool open = post_is_open(post);
     gpu_sample latest = latest_of(post);
-    int jobs = 0;
-    for (size_t i = 0; i < post->claims.count; i++) jobs += claim_is_job(&post->claims.items[i]);
     return json_pack("{s:o, s:s, s:o, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:i, s:b, s:b}", "id",
                      json_from_text(post->id), "vendor", post->vendor, "name", json_from_text(post->name),
                      "mode", MODE_NAMES[post->mode], "power_w", json_from_reading(latest.power_w), "core_mhz",
@@ -22,8 +20,9 @@ static json_t *encode_card(const card_post *post) {
                      "temperature_c", json_from_reading(latest.temperature_c), "utilization",
                      json_from_reading(latest.utilization), "energy_j", json_from_reading(post->energy_j),
                      "applied", wire_from_limits(open ? post->news.applied : NO_LIMITS), "imposed_by",
-                     standing_encode_cause(open ? post->imposed_by : IMPOSED_BY_NOTHING), "jobs", jobs,
-                     "other_users", post_is_held(post) && post->other_users, "lost", open && post->news.lost);
+                     standing_encode_cause(open ? post->imposed_by : IMPOSED_BY_NOTHING), "jobs",
+                     post_count_jobs(post), "other_users", post_is_held(post) && post->other_users, "lost",
+                     open && post->news.lost);
 }
 
 static json_t *encode_job(const daemon_client *client, double now_s) {

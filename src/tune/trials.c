@@ -93,6 +93,7 @@ static bool run_measured(tuner *state, gpu_limits setting, bool is_warm_up, meas
     if (outcome == ATTEMPT_FAILED) return false;
     if (bench->fault.kind != ERROR_NONE) return FAIL(error, bench->fault.kind, "%s", bench->fault.message);
     workbench_heed_stop(bench);
+    workbench_give_way(bench);
     run->counts = outcome == ATTEMPT_DONE;
     if (!run->counts) return true;
     if (!measure_run(bench, &request, &run->result, &run->figures, error)) return false;

@@ -80,14 +80,16 @@ static bool has_moved(double found, double now, double tolerance) {
     return now > 0 && fabs(now - found) > tolerance;
 }
 
+static bool has_other_work(const roster_entry *entry) {
+    return entry->adopted && (entry->news.company.other_jobs > 0 || entry->news.company.other_users);
+}
+
 static void check_card(workbench *bench, const roster_entry *entry) {
     const gpu *card = entry->station->card;
     if (entry->news.lost) error_set(&bench->fault, ERROR_LOST, "%s has failed", card->id);
     const card_company *company = &entry->news.company;
     if (company->partd_gone && entry->station->writes) error_set(&bench->fault, ERROR_LOST, "partd has gone");
-    if (company->other_jobs > 0 || company->other_users)
-        error_set(&bench->fault, ERROR_BUSY,
-                  "%s has other work now, which trials would slow and be blurred by", card->id);
+    bench->disturbed |= has_other_work(entry);
     if (company->imposed_by != IMPOSED_BY_NOTHING)
         error_set(&bench->fault, ERROR_BUSY,
                   "the machine's %s limit holds %s down, so a trial would not show what a setting gives",
@@ -145,6 +147,24 @@ bool workbench_is_interrupted(const workbench *bench) {
 void workbench_heed_stop(workbench *bench) {
     if (bench->stop_signal) roster_suspend(&bench->roster, bench->stop_signal);
     bench->stop_signal = 0;
+}
+
+static const gpu *find_shared_card(const workbench *bench) {
+    for (int i = 0; i < bench->roster.count; i++)
+        if (has_other_work(&bench->roster.entries[i])) return bench->roster.entries[i].station->card;
+    return NULL;
+}
+
+void workbench_give_way(workbench *bench) {
+    const gpu *card = find_shared_card(bench);
+    if (!card) return;
+    notify(&bench->config->notes, "%s has other work now; the sweep waits until it has the card alone",
+           card->id);
+    while (find_shared_card(bench) && !bench->end_signal && bench->fault.kind == ERROR_NONE) {
+        workbench_hold(bench, NO_LIMITS);
+        workbench_tick(bench, -1);
+        workbench_heed_stop(bench);
+    }
 }
 
 const gpu *workbench_card(const workbench *bench) {

@@ -44,6 +44,8 @@ void workbench_tick(workbench *bench, int fd);
 bool workbench_is_interrupted(const workbench *bench);
 /* If a stop has been asked for, gives the cards back and stops until continued. */
 void workbench_heed_stop(workbench *bench);
+/* While partd says that a card has other work, which trials would slow and be blurred by, waits. */
+void workbench_give_way(workbench *bench);
 
 /* The first card in use, or NULL. */
 const gpu *workbench_card(const workbench *bench);
