@@ -79,6 +79,12 @@ static bool open_loop(daemon_hall *hall, part_error *error) {
 /* A card whose entry cannot be repaired now is tried again, and refused, when it is claimed. */
 static void repair(const daemon_options *options) {
     part_error cause;
+    struct stat folder;
+    if (stat(options->state, &folder) == 0 &&
+        (folder.st_uid != geteuid() || folder.st_mode & (S_IWGRP | S_IWOTH)))
+        notify(&options->log,
+               "other users can write to %s, and so could forge the journal from which partd restores cards",
+               options->state);
     if (restore_all(options->state, &(restore_scope){0}, &options->log, &cause).failed)
         notify(&options->log, "%s", cause.message);
 }

@@ -78,7 +78,7 @@ class Runs(DaemonTest):
         self.assertGreaterEqual(min(self.values(card, "cap")), 250)
 
     def test_a_vgpu_guest_says_that_it_can_set_nothing_and_monitors(self):
-        card = self.add(virtualization=2)
+        card = self.add(vgpu_guest=1)
         self.start_daemon()
         self.assert_refused(
             self.part("run", "--fps", 50, "--apply", "--", GAME, 0, "--", "9:9"), 125, "vGPU guest"

@@ -84,7 +84,7 @@ class Sharing(TenantTest):
         self.assertLess(max(times_ms), 21)
         card_j = after["cards"][0]["energy_j"] - before["cards"][0]["energy_j"]
         light_j, heavy_j = (
-            new["energy_j"] - old["energy_j"] for old, new in zip(before["jobs"], after["jobs"])
+            new["energy_j"] - old["energy_j"] for old, new in zip(before["jobs"], after["jobs"], strict=True)
         )
         self.assertAlmostEqual(light_j + heavy_j, card_j, delta=1e-6 * card_j)
         self.assertAlmostEqual(heavy_j / card_j, 17 / 21, delta=0.08)
