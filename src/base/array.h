@@ -12,7 +12,7 @@
         size_t count, room;                                                                                  \
     } // NOLINT(bugprone-macro-parentheses): a type
 
-#define ARRAY_ITEM_BYTES(array) sizeof *(array).items // NOLINT(bugprone-sizeof-expression): may be pointers
+#define ARRAY_ITEM_BYTES(array) (sizeof *(array).items) // NOLINT(bugprone-sizeof-expression): of pointers too
 
 /* Each is false, with the array unchanged, when memory runs out. */
 #define ARRAY_RESERVE(array, extra)                                                                          \
