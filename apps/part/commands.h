@@ -3,6 +3,8 @@
 #define PART_APPS_COMMANDS_H
 
 int command_devices(int argc, char **argv);
+int command_doctor(int argc, char **argv);
+int command_top(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);

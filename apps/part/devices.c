@@ -1,6 +1,6 @@
-#include "base/clock.h"
 #include "commands.h"
 #include "common/options.h"
+#include "devices_look.h"
 #include "gpu/amd.h"
 #include "gpu/discover.h"
 #include "gpu/restore.h"
@@ -11,40 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double COUNTER_SPAN_S = 0.2; /* Intel's power and load are differences between two reads */
 static const char *const THROTTLE_NAMES[] = {"power", "thermal", "current", "other"};
 static const char *const CONTROL_NAMES[] = {
     [CONTROL_NO] = "no", [CONTROL_UNTRIED] = "unknown", [CONTROL_YES] = "yes"};
-
-typedef struct {
-    const gpu *card;
-    const char *state; /* "ready", "asleep" or "failed" */
-    gpu_sample sample;
-    part_error fault;
-} device_view;
-
-static void look_at(gpu *card, device_view *view) {
-    *view = (device_view){card, "asleep", gpu_sample_unknown(0), {0}};
-    if (gpu_is_asleep(card)) return;
-    bool ready = (card->opened || gpu_open(card, &view->fault)) &&
-                 gpu_read(card, READ_ALL, clock_now_s(), &view->sample, &view->fault);
-    view->state = ready ? "ready" : "failed";
-    if (ready) return;
-    gpu_control_set(&card->cap_control, CONTROL_NO,
-                    "the card has failed; see the kernel log, and reset it or reboot");
-    card->clock_control = card->memory_control = card->cap_control;
-}
-
-static void look_at_all(const gpu_list *list, device_view *views) {
-    bool waited = false;
-    for (int i = 0; i < list->count; i++) look_at(list->cards[i], &views[i]);
-    for (int i = 0; i < list->count; i++) {
-        if (!list->cards[i]->opened || strcmp(list->cards[i]->vendor, "intel") != 0) continue;
-        if (!waited) clock_sleep(COUNTER_SPAN_S);
-        waited = true;
-        look_at(list->cards[i], &views[i]);
-    }
-}
 
 static double offset_mhz(const gpu *card) {
     return card->found.method == CLOCKS_OFFSET ? card->found.ceiling_mhz - AMD_OFFSET_BASE_MHZ : UNKNOWN;
@@ -101,6 +70,7 @@ static json_t *encode_device(const device_view *view) {
     json_object_set_new(device, "clock_control", encode_control(&card->clock_control));
     json_object_set_new(device, "power_control", encode_control(&card->cap_control));
     json_object_set_new(device, "memory_control", encode_control(&card->memory_control));
+    json_object_set_new(device, "through_partd", json_boolean(view->through_partd));
     json_object_set_new(device, "error",
                         view->fault.kind == ERROR_NONE ? json_null() : json_from_text(view->fault.message));
     return device;
@@ -140,6 +110,8 @@ static void print_device(const device_view *view) {
         print_readings(card, &view->sample);
     else
         printf("    %-15s%s%s%s\n", "state", view->state, view->fault.kind ? ": " : "", view->fault.message);
+    if (view->through_partd) printf("    %-15sthrough partd, under the owner's settings\n", "controls");
+    if (view->partd_fault.kind) printf("    %-15sdirect, since %s\n", "controls", view->partd_fault.message);
     double base_mhz = card->found.method == CLOCKS_OFFSET ? AMD_OFFSET_BASE_MHZ : 0;
     print_control("sets clocks", &card->clock_control, lowest_ceiling_mhz(card) - base_mhz,
                   known_or(card->found.ceiling_mhz, card->max_mhz) - base_mhz,
@@ -194,7 +166,8 @@ int command_devices(int argc, char **argv) {
     if (state_folder(state, NULL)) restore_remind(state, &NOTES);
 
     device_view views[GPU_LIST_MAX];
-    look_at_all(&list, views);
+    devices_look(&list, views);
+    devices_ask_partd(&list, views);
     int status = EXIT_SUCCESS;
     if (json) {
         json_t *devices = json_array();

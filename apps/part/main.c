@@ -14,6 +14,8 @@ static const struct {
     int (*run)(int argc, char **argv);
 } COMMANDS[] = {
     {"devices", "show each GPU, and what PART can control on it", command_devices},
+    {"doctor", "say what works on this machine, and how to enable the rest", command_doctor},
+    {"top", "watch the GPUs and partd's jobs", command_top},
     {"run", "hold a frame rate, or run a batch job, at the fewest watts", command_run},
     {"record", "write the GPUs' readings to a trace, with or without a program", command_record},
     {"report", "draw traces as an HTML report", command_report},

@@ -28,3 +28,5 @@ figure format_figure(double value, int decimals, const char *unit) {
     if (isfinite(value)) TEXT_FORMAT(result.text, "%.*f%s", decimals, value, unit);
     return result;
 }
+
+void exit_at_once(int status) { _exit(fflush(stdout) == 0 ? status : EXIT_FAILED); }

@@ -17,6 +17,8 @@ extern const notifier HURRIED_NOTES;
 int fail_with(const part_error *error, int status);
 /* Prints and releases the value; returns the exit status. */
 int print_json(json_t *value);
+/* For when a thread is held up in a driver, whose exit handlers might wait for it. */
+_Noreturn void exit_at_once(int status);
 
 typedef struct {
     char text[48];

@@ -27,9 +27,41 @@ bool text_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+long text_next_character(const char **text) {
+    static const long LOWEST[] = {0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)(*text)++;
+    if (bytes[0] < 0x80) return bytes[0];
+    if (bytes[0] < 0xC0 || bytes[0] > 0xF4) return -1;
+    int following = bytes[0] < 0xE0 ? 1 : bytes[0] < 0xF0 ? 2 : 3;
+    long code = bytes[0] & (0x3F >> following);
+    for (int i = 1; i <= following; i++) {
+        if ((bytes[i] & 0xC0) != 0x80) return -1;
+        code = code << 6 | (bytes[i] & 0x3F);
+    }
+    if (code < LOWEST[following] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return -1;
+    *text += following;
+    return code;
+}
+
+bool text_is_printable(long code) {
+    /* Bad bytes and C0; DEL and C1; then the marks, separators, overrides and isolates of direction. */
+    static const long BARRED[][2] = {{-1, 0x1F},       {0x7F, 0x9F},     {0x61C, 0x61C},
+                                     {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2066, 0x206F}};
+    for (size_t i = 0; i < sizeof BARRED / sizeof *BARRED; i++)
+        if (code >= BARRED[i][0] && code <= BARRED[i][1]) return false;
+    return true;
+}
+
 void text_make_printable(char *text) {
-    for (; *text; text++)
-        if (iscntrl((unsigned char)*text)) *text = '?';
+    char *out = text;
+    for (const char *next = text; *next;) {
+        const char *start = next;
+        if (text_is_printable(text_next_character(&next)))
+            while (start < next) *out++ = *start++;
+        else
+            *out++ = '?';
+    }
+    *out = '\0';
 }
 
 void text_make_file_name(char *text) {

@@ -16,7 +16,11 @@ bool text_starts_with(const char *text, const char *prefix);
 
 /* The index of `text` among `names`, or -1. */
 int text_find(const char *text, const char *const *names, int count);
-/* Replaces control characters, so that text from a file or a program cannot drive the terminal. */
+/* Decodes UTF-8 in any locale, and steps past what it read. -1 for a byte that starts no character. */
+long text_next_character(const char **text);
+bool text_is_printable(long code);
+/* Puts '?' for each control character, change of direction and byte that is not UTF-8, so that text from a
+ * file or a program cannot drive the terminal. */
 void text_make_printable(char *text);
 /* Replaces all but letters, digits and ".-_", so that the text names one plain file. */
 void text_make_file_name(char *text);
