@@ -110,7 +110,7 @@ static void print_device(const device_view *view) {
         print_readings(card, &view->sample);
     else
         printf("    %-15s%s%s%s\n", "state", view->state, view->fault.kind ? ": " : "", view->fault.message);
-    if (view->through_partd) printf("    %-15sthrough partd, under the owner's settings\n", "controls");
+    if (view->through_partd) printf("    %-15sthrough partd; the limits shown are the owner's\n", "controls");
     if (view->partd_fault.kind) printf("    %-15sdirect, since %s\n", "controls", view->partd_fault.message);
     double base_mhz = card->found.method == CLOCKS_OFFSET ? AMD_OFFSET_BASE_MHZ : 0;
     print_control("sets clocks", &card->clock_control, lowest_ceiling_mhz(card) - base_mhz,

@@ -21,6 +21,7 @@ static struct {
     int running;
     gpu_selection selection;
     double interval_s, status_s;
+    double looked_s, resumed_s; /* the main thread's own */
     card_reader readers[GPU_LIST_MAX];
     top_view view;
 } feed = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
@@ -143,7 +144,6 @@ static void *follow_partd(void *context) {
 bool top_feed_start(const gpu_selection *selection, double interval_s, part_error *error) {
     feed.selection = *selection;
     feed.interval_s = interval_s;
-    feed.status_s = clock_now_s();
     feed.view.is_selection = selection->name_count > 0;
     pthread_mutex_lock(&feed.lock);
     bool started = spawn(find_cards, NULL, error) && spawn(follow_partd, NULL, error);
@@ -156,13 +156,16 @@ void top_feed_look(top_view *view) {
     pthread_mutex_lock(&feed.lock);
     *view = feed.view;
     double now_s = clock_now_s();
-    bool is_stale = now_s - feed.status_s > LONGEST_ASKING_S + STUCK_AFTER_S;
+    if (now_s - feed.looked_s > STUCK_AFTER_S)
+        feed.resumed_s = now_s; /* we were stopped, so nobody is late */
+    feed.looked_s = now_s;
+    bool is_stale = now_s - fmax(feed.status_s, feed.resumed_s) > LONGEST_ASKING_S + STUCK_AFTER_S;
     view->status = is_stale ? NULL : json_incref(view->status);
     pthread_mutex_unlock(&feed.lock);
     if (is_stale && !view->partd_fault.kind)
         error_set(&view->partd_fault, ERROR_TIMED_OUT, "partd does not answer");
     for (top_card *card = view->cards; card < view->cards + view->card_count; card++) {
-        if (card->state == CARD_FAILED || now_s - card->due_s < STUCK_AFTER_S) continue;
+        if (card->state == CARD_FAILED || now_s - fmax(card->due_s, feed.resumed_s) < STUCK_AFTER_S) continue;
         card->state = CARD_STUCK;
         card->sample = gpu_sample_unknown(now_s);
     }

@@ -29,11 +29,13 @@ void card_reader_init(card_reader *reader, gpu *card) {
 /* An open NVML session keeps a card awake, so the card is exchanged for one that has none yet. */
 static void let_go(card_reader *reader) {
     gpu *card = reader->card;
-    gpu *unattached = card->opened && card->backend->attach ? nvidia_by_address(card->pci_address) : NULL;
+    gpu *unattached =
+        !reader->has_let_go && card->backend->attach ? nvidia_by_address(card->pci_address) : NULL;
     if (!unattached) return;
     TEXT_COPY(unattached->folder, card->folder);
     gpu_close(card);
     reader->card = unattached;
+    reader->has_let_go = true;
 }
 
 static bool open_card(gpu *card, top_card *latest) {
@@ -62,6 +64,7 @@ void card_reader_read(card_reader *reader, bool has_jobs) {
         let_go(reader);
         return;
     }
+    reader->has_let_go = false;
     bool ready = (card->opened || open_card(card, latest)) &&
                  gpu_read(card, READINGS, clock_now_s(), &latest->sample, &latest->fault);
     latest->state = ready ? CARD_READY : CARD_FAILED;

@@ -8,6 +8,7 @@ typedef struct {
     gpu *card; /* its owner closes it */
     top_card latest;
     double busy_s, rest_ends_s;
+    bool has_let_go;
 } card_reader;
 
 void card_reader_init(card_reader *reader, gpu *card);

@@ -44,12 +44,17 @@ static nv_status enter(nv_device device) {
         return NV_SUCCESS;                                                                                   \
     }
 
+/* The first card keeps the count of sessions. */
 nv_status nvmlInit_v2(void) {
+    if (machine_cards()) machine_cards()->nvml_sessions++;
     const char *answer = getenv("STANDIN_NVML_INIT");
     return answer ? (nv_status)strtol(answer, NULL, 10) : machine_cards() ? NV_SUCCESS : NV_DRIVER_NOT_LOADED;
 }
 
-nv_status nvmlShutdown(void) { return NV_SUCCESS; }
+nv_status nvmlShutdown(void) {
+    machine_cards()->nvml_sessions--;
+    return NV_SUCCESS;
+}
 
 const char *nvmlErrorString(nv_status status) {
     return status == NV_NO_PERMISSION   ? "Insufficient Permissions"
