@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "broker/connection.h"
+#include "broker/description.h"
 #include "broker/wire.h"
 
 #include <string.h>
@@ -35,7 +36,7 @@ static bool ask_about(partd_connection *partd, gpu *card, part_error *error) {
         partd, "claim", json_pack("{s:s, s:s}", "card", card->id, "purpose", CLAIM_PURPOSE_NAMES[CLAIM_LOOK]),
         error);
     if (!reply) return false;
-    /* APPLY */
+    description_apply(reply, card);
     json_decref(reply);
     json_decref(partd_ask(partd, "release", json_pack("{s:s}", "card", card->id), NULL));
     return true;

@@ -69,7 +69,8 @@ static void check_card(json_t *findings, const device_view *view) {
     doctor_found(&topic, FOUND_OK, NULL, "%s (%s)", name, card->id);
     check_readings(findings, view);
     if (view->partd_fault.kind)
-        doctor_found(&(doctor_topic){findings, "card_in_partd", "in partd", card->index}, FOUND_BROKEN,
+        doctor_found(&(doctor_topic){findings, "card_in_partd", "in partd", card->index},
+                     view->partd_fault.kind == ERROR_BUSY ? FOUND_UNKNOWN : FOUND_BROKEN,
                      "see `journalctl -u partd.service`", "%s", view->partd_fault.message);
     check_control(&(doctor_topic){findings, "clock_control", "clock ceiling", card->index},
                   &card->clock_control, view->through_partd);

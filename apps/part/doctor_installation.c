@@ -9,7 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define REBUILD "run `make setup && make` in PART's source folder"
+#define REBUILD                                                                                              \
+    "run `make setup && make` in PART's source folder, and `sudo make install` if you installed it"
 
 static bool is_readable(const hook_set *hooks, const char *name) {
     char path[PATH_MAX];
@@ -23,8 +24,7 @@ static void check_hook(const doctor_topic *topic, const hook_set *hooks, bool fo
         doctor_found(topic, FOUND_BROKEN, "move PART to a folder without them",
                      "no search path can hold the ':' or ';' in %s", hooks->folder);
     else
-        doctor_found(topic, FOUND_ABSENT, REBUILD ", and keep hooks/ beside `part`",
-                     "%s has none that you can read", hooks->folder);
+        doctor_found(topic, FOUND_ABSENT, REBUILD, "%s has none that you can read", hooks->folder);
 }
 
 static void check_vulkan(json_t *findings, const hook_set *hooks) {

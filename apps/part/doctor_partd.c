@@ -1,7 +1,6 @@
 /* Whether partd is there, and admits this user. */
 #include "doctor.h"
 
-#include "base/file.h"
 #include "base/privilege.h"
 #include "base/text.h"
 #include "broker/connection.h"
@@ -15,6 +14,7 @@
 #include <unistd.h>
 
 #define RESTART "run `sudo systemctl restart partd.service`"
+#define RESTART_AND_LOOK RESTART "; `journalctl -u partd.service` says what happened"
 
 static bool unit_is_installed(void) {
     return access("/etc/systemd/system/partd.service", F_OK) == 0 ||
@@ -22,16 +22,23 @@ static bool unit_is_installed(void) {
            access("/usr/lib/systemd/system/partd.service", F_OK) == 0;
 }
 
+static bool unit_is_enabled(void) {
+    return access("/etc/systemd/system/multi-user.target.wants/partd.service", F_OK) == 0;
+}
+
 static void explain_absence(const doctor_topic *topic, const char *path) {
-    char step[PATH_MAX + 200], program[PATH_MAX];
-    if (!path_beside_executable("partd", program, NULL)) TEXT_COPY(program, "partd");
-    if (access("/run/systemd/system", F_OK) != 0)
-        TEXT_FORMAT(step,
-                    "put `group = part` under [daemon] in " DAEMON_DEFAULT_CONFIG ", then run `sudo %s`",
-                    program);
-    else
-        TEXT_FORMAT(step, "%srun `sudo systemctl enable --now partd.service`",
-                    unit_is_installed() ? "" : "install the unit as docs/daemon.md says, then ");
+    bool has_systemd = access("/run/systemd/system", F_OK) == 0;
+    /* systemd removes the socket of a service that has failed. */
+    if (has_systemd && unit_is_enabled() && strcmp(path, PARTD_DEFAULT_SOCKET) == 0) {
+        doctor_found(topic, FOUND_BROKEN, RESTART_AND_LOOK,
+                     "partd.service is enabled, but there is no socket at %s", path);
+        return;
+    }
+    char step[512];
+    TEXT_FORMAT(step, "run `%ssudo groupadd -fr part && sudo usermod -aG part $USER`, %s, and log in again",
+                unit_is_installed() ? "" : "sudo make install && ",
+                has_systemd ? "then `sudo systemctl enable --now partd.service`"
+                            : "keep `sudo partd` running");
     doctor_found(topic, FOUND_ABSENT, step, "not running (no socket at %s), so changing a setting takes root",
                  path);
 }
@@ -104,14 +111,15 @@ void doctor_check_partd(json_t *findings) {
         describe(&topic, hello, path);
     else if (error.kind == ERROR_MISSING)
         explain_absence(&topic, path);
+    else if (error.kind == ERROR_BUSY)
+        doctor_found(&topic, FOUND_UNKNOWN, NULL, "%s", error.message);
     else if (error.kind == ERROR_DENIED)
         explain_refusal(&topic, path, error.message);
     else
         doctor_found(&topic, FOUND_BROKEN,
                      error.kind == ERROR_UNSUPPORTED ? "install part and partd from one build, then " RESTART
                      : error.kind == ERROR_INVALID   ? "correct PART_SOCKET, or " RESTART
-                                                     : RESTART
-                         "; `journalctl -u partd.service` says what happened",
+                                                     : RESTART_AND_LOOK,
                      "%s", error.message);
     json_decref(hello);
 }

@@ -29,4 +29,4 @@ figure format_figure(double value, int decimals, const char *unit) {
     return result;
 }
 
-void exit_at_once(int status) { _exit(fflush(stdout) == 0 ? status : EXIT_FAILED); }
+void exit_at_once(int status) { _Exit(fflush(stdout) == 0 ? status : EXIT_FAILED); }
