@@ -138,7 +138,7 @@ static void check_nvml(json_t *findings, const gpu_list *list, bool nvidia_is_bo
     else if (card && gpu_is_asleep(card))
         doctor_found(&topic, FOUND_UNKNOWN, NULL, "not loaded, since that would wake the card");
     else
-        doctor_found(&topic, FOUND_OK, NULL, "it loads");
+        doctor_found(&topic, FOUND_OK, NULL, "it loads, and shows no card");
 }
 
 static void check_overdrive(json_t *findings, const gpu_list *list) {

@@ -35,8 +35,8 @@ static void explain_absence(const doctor_topic *topic, const char *path) {
         return;
     }
     char step[512];
-    TEXT_FORMAT(step, "run `%ssudo groupadd -fr part && sudo usermod -aG part $USER`, %s, and log in again",
-                unit_is_installed() ? "" : "sudo make install && ",
+    TEXT_FORMAT(step, "run %s`sudo groupadd -fr part && sudo usermod -aG part $USER`, %s, and log in again",
+                unit_is_installed() ? "" : "`sudo make install` in PART's source folder, then ",
                 has_systemd ? "then `sudo systemctl enable --now partd.service`"
                             : "keep `sudo partd` running");
     doctor_found(topic, FOUND_ABSENT, step, "not running (no socket at %s), so changing a setting takes root",

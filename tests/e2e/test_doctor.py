@@ -63,6 +63,12 @@ class Doctor(Examining, MachineTest):
         self.assert_found("nvml", "absent", step="libnvidia-ml.so.1")
         self.assert_found("driver", "absent", "0000:09:00.0 is run by nouveau", "NVIDIA's driver")
 
+    def test_a_vgpu_guest_is_sent_to_the_host(self):
+        self.add(vgpu_guest=1)
+        self.examine()
+        self.assert_found("readings", "ok", card=0)
+        self.assert_found("power_control", "absent", "vGPU guest", "on the host", card=0)
+
     def test_the_overdrive_step_keeps_the_owners_mask(self):
         (self.add(RDNA3).folder / "device/pp_od_clk_voltage").unlink()
         for mask in ("0xfff73fff", 0xFFF73FFF):

@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import threading
 import unittest
 
 from machine import BUILD, GAME, RDNA3, MachineTest, main
@@ -123,6 +124,22 @@ class Views(Examining, MachineTest):
         self.assertEqual([first[key] for key in keys], [True, 300, 220, 1950])
         self.assertEqual((second["through_partd"], asleep.calls), (False, 0))
         self.assertRegex(self.part("devices").stdout, r"(?s)through partd.*yes, from 200 to 300 W")
+
+    def test_doctor_finds_a_partd_of_another_protocol_broken(self):
+        self.start_partd()
+        partd = self.enterContext(socket.socket(socket.AF_UNIX))
+        partd.connect(self.env["PART_SOCKET"])
+        self.env["PART_SOCKET"] += "-newer"
+        door = self.enterContext(socket.create_server(self.env["PART_SOCKET"], family=socket.AF_UNIX))
+
+        def relay_as_a_newer_client():
+            with door.accept()[0] as client:
+                partd.sendall(client.recv(4096).replace(b'"version":1', b'"version":99'))
+                client.sendall(partd.recv(4096))
+
+        threading.Thread(target=relay_as_a_newer_client, daemon=True).start()
+        self.examine(1)
+        self.assert_found("partd", "broken", "of the protocol", "from one build")
 
     @unittest.skipUnless(os.geteuid() == 0, "other users take root")
     def test_doctor_tells_a_member_from_an_outsider_and_from_one_who_must_log_in_again(self):

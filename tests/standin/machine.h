@@ -15,7 +15,7 @@ enum { USE_COMPUTE, USE_GRAPHICS, USE_ROCM, USE_OPEN_ONLY };
 
 typedef struct {
     /* BEGIN FIELDS */
-    double nvml_sessions;
+    double nvml_sessions, vgpu_guest;
     double kind, serial, speed, top_mhz, knee, busy_w, idle_w, delay_s;
     double cap_min_w, cap_max_w, cap_default_w;
     double cap_w, ceiling_mhz, boost_mhz, level, mask_top, undervolt_mv;

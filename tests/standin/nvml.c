@@ -161,6 +161,7 @@ nv_status nvmlDeviceSetPowerManagementLimit(nv_device device, unsigned milliwatt
 #ifndef STANDIN_OLD_DRIVER
 GETTER(GetTotalEnergyConsumption, unsigned long long, card->energy_error, 1e3 * card_energy_j(card))
 GETTER(GetEnforcedPowerLimit, unsigned, 0, 1e3 * card->cap_w)
+GETTER(GetVirtualizationMode, nv_virtualization, 0, card->vgpu_guest ? NV_VGPU_GUEST : 0)
 
 nv_status nvmlDeviceGetDeviceHandleFromMigDeviceHandle(nv_device instance, nv_device *device) {
     *device = instance;
