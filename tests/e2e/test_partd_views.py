@@ -2,16 +2,13 @@
 
 import grp
 import json
-import os
 import pwd
-import shutil
 import signal
 import socket
-import subprocess
 import threading
-import unittest
 
-from machine import BUILD, GAME, RDNA3, MachineTest, main
+from daemon import OUTSIDER, DaemonTest
+from machine import BUILD, GAME, RDNA3, main
 from terminal import Terminal
 from test_doctor import Examining
 
@@ -19,36 +16,7 @@ NOBODY = pwd.getpwnam("nobody")
 NOBODYS_GROUP = grp.getgrgid(NOBODY.pw_gid).gr_name
 
 
-class Views(Examining, MachineTest):
-    def start_partd(self, config=""):
-        (self.folder / "partd.conf").write_text(config)
-        with open(self.folder / "output", "ab") as output:
-            partd = subprocess.Popen(
-                [BUILD / "partd", "--config", self.folder / "partd.conf"], env=self.env, stderr=output
-            )
-        self.addCleanup(partd.wait)
-        self.addCleanup(partd.terminate)
-        self.wait_for((self.folder / "socket").exists, "partd's socket")
-        return partd
-
-    def join(self, program, card, purpose="watch", **report):
-        """A job that speaks the protocol itself. Returns a function that sends a request."""
-        connection = self.enterContext(socket.socket(socket.AF_UNIX))
-        connection.connect(self.env["PART_SOCKET"])
-        lines = self.enterContext(connection.makefile("rb"))
-
-        def send(request, **keys):
-            connection.sendall(json.dumps({"version": 1, "request": request} | keys).encode() + b"\n")
-
-        for request, keys in (
-            ("job", {"program": program}),
-            ("claim", {"card": card.id, "purpose": purpose}),
-        ):
-            send(request, **keys)
-            self.assertNotIn("error", next(m for m in map(json.loads, lines) if "reply" in m))
-        send("report", **report)
-        return send
-
+class Views(Examining, DaemonTest):
     def show(self, *words, size=(100, 30)):
         terminal = Terminal(self, *size)
         terminal.run(BUILD / "part", "top", "--interval", 0.2, *words, LC_ALL="C.UTF-8")
@@ -59,7 +27,7 @@ class Views(Examining, MachineTest):
         self.add()
         terminal = self.show()
         terminal.wait_for("partd is not running")
-        partd = self.start_partd("[limits]\nbudget_w = 650\n")
+        partd = self.start_daemon("[limits]\nbudget_w = 650\n")
         terminal.wait_for("of a 650 W budget", "No jobs")
         self.start_governing("--gpu", 0, cards=[card])
         screen = terminal.wait_for(GAME.name, " 50 fps", "─ core ")
@@ -77,7 +45,7 @@ class Views(Examining, MachineTest):
 
     def test_64_jobs_scroll_and_their_names_stay_plain_text(self):
         card = self.add()
-        self.start_partd()
+        self.start_daemon()
         odd = [
             "\x1b[2J\x1b]0;x\x07",
             "a\x9b2Jb",
@@ -86,7 +54,10 @@ class Views(Examining, MachineTest):
             "e\u0301\U0001f468\u200d\U0001f469",
         ]
         for name in odd + [f"job-{i}" for i in range(len(odd) + 1, 65)]:
-            self.join(name, card, kind="frames", target_fps=60)
+            client = self.connect()
+            client.ask("job", program=name)
+            client.ask("claim", card=card.id, purpose="watch")
+            client.send("report", kind="frames", target_fps=60)
         terminal = self.show(size=(80, 24))
         lines = terminal.wait_for(
             "jobs 1-", "of 64", "?[2J?]0;x?", "a?2Jb", "?exe.txt", "游戏游戏", "e????"
@@ -111,14 +82,9 @@ class Views(Examining, MachineTest):
         asleep = self.add(RDNA3)
         self.set_asleep(asleep)
         self.assertFalse(self.devices()[0]["through_partd"])
-        self.start_partd("[cards]\nmin_power_limit_w = 200\n")
-        send = self.join("tenant", card, "govern")
-
-        def is_turned_down():
-            send("want", card=card.id, limits={"power_limit_w": 220, "core_mhz": 1200})
-            return card.cap_w == 220 and card.ceiling_mhz <= 1200
-
-        self.wait_for(is_turned_down, "the job's settings")
+        self.start_daemon("[cards]\nmin_power_limit_w = 200\n")
+        self.connect().govern(card, power_limit_w=220, core_mhz=1200)
+        self.wait_for(lambda: card.cap_w == 220 and card.ceiling_mhz <= 1200, "the job's settings")
         first, second = self.devices()
         keys = ("through_partd", "power_limit_w", "power_limit_enforced_w", "core_ceiling_mhz")
         self.assertEqual([first[key] for key in keys], [True, 300, 220, 1950])
@@ -126,9 +92,8 @@ class Views(Examining, MachineTest):
         self.assertRegex(self.part("devices").stdout, r"(?s)through partd.*yes, from 200 to 300 W")
 
     def test_doctor_finds_a_partd_of_another_protocol_broken(self):
-        self.start_partd()
-        partd = self.enterContext(socket.socket(socket.AF_UNIX))
-        partd.connect(self.env["PART_SOCKET"])
+        self.start_daemon()
+        partd = self.connect().socket
         self.env["PART_SOCKET"] += "-newer"
         door = self.enterContext(socket.create_server(self.env["PART_SOCKET"], family=socket.AF_UNIX))
 
@@ -141,24 +106,25 @@ class Views(Examining, MachineTest):
         self.examine(1)
         self.assert_found("partd", "broken", "of the protocol", "from one build")
 
-    @unittest.skipUnless(os.geteuid() == 0, "other users take root")
     def test_doctor_tells_a_member_from_an_outsider_and_from_one_who_must_log_in_again(self):
+        self.open_to_users()
         card = self.add(RDNA3)
         for path in card.folder.rglob("p*"):
             path.chmod(0o755)
-        self.start_partd(f"[daemon]\ngroup = {NOBODYS_GROUP}\n")
-        self.env["LD_PRELOAD"] = shutil.copy(self.env["LD_PRELOAD"], self.folder)
+        self.start_daemon(f"[daemon]\ngroup = {NOBODYS_GROUP}\n")
         self.env["PART_STATE_DIR"] = str(self.folder / "own-state")
-        options = {"executable": shutil.copy(BUILD / "part", self.folder), "extra_groups": []}
+        options = {"executable": self.user_part, "extra_groups": []}
         self.examine(user=NOBODY.pw_uid, group=NOBODY.pw_gid, **options)
         self.assert_found("partd", "ok", "admits you")
         self.assert_found("power_control", "ok", "through partd", card=0)
-        self.examine(user=NOBODY.pw_uid, group=54321, **options)
+        self.examine(user=NOBODY.pw_uid, group=OUTSIDER, **options)
         self.assert_found("partd", "absent", "this login is older", f"newgrp {NOBODYS_GROUP}")
-        self.examine(user=54321, group=54321, **options)
+        self.examine(user=OUTSIDER, group=OUTSIDER, **options)
         self.assert_found("partd", "absent", "admits only", f"usermod -aG {NOBODYS_GROUP}")
         self.assert_found("power_control", "absent", "no permission", "use partd", card=0)
-        self.assertIn("admits only members", self.part("top", user=54321, group=54321, **options).stdout)
+        self.assertIn(
+            "admits only members", self.part("top", user=OUTSIDER, group=OUTSIDER, **options).stdout
+        )
 
 
 if __name__ == "__main__":
