@@ -63,8 +63,8 @@ static bool check_cards_in_time(json_t *findings) {
         check_cards(own);
     } else if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
         doctor_found(&(doctor_topic){findings, "cards", "cards", -1}, FOUND_BROKEN,
-                     "see `sudo dmesg`; `part top` shows which card it is",
-                     "a driver has not answered in %.0f s", CARDS_WAIT_S);
+                     "see `sudo dmesg`, and reset the card or reboot", "a driver has not answered in %.0f s",
+                     CARDS_WAIT_S);
         return false;
     }
     json_array_extend(findings, own);
