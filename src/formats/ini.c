@@ -69,6 +69,17 @@ static int take_key(void *context, const char *section, const char *key, const c
     return add_entry(context, key, value);
 }
 
+/* They come with text that is pasted from a web page, and look like any other space. */
+static void replace_no_break_spaces(char *text) {
+    char *out = text;
+    for (; *text; text++) {
+        bool is_space = text[0] == '\xC2' && text[1] == '\xA0';
+        text += is_space;
+        *out++ = (char)(is_space ? ' ' : *text);
+    }
+    *out = '\0';
+}
+
 /* The next line without its comment and the space around it. */
 static bool cut_line(ini_reading *reading, char **line) {
     char *start = reading->next, *at = start;
@@ -78,6 +89,7 @@ static bool cut_line(ini_reading *reading, char **line) {
     *at = '\0';
     if (start + strlen(start) != at)
         return READING_FAIL(reading, "there is a NUL byte; save the file as UTF-8 text");
+    replace_no_break_spaces(start);
     for (at = start; *at; at++) {
         if (strchr("#;", *at) && (at == start || isblank((unsigned char)at[-1]))) break;
         if (iscntrl((unsigned char)*at) && *at != '\t')

@@ -31,7 +31,7 @@ class Files(InstallTest):
         self.assertEqual(folders.split(":")[-1], f"{prefix}/lib/part/hooks")
         self.assertNotIn("cannot be seen", result.stderr)
         self.assertTrue((prefix / "lib/part/hooks/vulkan/implicit_layer.d/part.json").exists())
-        load = min((prefix / "share/part/loads").iterdir()).stem
+        load = min((prefix / "share/part/loads").iterdir())
         result = self.part("compare", "--load", load, "--fps", 30, "--policy", "static", executable=part)
         self.assertEqual(result.returncode, 0, result.stderr)
         if (prefix / "bin/part-render").exists():

@@ -55,7 +55,7 @@ TEST(a_file_from_another_editor_reads_the_same) {
     char text[2048];
     TEXT_FORMAT(text,
                 "\xEF\xBB\xBF[ limits ] # the machine\r\n\tbudget_w=450.5 ; watts\r\n    max_temp_c = 80\r\n"
-                "#%0900d\r[metrics]\n  port = 9400\t# on\naddress = ::1",
+                "#%0900d\r[metrics]\n  port = 9400\t# on\naddress\xC2\xA0=\xC2\xA0::1",
                 0);
     daemon_config config = accepted(text);
     assert_true(config.budget_w == 450.5 && config.max_temperature_c == 80 && config.metrics_port == 9400);
