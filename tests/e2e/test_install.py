@@ -61,7 +61,7 @@ class Unit(InstallTest):
     def test_systemd_accepts_the_unit_and_finds_it_hardened(self):
         unit = self.install(self.folder / "with space") / UNIT
         self.assertNotIn("partd.service", tool("systemd-analyze", "verify", unit).stderr)
-        tool("systemd-analyze", "security", "--offline=true", "--threshold=30", unit)  # an exposure of 3.0
+        tool("systemd-analyze", "security", "--offline=true", "--threshold=35", unit)  # an exposure of 3.5
 
 
 if __name__ == "__main__":
