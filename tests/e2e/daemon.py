@@ -98,13 +98,13 @@ class DaemonTest(MachineTest):
         self.config.write_text(text)
         self.config.chmod(0o644)
 
-    def start_daemon(self, config="", *words):
+    def start_daemon(self, config="", *words, wrapper=()):
         """Starts partd with this text as its file, and waits until it listens."""
         self.write_config(config)
         starts = self.log().count("listening at")
         with open(self.folder / "log", "ab") as log:
             self.daemon = subprocess.Popen(
-                [BUILD / "partd", "--config", self.config, *map(str, words)],
+                [*wrapper, BUILD / "partd", "--config", self.config, *map(str, words)],
                 env=self.daemon_env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -8,68 +8,37 @@ import subprocess
 import urllib.request
 
 from batch_run import TOUCH, BatchTest
+from daemon import DaemonTest
 from machine import BUILD, GAME, RDNA3, ROOT, main, write_tree
 
 SHORT_GAME = ("--", GAME, "--", "3:1")
 
 
-class ConfigTest(BatchTest):
-    def write_config(self, text):
-        write_tree(self.folder, {"partd.conf": text})
-        (self.folder / "partd.conf").chmod(0o644)
-
+class File(DaemonTest, BatchTest):
     def check_config(self, *words):
-        return self.part("--config", "partd.conf", *words, executable=BUILD / "partd")
+        return self.part("--config", self.config, *words, executable=BUILD / "partd")
 
-    def start_partd(self, *wrapper):
-        """Waits as systemd would. Returns the process that was started, and partd's own id."""
-        manager = self.enterContext(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
-        manager.bind(str(self.folder / "notify"))
-        manager.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
-        manager.settimeout(30)
-        with open(self.folder / "output", "ab") as log:
-            process = subprocess.Popen(
-                [*wrapper, BUILD / "partd", "--config", "partd.conf"],
-                env=self.env | {"NOTIFY_SOCKET": str(self.folder / "notify")},
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                stderr=log,
-                start_new_session=True,
-            )
-        self.addCleanup(self.end, process)
-        message, [(_, _, credentials)], *_ = manager.recvmsg(64, 64)
-        self.assertEqual(message, b"READY=1")
-        return process, memoryview(credentials).cast("i")[0]
-
-    def reload(self, pid, text, answer):
-        self.write_config(text)
-        os.kill(pid, signal.SIGHUP)
-        self.wait_for(lambda: answer in self.output(), answer)
-
-
-class File(ConfigTest):
     def test_a_bad_file_stops_partd_and_names_its_line(self):
         self.write_config("[limits]\nbudget_w = 300\n\n[cards]\nmin_core_mhz = fast")
         self.assert_refused(self.check_config(), 2, "partd.conf: line 5", "min_core_mhz", "'fast'")
-        self.assertFalse((self.folder / "socket").exists())
+        self.assertFalse(self.socket.exists())
 
     def test_a_bad_reload_changes_nothing_and_a_good_one_takes_effect(self):
         card = self.add()
-        self.write_config("[profile all]\nfps = 50\n[cards]\nmin_core_mhz = 1600")
-        _, pid = self.start_partd()
+        self.start_daemon("[profile all]\nfps = 50\n[cards]\nmin_core_mhz = 1600")
         self.start_run("--apply", "--", GAME, card.named, "--", "9000:10")
         self.wait_for(card.changed, "a first change")
-        self.reload(pid, "[profile all]\nfps = 30\n[cards]\n[crads]", "partd.conf: line 4: unknown section")
+        self.assertFalse(self.reload("[profile all]\nfps = 30\n[cards]\n[crads]"))
+        self.assertIn("partd.conf: line 4: unknown section", self.log())
         self.wait_for_frames(25)
         self.assertGreaterEqual(min(self.values(card, "lock")), 1600)
         self.assertIn("using profile all: 50 fps", self.part("run", *SHORT_GAME).stderr)
-        self.reload(pid, "[profile all]\nfps = 30\n[cards]\nmax_core_mhz = 1400", "reloaded")
+        self.assertTrue(self.reload("[profile all]\nfps = 30\n[cards]\nmax_core_mhz = 1400"))
         self.wait_for(lambda: 0 < card.ceiling_mhz <= 1400, "the new bound, on the job that is running")
         self.assertIn("using profile all: 30 fps", self.part("run", *SHORT_GAME).stderr)
 
     def test_partd_s_profiles_come_after_the_user_s(self):
-        self.write_config("[profile site]\nprogram = game\nfps = 45\nmax_temp_c = 85")
-        self.start_partd()
+        self.start_daemon("[profile site]\nprogram = game\nfps = 45\nmax_temp_c = 85")
         self.assert_refused(self.part("run", *TOUCH), 125, "give a target")
         self.assertEqual(self.run_to_end("--", "env", *SHORT_GAME[1:])["target_fps"], 45)
         write_tree(self.folder, {"config/part/profiles.conf": "[profile mine]\nfps = 35"})
@@ -100,18 +69,21 @@ def allowed_calls():
     return allowed
 
 
-class Unit(ConfigTest):
+class Unit(DaemonTest):
     def test_the_filter_allows_every_call_of_a_life_that_ends_in_a_crash(self):
         cards = self.add(), self.add(RDNA3)
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
-        config = f"[daemon]\ngroup = root\n[metrics]\nport = {port}"
-        self.write_config(config)
-        self.env["ASAN_OPTIONS"] += ":detect_leaks=0"  # which cannot work under a tracer
-        strace = ("strace", "--follow-forks", "--output-append-mode", "--output=calls")
-        tracer, pid = self.start_partd(*strace)
+        for env in self.env, self.daemon_env:
+            env["ASAN_OPTIONS"] += ":detect_leaks=0"  # which cannot work under a tracer
+        self.daemon_env["NOTIFY_SOCKET"] = str(self.folder / "notify")
+        strace = ("strace", "--follow-forks", "--output-append-mode", f"--output={self.folder}/calls")
+        tracer = self.start_daemon(f"[daemon]\ngroup = root\n[metrics]\nport = {port}", wrapper=strace)
+        credentials = self.connect().socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        pid = memoryview(credentials).cast("i")[0]
         run = self.start_governing(cards=cards)
-        self.reload(pid, config, "reloaded")
+        os.kill(pid, signal.SIGHUP)
+        self.wait_for_log("reloaded the config")
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         direct.open(f"http://127.0.0.1:{port}/metrics", timeout=20).close()
         os.kill(pid, signal.SIGKILL)
