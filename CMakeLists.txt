@@ -59,7 +59,7 @@ function(part_ship folder pattern)
   endforeach()
 endfunction()
 
-foreach(module base client hooks formats profile gpu learn control batch progress broker govern daemon tune sim train study report)
+foreach(module base client hooks formats profile gpu learn control batch ration progress broker govern daemon tune sim train study report)
   add_subdirectory(src/${module})
 endforeach()
 add_subdirectory(apps/common)

@@ -11,7 +11,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel 4
 configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2)
 build = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all install setup demo test test-embree4 sanitize lint format bench bench-batch bench-hooks bench-learn bench-render clean
+.PHONY: all install setup demo test test-embree4 sanitize lint format bench bench-batch bench-hooks bench-learn bench-ration bench-render clean
 
 all:
 	@command -v cmake >/dev/null || { echo "cmake is missing: run \`make setup\` first." >&2; exit 1; }
@@ -80,6 +80,12 @@ bench-learn:
 	@cmake --build $(BUILD) --parallel $(JOBS) --target bench-kernels bench-ppo
 	@prefix=$$(scripts/conda-env peers pytorch-cpu stable-baselines3=2.7.1 gymnasium=1.2.3 scipy matplotlib-base) && \
 	  "$$prefix/bin/python" bench/learn.py $(BUILD) $(BENCH_FLAGS)
+
+bench-ration:
+	@scripts/setup build test
+	@$(call configure,$(BUILD),-DPART_TESTS=ON)
+	@cmake --build $(BUILD) --parallel $(JOBS) --target bench-ration
+	@$(BUILD)/bench-ration
 
 bench-render:
 	@test -n "$(SCENES)" || { echo 'Name LuxCore scenes: make bench-render SCENES="a.cfg b.cfg"' >&2; exit 2; }

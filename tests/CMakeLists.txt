@@ -64,6 +64,7 @@ target_sources(test_tone PRIVATE ${PROJECT_SOURCE_DIR}/src/render/tone.c)
 target_compile_definitions(test_gru PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(test_daemon_config PRIVATE part_daemon)
 target_link_libraries(test_batch PRIVATE part_batch_world)
+target_link_libraries(test_ration PRIVATE part_ration_machine)
 target_link_libraries(test_ppo PRIVATE Threads::Threads)
 
 if(PART_RENDERER)

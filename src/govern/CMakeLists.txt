@@ -1,4 +1,4 @@
-part_module(govern part_broker part_control part_batch part_progress)
+part_module(govern part_broker part_control part_batch part_ration part_progress)
 
 # Built in, so that a run as root reads no file for them and none can go missing.
 set(weights ${PROJECT_SOURCE_DIR}/data/weights/built-in.weights)

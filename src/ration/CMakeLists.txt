@@ -1,0 +1,1 @@
+part_module(ration part_control)

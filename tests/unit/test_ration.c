@@ -1,0 +1,175 @@
+/* The rationing, on simulated cards. */
+#include "check.h"
+#include "machine.h"
+
+static rationed_machine machine;
+static machine_card *const cards = machine.cards;
+
+static void start(double budget_w, knob_kind knob, const char *const *names) {
+    machine_free(&machine);
+    machine = (rationed_machine){.limits.budget_w = budget_w};
+    for (; *names; names++) assert_true(machine_add(&machine, *names, knob, 1, NULL));
+}
+
+#define START(budget_w, knob, ...) start(budget_w, knob, (const char *[]){__VA_ARGS__, NULL})
+
+/* No second is more than 2% over, and little is left unspent. */
+static machine_score assert_budget_held(double settling_s) {
+    machine_run(&machine, settling_s);
+    machine_score score = machine_run(&machine, 40);
+    assert_near(score.worst_second_w / machine.limits.budget_w, 0.99, 0.03);
+    assert_near(score.mean_w / machine.limits.budget_w, 0.98, 0.025);
+    return score;
+}
+
+TEST(unlike_cards_get_nearly_the_most_that_a_budget_can_buy) {
+    const knob_kind knobs[] = {KNOB_CEILING, KNOB_CAP};
+    for (int i = 0; i < COUNT_OF(knobs); i++) {
+        START(650, knobs[i], "h100", "a100", "v100", "v100s");
+        machine_score score = assert_budget_held(3);
+        assert_true(score.speed > 0.97 * machine_best_speed(&machine));
+        assert_true(score.writes_per_card_s < 0.5);
+        assert_int_equal(cards[0].ration.cause, HELD_BY_BUDGET);
+        assert_false(machine.plan.unmet);
+    }
+}
+
+TEST(limits_that_do_not_bind_impose_nothing) {
+    START(700, KNOB_CEILING, "rtx3090", "rtx4080");
+    machine.limits.max_temperature_c = 95;
+    assert_near(machine_run(&machine, 60).writes_per_card_s, 0, 0);
+}
+
+TEST(lifted_limits_are_let_go) {
+    START(400, KNOB_CEILING, "rtx3090", "rtx4080");
+    machine.limits.max_temperature_c = 52;
+    machine_run(&machine, 20);
+    machine.limits = (power_limits){0};
+    machine_run(&machine, 0.2);
+    for (int i = 0; i < machine.count; i++) assert_false(is_known(cards[i].ration.imposed));
+}
+
+TEST(weight_shifts_the_watts) {
+    START(320, KNOB_CEILING, "rtx4080", "rtx4080");
+    assert_budget_held(3);
+    assert_near(cards[0].power_w / cards[1].power_w, 1, 0.2);
+    cards[1].ration.weight = 3;
+    assert_budget_held(0);
+    assert_true(cards[1].power_w > 1.4 * cards[0].power_w);
+}
+
+TEST(what_a_card_does_not_use_goes_to_the_others) {
+    START(340, KNOB_CEILING, "rtx4080", "rtx4080");
+    cards[0].ration.wanted = 1100;
+    assert_budget_held(3);
+    assert_true(cards[1].power_w > 205);
+    cards[0].ration.wanted = UNKNOWN;
+    cards[0].duty = 0.3;
+    assert_budget_held(4);
+    assert_true(cards[1].power_w > 205);
+}
+
+TEST(a_step_in_load_or_a_new_card_is_met_within_two_seconds) {
+    START(700, KNOB_CEILING, "h100", "rtx4080", "rtx3090");
+    cards[0].duty = 0;
+    cards[2].absent = true;
+    machine_run(&machine, 20);
+    assert_false(is_known(cards[1].ration.imposed));
+    cards[0].duty = 1;
+    assert_near(machine_run(&machine, 20).last_over_s, 1, 1);
+    cards[2].absent = false;
+    assert_near(machine_run(&machine, 20).last_over_s, 1, 1);
+    cards[0].absent = true;
+    machine_run(&machine, 8);
+    assert_false(is_known(cards[1].ration.imposed));
+}
+
+TEST(a_load_that_comes_in_bursts_is_held_in_its_heaviest_seconds) {
+    START(700, KNOB_CEILING, "h100", "h100");
+    double worst_w = 0;
+    for (int burst = 0; burst < 30; burst++) {
+        cards[0].duty = 0;
+        machine_run(&machine, 0.8);
+        cards[0].duty = 1;
+        machine_score score = machine_run(&machine, 1.2);
+        if (burst > 2) worst_w = fmax(worst_w, score.worst_second_w);
+    }
+    assert_near(worst_w / 700, 0.97, 0.05);
+}
+
+TEST(the_others_make_room_for_a_card_that_cannot_be_set) {
+    START(500, KNOB_CEILING, "rtx4080");
+    assert_true(machine_add(&machine, "rtx3090", KNOB_NONE, 1, NULL));
+    assert_budget_held(3);
+    assert_false(is_known(cards[1].ration.imposed));
+}
+
+TEST(a_card_with_no_power_reading_is_counted_by_its_rating) {
+    START(350, KNOB_CEILING, "rtx4080", "a100");
+    cards[0].no_power = true;
+    machine_run(&machine, 3);
+    assert_near(machine_run(&machine, 30).worst_second_w / 350, 0.95, 0.1);
+    assert_true(is_known(cards[0].ration.imposed));
+    assert_false(cards[0].ration.appetite.metered);
+}
+
+TEST(a_floor_holds_even_if_the_budget_then_cannot_be_met) {
+    START(250, KNOB_CEILING, "rtx4080", "rtx4080");
+    cards[0].ration.floor = 2500;
+    machine_run(&machine, 10);
+    machine_score score = machine_run(&machine, 5);
+    assert_near(cards[0].ration.imposed, 2525, 25);
+    assert_near(cards[1].ration.imposed, cards[1].ladder.rungs[0], 0);
+    assert_true(machine.plan.unmet);
+    assert_near(machine.plan.least_w / score.mean_w, 1, 0.02);
+    cards[0].ration.floor = UNKNOWN;
+    assert_budget_held(8);
+    assert_false(machine.plan.unmet);
+}
+
+TEST(heat_is_met_from_below_on_each_card_that_reports_it) {
+    START(0, KNOB_CEILING, "rtx3090", "a100", "rtx4080");
+    machine.limits.max_temperature_c = 62;
+    cards[2].no_temperature = true;
+    assert_true(machine_run(&machine, 240).writes_per_card_s < 0.3);
+    assert_near(cards[0].hottest_c, 61, 1);
+    assert_near(cards[0].card->temperature_c, 60.5, 1.5);
+    assert_int_equal(cards[0].ration.cause, HELD_BY_HEAT);
+    assert_false(cards[0].ration.too_hot);
+    assert_true(cards[1].speed > 0.99 && cards[2].speed > 0.99);
+    machine.limits.max_temperature_c = 40;
+    machine_run(&machine, 30);
+    assert_true(cards[0].ration.too_hot);
+}
+
+TEST(what_a_hot_card_may_not_draw_goes_to_the_cool_one) {
+    START(380, KNOB_CEILING, "rtx4080", "rtx4080");
+    machine.limits.max_temperature_c = 70;
+    cards[0].card->profile.heating_c_per_w *= 2;
+    machine_run(&machine, 150);
+    machine_score score = machine_run(&machine, 40);
+    assert_near(score.mean_w / 380, 0.97, 0.035);
+    assert_true(score.worst_second_w < 1.02 * 380 && cards[0].hottest_c < 70);
+    assert_int_equal(cards[1].ration.cause, HELD_BY_BUDGET);
+    assert_true(cards[1].power_w > 220);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(unlike_cards_get_nearly_the_most_that_a_budget_can_buy),
+        cmocka_unit_test(limits_that_do_not_bind_impose_nothing),
+        cmocka_unit_test(lifted_limits_are_let_go),
+        cmocka_unit_test(weight_shifts_the_watts),
+        cmocka_unit_test(what_a_card_does_not_use_goes_to_the_others),
+        cmocka_unit_test(a_step_in_load_or_a_new_card_is_met_within_two_seconds),
+        cmocka_unit_test(a_load_that_comes_in_bursts_is_held_in_its_heaviest_seconds),
+        cmocka_unit_test(the_others_make_room_for_a_card_that_cannot_be_set),
+        cmocka_unit_test(a_card_with_no_power_reading_is_counted_by_its_rating),
+        cmocka_unit_test(a_floor_holds_even_if_the_budget_then_cannot_be_met),
+        cmocka_unit_test(heat_is_met_from_below_on_each_card_that_reports_it),
+        cmocka_unit_test(what_a_hot_card_may_not_draw_goes_to_the_cool_one),
+    };
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    machine_free(&machine);
+    return failed;
+}
