@@ -13,7 +13,8 @@ const char *batch_activity_name(batch_activity activity) {
     static const char *const NAMES[] = {[BATCH_WAITING] = "waiting",
                                         [BATCH_MEASURING] = "measuring",
                                         [BATCH_SAVING] = "saving",
-                                        [BATCH_LOW_DEMAND] = "low-demand"};
+                                        [BATCH_LOW_DEMAND] = "low-demand",
+                                        [BATCH_OVERRULED] = "overruled"};
     return NAMES[activity];
 }
 
@@ -48,6 +49,11 @@ void batch_set_ladder(batch_controller *control, int card, const card_ladder *la
 void batch_drop_card(batch_controller *control, int card) {
     control->gauge.cards[card].dropped = true;
     batch_set_ladder(control, card, &(card_ladder){.knob = KNOB_NONE});
+}
+
+void batch_set_overruled(batch_controller *control, bool overruled) {
+    if (overruled || control->overruled) gauge_note_change(&control->gauge, control->now_s);
+    control->overruled = overruled;
 }
 
 void batch_observe_setting(batch_controller *control, int card, double time_s, double value) {
@@ -195,8 +201,16 @@ static void follow_beat(batch_controller *control, const pulse_beat *beat) {
     if (batch_learn(control)) plan(control);
 }
 
+/* A recheck that cannot have full speed is put off. Otherwise the wish stands, for when it can be met. */
+static void give_way(batch_controller *control) {
+    if (control->activity != BATCH_MEASURING || control->home == FULL_SPEED) return;
+    control->rechecked_s = control->chosen_s = control->now_s;
+    control->activity = BATCH_SAVING;
+    batch_move(control, control->home);
+}
+
 static bool is_measuring_rate(const batch_controller *control) {
-    return control->activity == BATCH_MEASURING || control->activity == BATCH_SAVING;
+    return !control->overruled && (control->activity == BATCH_MEASURING || control->activity == BATCH_SAVING);
 }
 
 void batch_decide(batch_controller *control, double now_s, bool hands_off, batch_decision *decision) {
@@ -212,13 +226,15 @@ void batch_decide(batch_controller *control, double now_s, bool hands_off, batch
         wait_at_full_speed(control);
     else if (beats && beat.waits_for_demand)
         serve_low_demand(control);
+    else if (control->overruled)
+        give_way(control);
     else if (beats)
         follow_beat(control, &beat);
     if (control->activity == BATCH_SAVING && !curve_is_known(&control->phase.rate))
         control->activity = BATCH_MEASURING;
     for (int i = 0; i < CONTROL_MAX_CARDS; i++)
         decision->setting[i] = control->phase.route.stops[control->stop].setting[i];
-    decision->activity = control->activity;
+    decision->activity = control->overruled && !hands_off && !stopped ? BATCH_OVERRULED : control->activity;
     decision->slowdown = is_measuring_rate(control) ? phase_loss(&control->phase, control->stop) : UNKNOWN;
 }
 

@@ -16,6 +16,7 @@ typedef enum {
     BATCH_MEASURING,  /* full speed, at the start of a phase or as a recheck */
     BATCH_SAVING,     /* at the best setting known, or trying one that may be better */
     BATCH_LOW_DEMAND, /* a server with nothing queued */
+    BATCH_OVERRULED,  /* a limit or another job keeps a card from the setting asked for */
 } batch_activity;
 
 const char *batch_activity_name(batch_activity activity);
@@ -45,6 +46,9 @@ void batch_set_ladder(batch_controller *control, int card, const card_ladder *la
 /* For the rest of the job. What was allowed so far stays allowed. */
 void batch_set_slowdown(batch_controller *control, double slowdown);
 void batch_drop_card(batch_controller *control, int card);
+
+/* Whether someone else keeps any card slower or faster than was asked. Nothing is learned or booked then. */
+void batch_set_overruled(batch_controller *control, bool overruled);
 
 /* A setting was really written at this time; UNKNOWN stands for the owner's. */
 void batch_observe_setting(batch_controller *control, int card, double time_s, double value);

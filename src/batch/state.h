@@ -15,6 +15,7 @@ struct batch_controller {
     batch_status status;
     batch_activity activity;
     double now_s;
+    bool overruled;
 
     int stop, earlier_stop;
     int home; /* where the job is, or goes back to after a spell at full speed */

@@ -13,7 +13,7 @@ void card_model_init(card_model *card, const card_facts *facts, const card_memor
     power_model_init(&card->power, facts->rated_w, facts->idle_w);
     card->utilization = card->power_w = card->temperature_c = UNKNOWN;
     card->rated_w = facts->rated_w;
-    card->fitted_s = UNKNOWN;
+    card->fitted_s = card->imposed = UNKNOWN;
     card->power_window_s = known_or(facts->power_window_s, READING_S);
     card->metered = facts->rated_w > 0;
     if (!memory || !(card->response.max_mhz > 0)) return;
@@ -154,10 +154,18 @@ void card_model_refit(card_model *card, double now_s) {
     card->fitted_s = now_s;
 }
 
+int card_model_allowed_rung(const card_model *card) {
+    int rung = card->response.ladder.count - 1;
+    while (rung > 0 && card->response.ladder.rungs[rung] > card->imposed) rung--;
+    return rung;
+}
+
 void card_model_update_offer(card_model *card, const speed_model *speeds, int index) {
     card_offer *offer = &card->offer;
-    const double *clocks = card->response.clock;
-    int count = card->response.ladder.count;
+    int count = card->response.ladder.count, allowed = card_model_allowed_rung(card);
+    double clocks[LADDER_MAX_RUNGS];
+    memcpy(clocks, card->response.clock, sizeof clocks);
+    for (int rung = allowed + 1; rung < count; rung++) clocks[rung] = clocks[allowed];
     double exponent = speed_model_exponent(speeds, index);
     /* The curve's shape seldom changes, and is slow to work out; its scale changes with every frame. */
     if (count != offer->count || fabs(exponent - card->shape_exponent) > SAME_EXPONENT ||

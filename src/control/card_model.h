@@ -30,6 +30,7 @@ typedef struct {
     double utilization, power_w, temperature_c;            /* the last readings */
     double duty, rated_w, power_window_s;
     bool metered, dropped;
+    double imposed; /* someone else lets it have no higher a setting; UNKNOWN for none */
 
     work_burst bursts[CARD_BURSTS];
     long burst_count;
@@ -44,6 +45,8 @@ typedef struct {
 void card_model_init(card_model *card, const card_facts *facts, const card_memory *memory);
 void card_model_remember(const card_model *card, double speed_exponent, card_memory *memory);
 
+/* The highest rung that is not above what is imposed. */
+int card_model_allowed_rung(const card_model *card);
 /* The likeliest clock between two times. */
 double card_model_clock(const card_model *card, double from_s, double to_s);
 void card_model_observe_work(card_model *card, double start_s, double end_s, double busy_s);

@@ -95,6 +95,10 @@ void controller_set_fps(controller *control, double fps) {
     memcpy(control->guard.missed_s, earlier.missed_s, sizeof earlier.missed_s);
 }
 
+void controller_set_imposed(controller *control, int card, double setting) {
+    control->cards[card].imposed = setting;
+}
+
 void controller_drop_card(controller *control, int card) {
     control->cards[card].dropped = true;
     guard_pause(&control->guard);
@@ -229,7 +233,10 @@ static void publish(const controller *control, const allocation *flat_out, bool 
     for (int i = 0; i < control->card_count; i++) {
         const card_ladder *ladder = &control->cards[i].response.ladder;
         bool leave_alone = stalled || control->cards[i].dropped || ladder->knob == KNOB_NONE;
-        decision->setting[i] = leave_alone ? UNKNOWN : ladder->rungs[control->plan.rung[i]];
+        /* To ask only for what is imposed would pass for content with it, and it would never be raised. */
+        int rung = control->plan.rung[i];
+        if (rung >= card_model_allowed_rung(&control->cards[i])) rung = ladder->count - 1;
+        decision->setting[i] = leave_alone ? UNKNOWN : ladder->rungs[rung];
         decision->flat_out_share[i] = balanced.share[i];
         decision->share[i] = is_static                         ? (terms[i].offer ? 1.0 / usable : 0)
                              : controller_fixed_share(control) ? balanced.share[i]

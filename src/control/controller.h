@@ -83,6 +83,8 @@ void controller_set_ladder(controller *control, int card, const card_ladder *lad
 /* They take effect with the next decision. */
 void controller_set_limits(controller *control, power_limits limits);
 void controller_set_fps(controller *control, double fps);
+/* Someone else lets the card have no higher a setting than this; UNKNOWN for any. */
+void controller_set_imposed(controller *control, int card, double setting);
 void controller_drop_card(controller *control, int card);
 void controller_remember_card(const controller *control, int card, card_memory *memory);
 

@@ -15,7 +15,7 @@ void probe_init(card_probe *probe) {
 }
 
 static double top_clock(const card_model *card) {
-    return card->response.clock[card->response.ladder.count - 1];
+    return card->response.clock[card_model_allowed_rung(card)];
 }
 
 static double evidence_s(const card_model *card, int rung) {
