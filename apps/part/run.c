@@ -29,9 +29,11 @@ static bool check_kind(const run_config *config, const run_request *request, par
         (request->policy || learned->weights_path || learned->forecast || learned->margin))
         return FAIL(error, ERROR_INVALID, "--policy, --weights, --forecast and --margin go only with --fps");
     bool has_limits = config->budget_w > 0 || config->max_temperature_c > 0;
-    if (config->kind != RUN_FRAMES && (has_limits || config->measure || config->no_hooks))
+    if (config->kind != RUN_FRAMES && (config->measure || config->no_hooks))
+        return FAIL(error, ERROR_INVALID, "--measure and --no-hooks go only with --fps");
+    if (config->kind != RUN_FRAMES && has_limits && !config->apply)
         return FAIL(error, ERROR_INVALID,
-                    "--budget, --max-temp, --measure and --no-hooks go only with --fps");
+                    "--budget and --max-temp need --apply here, as a job without frames cannot be paced");
     if (config->measure && has_limits)
         return FAIL(error, ERROR_INVALID,
                     "--measure would break --budget and --max-temp half of the time; measure without them");
@@ -129,9 +131,9 @@ static bool parse(int argc, char **argv, run_config *config, run_request *reques
          .text = &request->progress},
         {"host-watts", "W", "with --slowdown, count this much for the rest of the machine",
          .number = &config->batch.host_w, .high = 1e5},
-        {"budget", "WATTS", "with --fps, keep the cards' power together within this",
-         .number = &request->goal.budget_w, .low = MIN_BUDGET_W, .high = MAX_BUDGET_W},
-        {"max-temp", "C", "with --fps, keep each card's temperature under this",
+        {"budget", "WATTS", "keep the cards' power together within this", .number = &request->goal.budget_w,
+         .low = MIN_BUDGET_W, .high = MAX_BUDGET_W},
+        {"max-temp", "C", "keep each card's temperature under this",
          .number = &request->goal.max_temperature_c, .low = MIN_HEAT_LIMIT_C, .high = MAX_HEAT_LIMIT_C},
         {"priority", "N", "this job's weight among your own, under partd's budget; 1 by default",
          .number = &request->goal.priority, .low = MIN_PRIORITY, .high = MAX_PRIORITY},

@@ -55,7 +55,8 @@ static bool goals_differ(const run_goal *left, const run_goal *right) {
 
 /* Flags that do not go together are an error, but a profile for every program must not stop any. */
 static void drop_unusable_limits(const run_config *config, const run_goal *flags, power_watch *watch) {
-    const char *obstacle = config->kind != RUN_FRAMES        ? "a run that has no frame rate"
+    const char *obstacle = config->kind != RUN_FRAMES && !config->apply
+                               ? "a run that has neither a frame rate nor --apply"
                            : config->measure                 ? "--measure"
                            : config->policy == POLICY_STATIC ? "--policy static"
                                                              : NULL;

@@ -1,6 +1,7 @@
 #include "run_summary.h"
 
 #include "base/text.h"
+#include "govern/station_ration.h"
 #include "gpu/amd.h"
 #include "output.h"
 #include "run_goals.h"
@@ -94,6 +95,9 @@ static void print_batch_saving(const run_config *config, const run_summary *summ
             &NOTES, "estimated against full speed: %.1f%% slower (%s), %s", 100 * batch->slowdown,
             figure_or("", 100 * steady_goal(config).slowdown, "% allowed", "what was allowed changed").text,
             saving);
+    } else if (summary->batch.overruled_s > summary->duration_s / 2) {
+        notify(&NOTES,
+               "no estimate of slowdown or saving: a limit or another job decided the cards' settings");
     } else if (is_known(summary->work)) {
         notify(&NOTES, "no estimate of slowdown or saving: the job gave too few marks, its count kept "
                        "restarting (does the pattern match two counters?), or it never had work queued");
@@ -103,6 +107,20 @@ static void print_batch_saving(const run_config *config, const run_summary *summ
 static void print_profile_saving(const run_config *config, const run_summary *summary) {
     (void)summary;
     if (!config->apply) notify(&NOTES, "nothing was changed; --apply would hold the profile's setting");
+}
+
+static void print_held(const run_config *config, const run_summary *summary) {
+    for (limit_cause cause = HELD_BY_BUDGET; cause < HELD_CAUSES; cause++) {
+        char limit[64];
+        if (cause == HELD_BY_BUDGET && config->budget_w > 0)
+            TEXT_FORMAT(limit, "the budget of %g W", config->budget_w);
+        else if (cause == HELD_BY_HEAT && config->max_temperature_c > 0)
+            TEXT_FORMAT(limit, "the limit of %g C", config->max_temperature_c);
+        else
+            TEXT_COPY(limit, machine_limit_name(cause));
+        if (summary->held_s[cause] >= 1)
+            notify(&NOTES, "for %.0f s %s held the rate down", summary->held_s[cause], limit);
+    }
 }
 
 static void print_work(const run_config *config, const run_summary *summary) {
@@ -118,9 +136,12 @@ static void print_work(const run_config *config, const run_summary *summary) {
                summary->duration_s, rate);
     else if (config->kind == RUN_BATCH || config->progress)
         notify(&NOTES, "no progress in %.1f s%s: %s", summary->duration_s,
-               config->kind == RUN_BATCH ? ", so it ran at full speed" : "", summary->no_work.message);
+               config->kind == RUN_BATCH && summary->batch.overruled_s == 0 ? ", so it ran at full speed"
+                                                                            : "",
+               summary->no_work.message);
     else
         notify(&NOTES, "the program ran for %.1f s", summary->duration_s);
+    print_held(config, summary);
 }
 
 static void print_frames(const run_config *config, const run_summary *summary) {
@@ -138,12 +159,7 @@ static void print_frames(const run_config *config, const run_summary *summary) {
                100 * late_fraction(summary));
     if (summary->paused_s > 0)
         notify(&NOTES, "that rate includes %.1f s in which the program was paused", summary->paused_s);
-    if (summary->held_s[HELD_BY_BUDGET] >= 1)
-        notify(&NOTES, "for %.0f s the budget%s held the rate down", summary->held_s[HELD_BY_BUDGET],
-               figure_or(" of ", goal.budget_w, " W", "").text);
-    if (summary->held_s[HELD_BY_HEAT] >= 1)
-        notify(&NOTES, "for %.0f s the %s held the rate down", summary->held_s[HELD_BY_HEAT],
-               figure_or("limit of ", goal.max_temperature_c, " C", "limit on heat").text);
+    print_held(config, summary);
     if (limited_by(summary))
         notify(&NOTES, "for %.0f s the target was out of reach %s; the best rate then was %.1f fps",
                summary->missed_s[TARGET_CPU_BOUND] + summary->missed_s[TARGET_GPU_BOUND],

@@ -66,9 +66,9 @@ static void observe(world *state, int i) {
 
 static void apply(world *state, int i, double setting) {
     gpu_steward *steward = &state->stewards[i];
-    double before = binding_applied(&steward->applied);
+    double before = binding_applied(&steward->applied, state->facts[i].ladder.knob);
     steward_apply(steward, binding_wish(&state->facts[i].ladder, setting, &steward->applied), state->now_s);
-    double after = binding_applied(&steward->applied);
+    double after = binding_applied(&steward->applied, state->facts[i].ladder.knob);
     if (known_or(before, -1) == known_or(after, -1)) return;
     batch_observe_setting(state->control, i, state->now_s, after);
     state->result->writes++;
@@ -84,9 +84,12 @@ static void tick(world *state) {
     state->next_tick_s += METER_PERIOD_S;
     for (int i = 0; i < state->count; i++) observe(state, i);
     batch_decision decision;
+    const world_setup *setup = state->setup;
+    bool forced = state->now_s >= setup->forced.from_s && state->now_s < setup->forced.to_s;
+    batch_set_overruled(state->control, forced);
     batch_decide(state->control, state->now_s, false, &decision);
-    for (int i = 0; i < state->count; i++) apply(state, i, decision.setting[i]);
-    if (state->setup->watch) state->setup->watch(state->setup->context, state->now_s, &decision);
+    for (int i = 0; i < state->count; i++) apply(state, i, forced ? setup->forced.mhz : decision.setting[i]);
+    if (setup->watch) setup->watch(setup->context, state->now_s, &decision);
 }
 
 static void wait_until(world *state, double time_s) {

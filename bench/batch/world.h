@@ -34,6 +34,9 @@ typedef struct {
     bool no_power, no_counter;
     int rungs;             /* if not 0, the cards have only this many clocks */
     double loses_clocks_s; /* if not 0, when the clock ceilings stop working */
+    struct {
+        double mhz, from_s, to_s;
+    } forced; /* a clock that someone else holds the cards at for a while */
 
     batch_config goal;
     uint64_t seed;

@@ -60,7 +60,8 @@ static void tick(rationed_machine *machine, double now_s) {
         double setting =
             machine->equal_caps ? equal_cap_w(machine, own) : fmin(own->ration.imposed, own->ration.wanted);
         steward_apply(steward, binding_wish(&own->ladder, setting, &steward->applied), now_s);
-        appetite_observe_setting(&own->ration.appetite, now_s, binding_applied(&steward->applied));
+        appetite_observe_setting(&own->ration.appetite, now_s,
+                                 binding_applied(&steward->applied, own->ladder.knob));
     }
 }
 

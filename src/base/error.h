@@ -48,4 +48,11 @@ typedef struct {
 
 void notify(const notifier *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* For what is said only once: true the first time that it holds. */
+static inline bool is_news(bool holds, bool *told) {
+    bool news = holds && !*told;
+    *told |= holds;
+    return news;
+}
+
 #endif

@@ -218,6 +218,7 @@ void batch_decide(batch_controller *control, double now_s, bool hands_off, batch
     hands_off |= now_s - control->now_s > LONGEST_TICK_S;
     if (is_measuring_rate(control) && !hands_off)
         control->ledger.open_s[control->stop] += now_s - control->now_s;
+    if (control->overruled && !hands_off) control->status.overruled_s += now_s - control->now_s;
     control->now_s = now_s;
     pulse_beat beat;
     bool beats = pulse_take(&control->pulse, &beat), stopped = pulse_has_stopped(&control->pulse, now_s);

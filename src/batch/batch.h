@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     /* Estimates against full speed, UNKNOWN where nothing was measured. The energy includes the host's. */
     double slowdown, saved_j;
+    double overruled_s; /* which is in neither */
     int phases, rechecks, stalls;
 } batch_status;
 

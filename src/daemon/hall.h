@@ -8,6 +8,7 @@
 #include "daemon/daemon.h"
 #include "daemon/errand.h"
 #include "daemon/metrics.h"
+#include "ration/ration.h"
 
 #include <sys/stat.h>
 
@@ -17,7 +18,6 @@ static const double HALL_TICK_S = 0.2;
 typedef struct card_post card_post;
 typedef struct daemon_client daemon_client;
 typedef struct daemon_user daemon_user;
-typedef struct machine_ration machine_ration;
 
 typedef struct {
     const daemon_options *options;
@@ -51,7 +51,7 @@ typedef struct {
         bool looking;
     } roll;
     metrics_server *metrics;
-    machine_ration *ration;
+    ration_plan ration;
 } daemon_hall;
 
 static inline bool hall_has_limits(const daemon_hall *hall) {

@@ -111,6 +111,7 @@ static void settle_in(card_post *post, double now_s) {
     post->counted_j = 0;
     post->wish = post->imposed = NO_LIMITS;
     post->imposed_by = IMPOSED_BY_NOTHING;
+    post->ration = (station_ration){0};
     post->surveyed_s = post->mode == POST_HOLDING ? now_s : 0;
     arbiter_fit_bounds(post);
     take_in_survey(post);

@@ -4,7 +4,7 @@
 
 #include "daemon/hall.h"
 #include "daemon/survey.h"
-#include "govern/station.h"
+#include "govern/station_ration.h"
 
 #include <stdatomic.h>
 
@@ -51,6 +51,7 @@ struct card_post {
     bool other_users;
     gpu_limits wish; /* that meets every job on it */
     double wish_changed_s;
+    station_ration ration;
     gpu_limits imposed; /* by the rationing */
     imposed_cause imposed_by;
     card_standing announced;

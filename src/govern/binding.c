@@ -71,7 +71,7 @@ gpu_limits binding_wish(const card_ladder *ladder, double setting, const gpu_lim
     bool untouched =
         ladder->count == 0 || (limits_are_none(*applied) && setting >= ladder->rungs[ladder->count - 1]);
     gpu_limits wish = NO_LIMITS;
-    if (!untouched) *limit_at(&wish, ladder->knob == KNOB_CAP ? LIMIT_CAP : LIMIT_CORE) = setting;
+    if (!untouched) *limit_at(&wish, binding_limit(ladder->knob)) = setting;
     return wish;
 }
 

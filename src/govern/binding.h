@@ -26,6 +26,7 @@ card_ladder binding_ladder(const gpu *card, knob_kind knob);
 card_facts binding_facts(const gpu *card, knob_kind knob, const gpu_meter *meter, double idle_w);
 
 card_report binding_report(const gpu_meter *meter, const meter_reading *reading);
+static inline limit_kind binding_limit(knob_kind knob) { return knob == KNOB_CAP ? LIMIT_CAP : LIMIT_CORE; }
 /* What to ask of the steward for a decided setting. */
 gpu_limits binding_wish(const card_ladder *ladder, double setting, const gpu_limits *applied);
 /* The applied setting as the controller should hear of it. */

@@ -21,6 +21,8 @@ typedef struct {
     int seat_of_slot[CHANNEL_GPUS], slot_count;
     double look_again_s;
     control_decision decision;
+    /* Time under the target with every card flat out, by which of partd's limits lowered one, if any. */
+    double flat_out_s[HELD_CAUSES], counted_s;
     bool told_held[HELD_CAUSES], told_under_idle;
 } frame_crew;
 

@@ -8,5 +8,7 @@
 void crew_set_limits(frame_crew *crew);
 /* After it. Each thing is said once. */
 void crew_explain_limits(frame_crew *crew);
+/* The controller's status, with the time that partd's limits cost put down to them. */
+controller_status crew_report(const frame_crew *crew);
 
 #endif

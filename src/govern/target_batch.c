@@ -1,5 +1,6 @@
 /* `part run --slowdown`: the least energy for each unit of work. Without --apply there is no controller. */
 #include "govern/work.h"
+#include "govern/work_limits.h"
 
 static const double EXPLAIN_AFTER_S = 10;
 static const double BETWEEN_DECISIONS_S = 0.08; /* a little under a tick */
@@ -19,12 +20,14 @@ typedef struct {
     bool seated[GPU_LIST_MAX], explained;
     batch_decision decision;
     double decided_s;
+    work_limits limits;
 } batch_target;
 
 static bool open_target(void *state, run_context *run, part_error *error) {
     batch_target *target = state;
     target->run = run;
     target->decision.slowdown = UNKNOWN;
+    for (int seat = 0; seat < CONTROL_MAX_CARDS; seat++) target->decision.setting[seat] = UNKNOWN;
     if (run->config->apply) target->work.listener = target->control = batch_create(&run->config->batch);
     if (run->config->apply && !target->control) return FAIL_MEMORY(error);
     return work_open(&target->work, run, error);
@@ -60,14 +63,29 @@ static void observe_card(batch_target *target, int seat) {
     if (place->dropped) batch_drop_card(target->control, seat);
 }
 
-static void decide(batch_target *target, bool hands_off, double now_s) {
-    target->decided_s = now_s;
-    batch_decide(target->control, now_s, hands_off, &target->decision);
+static bool is_kept_faster(const station_news *news, gpu_limits wish) {
+    return (news->company.other_jobs > 0 || news->company.other_users) &&
+           !limits_are_within(news->applied, wish);
+}
+
+/* Asks for the decided settings, as far as the run's limits allow. */
+static void pursue(batch_target *target, bool hands_off, double now_s) {
+    gpu_roster *roster = &target->run->roster;
+    gpu_limits wishes[GPU_LIST_MAX];
+    bool overruled = false;
+    for (int i = 0; i < roster->count; i++) wishes[i] = NO_LIMITS;
     for (int seat = 0; seat < target->seat_count; seat++) {
-        roster_entry *entry = target->seats[seat].entry;
-        entry->monitor.wanted = target->decision.setting[seat];
-        station_want(entry->station, target->seats[seat].knob, entry->monitor.wanted);
+        const batch_seat *place = &target->seats[seat];
+        gpu_limits *wish = &wishes[place->entry - roster->entries];
+        *limit_at(wish, binding_limit(place->knob)) = place->entry->monitor.wanted =
+            target->decision.setting[seat];
+        overruled |= !place->dropped && is_kept_faster(&place->entry->news, *wish);
     }
+    if (!hands_off) overruled |= work_limits_keep(&target->limits, target->run, wishes, now_s);
+    batch_set_overruled(target->control, overruled);
+    for (const batch_seat *place = target->seats; place < target->seats + target->seat_count; place++)
+        station_want(place->entry->station, place->knob,
+                     binding_applied(&wishes[place->entry - roster->entries], place->knob));
 }
 
 static void explain_silence(batch_target *target, double now_s) {
@@ -86,7 +104,11 @@ static void govern(void *state, bool hands_off, double now_s) {
     batch_set_slowdown(target->control, target->run->config->batch.slowdown);
     seat_adopted(target);
     for (int seat = 0; seat < target->seat_count; seat++) observe_card(target, seat);
-    if (hands_off || now_s >= target->decided_s + BETWEEN_DECISIONS_S) decide(target, hands_off, now_s);
+    if (hands_off || now_s >= target->decided_s + BETWEEN_DECISIONS_S) {
+        target->decided_s = now_s;
+        batch_decide(target->control, now_s, hands_off, &target->decision);
+    }
+    pursue(target, hands_off, now_s);
 }
 
 static void forget_client(void *state) { work_forget_client(&((batch_target *)state)->work); }

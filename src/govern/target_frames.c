@@ -1,7 +1,7 @@
 /* `part run --fps`: a frame rate. */
 #include "base/clock.h"
 #include "control/recess.h"
-#include "govern/crew.h"
+#include "govern/crew_limits.h"
 #include "govern/target.h"
 
 static const double LONGEST_LOOK_S = 8;
@@ -61,7 +61,7 @@ static void read_frames(frame_target *target, double now_s) {
 static void report_news(frame_target *target) {
     const run_config *config = target->run->config;
     run_summary *summary = target->run->summary;
-    controller_status status = controller_report(target->crew.control);
+    controller_status status = crew_report(&target->crew);
     if (is_known(status.best_fps) && !is_known(summary->best_fps))
         notify(&config->notes, "%g fps is out of reach for now; the best so far is %.1f fps", config->fps,
                status.best_fps);
@@ -136,7 +136,7 @@ static void govern(void *state, bool hands_off, double now_s) {
 static void forget_client(void *state) {
     frame_target *target = state;
     if (!target->crew.control) return;
-    controller_status status = controller_report(target->crew.control);
+    controller_status status = crew_report(&target->crew);
     target->saved_j += status.saved_j;
     for (int cause = 0; cause < TARGET_STATES; cause++)
         target->run->summary->missed_s[cause] += status.missed_s[cause];

@@ -1,5 +1,6 @@
 /* `part run --profile`: one setting, held on every card of the profile's model. */
 #include "govern/work.h"
+#include "govern/work_limits.h"
 
 #include <strings.h>
 
@@ -14,6 +15,7 @@ typedef struct {
     gpu_limits setting;
     profile_seat seats[GPU_LIST_MAX]; /* in the roster's order */
     bool hands_off;
+    work_limits limits;
 } profile_target;
 
 static bool is_other_model(const run_config *config, const gpu *card) {
@@ -97,6 +99,7 @@ static gpu_limits fit_to_card(const profile_target *target, const gpu_station *s
 static void govern(void *state, bool hands_off, double now_s) {
     profile_target *target = state;
     gpu_roster *roster = &target->run->roster;
+    gpu_limits wishes[GPU_LIST_MAX];
     target->hands_off = hands_off;
     work_follow(&target->work, now_s);
     for (int i = 0; i < roster->count; i++) {
@@ -105,8 +108,12 @@ static void govern(void *state, bool hands_off, double now_s) {
         if (!entry->adopted) continue;
         if (!seat->fitted) *seat = (profile_seat){true, fit_to_card(target, entry->station), NO_LIMITS};
         if (!limits_are_none(entry->news.applied)) seat->held = entry->news.applied;
-        if (roster->config->apply) station_hold(entry->station, hands_off ? NO_LIMITS : seat->wanted);
+        wishes[i] = hands_off ? NO_LIMITS : seat->wanted;
     }
+    if (!roster->config->apply) return;
+    if (!hands_off) work_limits_keep(&target->limits, target->run, wishes, now_s);
+    for (int i = 0; i < roster->count; i++)
+        if (roster->entries[i].adopted) station_hold(roster->entries[i].station, wishes[i]);
 }
 
 static void forget_client(void *state) { work_forget_client(&((profile_target *)state)->work); }

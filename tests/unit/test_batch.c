@@ -211,8 +211,24 @@ TEST(with_no_power_reading_the_slowdown_is_kept_and_no_saving_is_claimed) {
     assert_false(is_known(run(job).believed.saved_j));
 }
 
+TEST(a_spell_at_someone_elses_setting_is_not_taken_for_the_job) {
+    const double forced_mhz[] = {705, 1410};
+    for (int i = 0; i < COUNT_OF(forced_mhz); i++) {
+        world_setup job = plain_job(0.1, 200);
+        job.forced.mhz = forced_mhz[i];
+        job.forced.from_s = 60;
+        job.forced.to_s = 120;
+        batch_status believed = run(job).believed;
+        assert_int_equal(believed.phases, 1);
+        assert_near(believed.overruled_s, 60, 0.5);
+        assert_near(believed.slowdown, 0.1, 0.01);
+        assert_true(share_between(120, 160, 1200, 1320) > 0.8);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_spell_at_someone_elses_setting_is_not_taken_for_the_job),
         cmocka_unit_test(generated_jobs_of_every_family_keep_the_slowdown_and_get_most_of_the_saving),
         cmocka_unit_test(a_steady_job_comes_near_the_oracle_at_any_slowdown_and_delay),
         cmocka_unit_test(no_slowdown_leaves_a_compute_bound_job_at_full_speed),

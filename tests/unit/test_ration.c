@@ -36,7 +36,10 @@ TEST(unlike_cards_get_nearly_the_most_that_a_budget_can_buy) {
 
 TEST(limits_that_do_not_bind_impose_nothing) {
     START(700, KNOB_CEILING, "rtx3090", "rtx4080");
-    machine.limits.max_temperature_c = 95;
+    machine.limits.max_temperature_c = 85;
+    cards[0].duty = 0;
+    assert_near(machine_run(&machine, 100).writes_per_card_s, 0, 0);
+    cards[0].duty = 1;
     assert_near(machine_run(&machine, 60).writes_per_card_s, 0, 0);
 }
 
@@ -154,6 +157,47 @@ TEST(what_a_hot_card_may_not_draw_goes_to_the_cool_one) {
     assert_true(cards[1].power_w > 220);
 }
 
+/* Two like cards whose speed is their clock; the first is kept to 900 MHz. Returns the frame's GPU time. */
+static double play_frame(controller *control, const control_decision *decision, double ready_s,
+                         double now_s) {
+    frame_report frame = {.ready_s = ready_s, .start_s = now_s, .timed_by_card = true};
+    for (int i = 0; i < 2; i++) {
+        double mhz = fmin(decision->setting[i], i == 0 ? 900 : 2000), clock = mhz / 2000;
+        frame.share[i] = decision->share[i];
+        frame.seconds[i] = 0.026 * frame.share[i] / clock;
+        double duty = fmin(1, frame.seconds[i] / 0.02), power_w = 20 + duty * (40 + 200 * pow(clock, 3));
+        controller_observe_setting(control, i, now_s, mhz);
+        controller_observe_card(control, i,
+                                &(card_report){now_s, mhz, duty, power_w, now_s - 0.02, now_s, 50});
+    }
+    frame.end_s = now_s + frame_gpu_s(&frame, 2);
+    controller_observe_frame(control, &frame);
+    return frame.end_s - now_s;
+}
+
+TEST(a_frame_plan_counts_on_no_more_than_is_imposed) {
+    card_facts facts = {{.knob = KNOB_CEILING}, 2000, 260, 20, 0.1};
+    for (int mhz = 500; mhz <= 2000; mhz += 25) facts.ladder.rungs[facts.ladder.count++] = mhz;
+    controller *control = controller_create(&(controller_config){.policy = POLICY_PART, .fps = 50});
+    for (int i = 0; i < 2; i++) controller_add_card(control, &facts, NULL);
+    controller_set_imposed(control, 0, 900);
+    control_decision decision;
+    int late = 0;
+    double ready_s = 0, now_s = 0;
+    for (int frame = 0; frame < 1500; frame++) {
+        controller_decide(control, now_s, &decision);
+        double gpu_s = play_frame(control, &decision, ready_s, now_s);
+        ready_s = now_s + gpu_s;
+        late += frame > 500 && gpu_s > 0.021;
+        now_s += fmax(gpu_s, 0.02);
+    }
+    controller_destroy(control);
+    assert_in_range(late, 0, 10);
+    assert_near(decision.share[1], 0.66, 0.03);
+    assert_near(decision.setting[1], 1750, 100);
+    assert_near(decision.setting[0], 2000, 0); /* so that whoever imposes knows that it would take more */
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unlike_cards_get_nearly_the_most_that_a_budget_can_buy),
@@ -168,6 +212,7 @@ int main(void) {
         cmocka_unit_test(a_floor_holds_even_if_the_budget_then_cannot_be_met),
         cmocka_unit_test(heat_is_met_from_below_on_each_card_that_reports_it),
         cmocka_unit_test(what_a_hot_card_may_not_draw_goes_to_the_cool_one),
+        cmocka_unit_test(a_frame_plan_counts_on_no_more_than_is_imposed),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     machine_free(&machine);
