@@ -11,9 +11,6 @@ typedef struct {
     int count;
 } card_set;
 
-#define EACH_CARD(card, set)                                                                                 \
-    for (ration_card *const *at = (set).cards, *card; at < (set).cards + (set).count && (card = *at); at++)
-
 void ration_card_init(ration_card *card, const card_facts *facts) {
     *card = (ration_card){.wanted = UNKNOWN,
                           .floor = UNKNOWN,
@@ -92,7 +89,8 @@ static double next_value(const ration_card *card) {
  * nearly as good may fill what is left. So an idle card stops where it would if it had work. */
 static void propose(card_set set, double budget_w, bool may_rise) {
     double total_w = 0, least_value = -INFINITY;
-    EACH_CARD(card, set) {
+    for (int i = 0; i < set.count; i++) {
+        ration_card *card = set.cards[i];
         card->proposed = card->lowest;
         card->outbid = false;
         total_w += draw_w(card, card->lowest);
@@ -100,10 +98,13 @@ static void propose(card_set set, double budget_w, bool may_rise) {
     for (;;) {
         ration_card *best = NULL;
         double best_value = least_value;
-        EACH_CARD(card, set) {
+        for (int i = 0; i < set.count; i++) {
+            ration_card *card = set.cards[i];
             if (card->outbid || card->proposed >= (may_rise ? card->coolest : card->present)) continue;
             double value = next_value(card);
-            if (value > best_value) best = card, best_value = value;
+            if (!(value > best_value)) continue;
+            best = card;
+            best_value = value;
         }
         if (!best) return;
         double step_w = draw_w(best, best->proposed + 1) - draw_w(best, best->proposed);
@@ -120,7 +121,8 @@ static void propose(card_set set, double budget_w, bool may_rise) {
 static bool is_worth_moving(card_set set) {
     double gain = 0, weights = 0;
     bool all_free = true, any_held = false;
-    EACH_CARD(card, set) {
+    for (int i = 0; i < set.count; i++) {
+        ration_card *card = set.cards[i];
         const double *log_speed = card->appetite.log_speed;
         double weight = fmax(card->weight, LEAST_WEIGHT) * fmax(appetite_duty(&card->appetite), LEAST_DUTY);
         gain +=
@@ -137,10 +139,15 @@ static void improve(ration_plan *plan, card_set set, double present_w, double bu
     double spare_w = AIM * budget_w - present_w, sure_w = SURE_RISE * budget_w, passing_w = 0;
     propose(set, present_w + fmin(spare_w, fmax(sure_w, RISE_GAIN * spare_w)), true);
     if (!is_worth_moving(set)) return;
-    EACH_CARD(card, set) passing_w += fmax(draw_w(card, card->present), draw_w(card, card->proposed));
+    for (int i = 0; i < set.count; i++) {
+        const ration_card *card = set.cards[i];
+        passing_w += fmax(draw_w(card, card->present), draw_w(card, card->proposed));
+    }
     bool in_turn = passing_w > TOLERATED_IN_PASSING * budget_w;
-    EACH_CARD(card, set)
-    if (!in_turn || card->proposed < card->present) card->present = card->proposed;
+    for (int i = 0; i < set.count; i++) {
+        ration_card *card = set.cards[i];
+        if (!in_turn || card->proposed < card->present) card->present = card->proposed;
+    }
     plan->may_raise_s = now_s + (in_turn ? HAND_OVER_S : SETTLE_S);
 }
 
@@ -163,8 +170,10 @@ void ration_divide(ration_plan *plan, ration_card *const *cards, int count, powe
     bool has_budget = limits.budget_w > 0;
     double budget_w = has_budget ? limits.budget_w - limits.other_w : INFINITY, present_w = 0;
     plan->least_w = limits.other_w;
-    EACH_CARD(card, set) {
+    for (int i = 0; i < set.count; i++) {
+        ration_card *card = set.cards[i];
         prepare(card, limits.max_temperature_c, now_s);
+        /* With no limit left to feel for, there is no need to rise in steps. */
         if (!has_budget && !isfinite(thermostat_allowed_w(&card->heat, limits.max_temperature_c)))
             card->present = card->coolest;
         present_w += draw_w(card, card->present);
@@ -172,12 +181,12 @@ void ration_divide(ration_plan *plan, ration_card *const *cards, int count, powe
     }
     if (present_w > TOLERATED * budget_w) {
         propose(set, AIM * budget_w, false);
-        EACH_CARD(card, set) card->present = card->proposed;
+        for (int i = 0; i < count; i++) cards[i]->present = cards[i]->proposed;
         plan->may_raise_s = now_s + SETTLE_S;
     } else if (now_s >= plan->may_raise_s) {
         improve(plan, set, present_w, budget_w, now_s);
     }
-    EACH_CARD(card, set) answer(card, has_budget);
+    for (int i = 0; i < count; i++) answer(cards[i], has_budget);
     bool over = has_budget && plan->least_w > TOLERATED * limits.budget_w;
     plan->unmet_for_s = over ? plan->unmet_for_s + clamp(now_s - plan->divided_s, 0, 1) : 0;
     plan->unmet = plan->unmet_for_s >= UNMET_AFTER_S;

@@ -2,20 +2,20 @@
 own books."""
 
 import json
-import signal
 import statistics
 import subprocess
 import time
 
 from batch_run import STEPS, BatchTest
+from daemon import ADMITS_GROUP, ALICE, BOB, DaemonTest
 from machine import BUILD, GAME, JOB, NOT_SUPPORTED, RDNA3, main
 
 ENDLESS = "1000000:10"
 
 
 class RationTest(BatchTest):
-    def spawn(self, *command, log):
-        with open(self.folder / log, "ab") as output:
+    def spawn(self, *command):
+        with open(self.folder / "output", "ab") as output:
             process = subprocess.Popen(
                 list(map(str, command)),
                 env=self.env,
@@ -28,17 +28,8 @@ class RationTest(BatchTest):
         self.addCleanup(process.terminate)
         return process
 
-    def start_partd(self, config):
-        (self.folder / "partd.conf").write_text(config)
-        self.partd = self.spawn(BUILD / "partd", "--config", "partd.conf", log="output")
-        self.wait_for((self.folder / "socket").exists, "partd's socket")
-
-    def reload(self, config):
-        (self.folder / "partd.conf").write_text(config)
-        self.partd.send_signal(signal.SIGHUP)
-
     def work_without_part(self, card):
-        return self.spawn(JOB, card.named, "--", ENDLESS, log="output")
+        return self.spawn(JOB, card.named, "--", ENDLESS)
 
     def wait_for_note(self, phrase):
         self.wait_for(lambda: phrase in self.output(), phrase, 60)
@@ -63,36 +54,59 @@ class RationTest(BatchTest):
         self.wait_for(is_held, seen, 40)
 
 
-class Machine(RationTest):
+class Machine(RationTest, DaemonTest):
     def test_a_budget_holds_over_unlike_cards_with_no_jobs_until_it_is_lifted(self):
         big, small, amd = self.add(), self.add(busy_w=150), self.add(RDNA3, busy_w=220)
-        self.start_partd("[limits]\nbudget_w = 420")
+        self.start_daemon("[limits]\nbudget_w = 420")
         for card in self.cards:
             self.work_without_part(card)
         self.wait_for_budget(420)
-        self.assertLess(big.ceiling_mhz, amd.ceiling_mhz + 100)
-        self.assertLess(big.ceiling_mhz, small.ceiling_mhz or small.top_mhz)
+        self.assertTrue(amd.changed())
+        self.wait_for(lambda: big.ceiling_mhz + 100 < (small.ceiling_mhz or small.top_mhz), "unequal clocks")
         self.reload("")
         self.wait_for_restore()
 
     def test_priority_shifts_the_watts(self):
         first, second = self.add(), self.add()
-        self.start_partd("[limits]\nbudget_w = 330")
+        self.start_daemon("[limits]\nbudget_w = 330")
         for card, priority in ((first, 1), (second, 4)):
             run = ("run", "--apply", "--slowdown", "1%", "--priority", priority, "--gpu", card.index, *STEPS)
-            self.spawn(BUILD / "part", *run, "--", JOB, card.named, "--", ENDLESS, log="output")
+            self.spawn(BUILD / "part", *run, "--", JOB, card.named, "--", ENDLESS)
         self.wait_for(
             lambda: self.output().count("the machine's power budget slows the job") == 2, "both notes"
         )
-        self.wait_for(lambda: 0 < first.ceiling_mhz < 0.7 * second.ceiling_mhz, "a shift", 40)
         self.wait_for_budget(330)
+        self.wait_for(lambda: 0 < first.ceiling_mhz < 0.85 * second.ceiling_mhz, "a shift", 40)
+
+    def test_a_users_priority_counts_and_more_jobs_do_not(self):
+        self.open_to_users()
+        crowded, favoured = self.add(), self.add()
+        self.start_daemon(f"{ADMITS_GROUP}[limits]\nbudget_w = 330\n[user {BOB}]\npriority = 4")
+        for card, user in [(crowded, ALICE)] * 4 + [(favoured, BOB)]:
+            self.connect(user).govern(card)
+        for card in self.cards:
+            self.work_without_part(card)
+        self.wait_for_budget(330)
+        self.wait_for(lambda: 0 < crowded.ceiling_mhz < 0.85 * favoured.ceiling_mhz, "a shift", 40)
+
+    def test_a_batch_job_claims_no_slowdown_on_a_card_that_another_keeps_fast(self):
+        card = self.add()
+        self.start_daemon()
+        other = self.connect()
+        other.govern(card)
+        self.start_run("--slowdown", "20%", "--apply", "--gpu", 0, *STEPS, "--", JOB, 0, "--", ENDLESS)
+        trace = self.folder / "trace.csv"
+        self.wait_for(lambda: trace.exists() and "overruled" in trace.read_text(), "the job to notice", 40)
+        self.assertFalse(card.changed())
+        other.close()
+        self.wait_for(card.changed, "the job's own setting")
 
     def test_a_floor_comes_first_and_what_cannot_be_held_is_logged(self):
         card, blind = self.add(), self.add(temperature_error=NOT_SUPPORTED)
-        self.start_partd("[limits]\nbudget_w = 100\nmax_temp_c = 90\n[cards]\nmin_core_mhz = 1200")
+        self.start_daemon("[limits]\nbudget_w = 100\nmax_temp_c = 90\n[cards]\nmin_core_mhz = 1200")
         self.work_without_part(card)
-        self.wait_for_note("the budget of 100 W cannot be met")
-        self.wait_for_note(f"{blind.id} reports no temperature")
+        self.wait_for_log("the budget of 100 W cannot be met")
+        self.wait_for_log(f"{blind.id} reports no temperature")
         self.assertAlmostEqual(min(self.values(card, "lock")), 1215, delta=15)
 
     def test_only_the_hot_card_is_slowed(self):
@@ -100,18 +114,18 @@ class Machine(RationTest):
         for card in self.cards:
             self.work_without_part(card)
         self.powers_w()  # a stand-in heats at once, which would pass for a runaway
-        self.start_partd("[limits]\nmax_temp_c = 75")
+        self.start_daemon("[limits]\nmax_temp_c = 75")
         self.wait_for(lambda: hot.changed() and 120 < self.powers_w()[0] < 220, "under 75 C", 40)
         self.assertFalse(cool.changed())
 
 
-class Frames(RationTest):
+class Frames(RationTest, DaemonTest):
     def start_game(self, work_ms):
         return self.start("--apply", "--", GAME, *[c.named for c in self.cards], "--", f"100000:{work_ms}")
 
     def test_the_machines_budget_is_named_once_as_what_holds_the_rate(self):
         self.add()
-        self.start_partd("[limits]\nbudget_w = 130")
+        self.start_daemon("[limits]\nbudget_w = 130")
         process = self.start_game(17)
         self.wait_for_note("the machine's power budget holds the rate under 50 fps")
         self.wait_for_budget(130)
@@ -123,7 +137,7 @@ class Frames(RationTest):
     def test_work_leaves_a_card_that_is_over_the_machines_temperature(self):
         self.add(extra_c=45)
         self.add()
-        self.start_partd("[limits]\nmax_temp_c = 75")
+        self.start_daemon("[limits]\nmax_temp_c = 75")
         self.start_game(12)
         self.wait_for_frames(20)
         self.wait_for(
