@@ -173,9 +173,6 @@ void ration_divide(ration_plan *plan, ration_card *const *cards, int count, powe
     for (int i = 0; i < set.count; i++) {
         ration_card *card = set.cards[i];
         prepare(card, limits.max_temperature_c, now_s);
-        /* With no limit left to feel for, there is no need to rise in steps. */
-        if (!has_budget && !isfinite(thermostat_allowed_w(&card->heat, limits.max_temperature_c)))
-            card->present = card->coolest;
         present_w += draw_w(card, card->present);
         plan->least_w += draw_w(card, card->lowest);
     }

@@ -48,7 +48,7 @@ TEST(lifted_limits_are_let_go) {
     machine.limits.max_temperature_c = 52;
     machine_run(&machine, 20);
     machine.limits = (power_limits){0};
-    machine_run(&machine, 0.2);
+    machine_run(&machine, 1.6);
     for (int i = 0; i < machine.count; i++) assert_false(is_known(cards[i].ration.imposed));
 }
 
