@@ -164,7 +164,7 @@ raise SystemExit(9)"""
             ("--fps", 60, *STEPS): "--progress cannot go with --fps",
             ("--fps", 60, "--host-watts", 100): "only with --slowdown",
             ("--slowdown", "5%", "--policy", "paper"): "only with --fps",
-            ("--slowdown", "5%", "--budget", 200): "need --apply",
+            ("--slowdown", "5%", "--measure"): "go only with --fps",
             ("--fps", 60, "--max-temp", 70, "--policy", "static"): "cannot hold",
             ("--fps", 60, "--budget", 200, "--measure"): "measure without them",
             STEPS: "give a target",

@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import time
 
-from batch_run import STEPS, BatchTest
+from batch_run import STEPS, TOUCH, BatchTest
 from daemon import ADMITS_GROUP, ALICE, BOB, DaemonTest
 from machine import BUILD, GAME, JOB, NOT_SUPPORTED, RDNA3, main
 
@@ -157,6 +157,12 @@ class OwnLimits(RationTest):
         self.assertGreater(summary["held_by_budget_s"], 1)
         self.assertIn("overruled", [row["activity"] for row in self.trace()])
         self.assertEqual(self.output().count("slows the job"), 1)
+
+    def test_they_need_apply(self):
+        self.add()
+        self.assert_refused(
+            self.part("run", "--slowdown", "5%", "--budget", 200, *TOUCH), 125, "need --apply"
+        )
 
     def test_a_profile_gives_way_to_heat(self):
         card = self.add(extra_c=30)
