@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIGNAL_STATUS_BASE = 128 };
 static const char STANDARD_OUTPUT[] = "/dev/stdout";
 
 static bool check_outputs(const tune_command *command, part_error *error) {
@@ -55,16 +54,14 @@ static void name_profile(const tune_command *command, const char *sweep_path, ch
                     command->config.sweep_path ? workload : "");
 }
 
-static json_t *encode_path(const char *path) { return *path ? json_from_text(path) : json_null(); }
-
 static bool write_summary(const tune_command *command, const tune_outcome *outcome, const char *profile_path,
                           part_error *error) {
     json_t *summary = encode_tune_result(outcome->book.series, &command->config.objective);
-    json_object_update_new(summary,
-                           json_pack("{s:b, s:b, s:b, s:i, s:o, s:o}", "applied", command->config.run.apply,
-                                     "finished", outcome->finished, "restored", outcome->restored,
-                                     "resumed_runs", outcome->resumed_runs, "sweep",
-                                     encode_path(outcome->book.path), "profile", encode_path(profile_path)));
+    json_object_update_new(
+        summary, json_pack("{s:b, s:b, s:b, s:i, s:o, s:o}", "applied", command->config.run.apply, "finished",
+                           outcome->finished, "restored", outcome->restored, "resumed_runs",
+                           outcome->resumed_runs, "sweep", json_from_text_or_null(outcome->book.path),
+                           "profile", json_from_text_or_null(profile_path)));
     return json_write_file(command->summary_path, summary, error);
 }
 

@@ -49,16 +49,6 @@ static figure remark_on(const sweep_series *series, const series_point *point) {
     return words;
 }
 
-/* Highest first, with a control that is left alone above all. */
-static int compare_settings(const void *left, const void *right) {
-    for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++) {
-        double one = known_or(limit_of(((const series_point *)left)->setting, kind), INFINITY);
-        double other = known_or(limit_of(((const series_point *)right)->setting, kind), INFINITY);
-        if (one != other) return one > other ? -1 : 1;
-    }
-    return 0;
-}
-
 static void print_row(FILE *stream, const sweep_series *series, const series_point *point,
                       const tune_objective *objective) {
     series_gain gain = series_gain_of(series, point, objective);
@@ -79,7 +69,8 @@ static void print_table(FILE *stream, const sweep_series *series, const tune_obj
         next = NULL;
         for (const series_point *point = series->points; point < series->points + series->point_count;
              point++)
-            if ((!last || compare_settings(point, last) > 0) && (!next || compare_settings(point, next) < 0))
+            if ((!last || limits_compare(point->setting, last->setting) > 0) &&
+                (!next || limits_compare(point->setting, next->setting) < 0))
                 next = point;
         if (!next) break;
         print_row(stream, series, next, objective);
@@ -175,8 +166,6 @@ static json_t *encode_point(const sweep_series *series, const series_point *poin
     return object;
 }
 
-static json_t *encode_text(const char *text) { return *text ? json_from_text(text) : json_null(); }
-
 static json_t *encode_drift(const series_drift *drift) {
     if (!drift->checked) return json_null();
     return json_pack("{s:b, s:o, s:o}", "found", drift->found, "merit_change",
@@ -192,16 +181,17 @@ json_t *encode_tune_result(const sweep_series *series, const tune_objective *obj
         json_pack("{s:s, s:o, s:b, s:f}", "name", objective_name(objective->kind), "slowdown",
                   json_from_reading(objective->kind == OBJECTIVE_SLOWDOWN ? objective->slowdown : UNKNOWN),
                   "whole_machine", objective->measured_host, "host_watts", objective->host_w);
-    json_t *host =
-        json_pack("{s:o, s:o, s:o, s:o, s:o}", "name", encode_text(series->host), "driver",
-                  encode_text(series->driver), "platform", encode_text(series->platform), "cpu_load",
-                  json_from_reading(series->cpu_load), "cpu_mhz", json_from_reading(series->cpu_mhz));
+    json_t *host = json_pack(
+        "{s:o, s:o, s:o, s:o, s:o}", "name", json_from_text_or_null(series->host), "driver",
+        json_from_text_or_null(series->driver), "platform", json_from_text_or_null(series->platform),
+        "cpu_load", json_from_reading(series->cpu_load), "cpu_mhz", json_from_reading(series->cpu_mhz));
     json_object_update_new(
         document,
-        json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "gpu", encode_text(series->gpu),
-                  "workload", encode_text(series->workload), "unit", encode_text(series->unit), "objective",
-                  goal, "host", host, "best", encode_point(series, point_at(series, series->best), objective),
-                  "reference", encode_point(series, point_at(series, series->reference), objective), "drift",
+        json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "gpu", json_from_text_or_null(series->gpu),
+                  "workload", json_from_text_or_null(series->workload), "unit",
+                  json_from_text_or_null(series->unit), "objective", goal, "host", host, "best",
+                  encode_point(series, point_at(series, series->best), objective), "reference",
+                  encode_point(series, point_at(series, series->reference), objective), "drift",
                   encode_drift(&series->drift), "trials", trials));
     return document;
 }

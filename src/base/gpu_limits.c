@@ -10,6 +10,17 @@ const char *limit_name(limit_kind kind) {
     return NAMES[kind];
 }
 
+int limit_compare(gpu_limits left, gpu_limits right, limit_kind kind) {
+    return compare_numbers(known_or(limit_of(right, kind), INFINITY),
+                           known_or(limit_of(left, kind), INFINITY));
+}
+
+int limits_compare(gpu_limits left, gpu_limits right) {
+    int order = 0;
+    for (limit_kind kind = 0; kind < LIMIT_KINDS && !order; kind++) order = limit_compare(left, right, kind);
+    return order;
+}
+
 static void append(limits_text *words, const char *name, double value, const char *unit) {
     size_t used = strlen(words->text);
     if (is_known(value))

@@ -39,6 +39,11 @@ static inline bool limits_are_within(gpu_limits limits, gpu_limits most) {
     return limits_are_same(limits_lower(limits, most), limits);
 }
 
+/* Orders by memory clock, then core clock, then cap: highest first, and a control left alone above all. */
+int limits_compare(gpu_limits left, gpu_limits right);
+/* The same order for one control. */
+int limit_compare(gpu_limits left, gpu_limits right, limit_kind kind);
+
 typedef struct {
     char text[96];
 } limits_text;

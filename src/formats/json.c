@@ -22,6 +22,8 @@ json_t *json_from_text(const char *text) {
     return value;
 }
 
+json_t *json_from_text_or_null(const char *text) { return *text ? json_from_text(text) : json_null(); }
+
 double json_reading_at(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : UNKNOWN;

@@ -10,6 +10,8 @@
 json_t *json_from_reading(double value);
 /* Like json_string, but text that is not UTF-8 is mended rather than refused. */
 json_t *json_from_text(const char *text);
+/* Null for empty text. */
+json_t *json_from_text_or_null(const char *text);
 /* Unknown unless `key` holds a number. */
 double json_reading_at(const json_t *object, const char *key);
 const char *json_text_at(const json_t *object, const char *key, const char *otherwise);

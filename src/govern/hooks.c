@@ -28,10 +28,7 @@ static bool is_usable(const hook_set *hooks, const char *library) {
 
 void hooks_find(hook_set *hooks, const invoking_user *user) {
     *hooks = (hook_set){0};
-    char program[PATH_MAX] = "";
-    char *slash = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
-    if (slash) *slash = '\0';
-    TEXT_FORMAT(hooks->folder, "%s/hooks", program);
+    if (!path_beside_executable("hooks", hooks->folder, NULL)) return;
     privilege_begin_user_files(user);
     if (access(hooks->folder, F_OK) != 0) look_where_installed(hooks);
     hooks->vulkan = is_usable(hooks, VULKAN_HOOK);

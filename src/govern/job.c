@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 static const double AFTER_USER_SIGNAL_S = 5;
-enum { SIGNAL_STATUS_BASE = 128 };
 
 bool job_check_not_interrupted(child_job *job, part_error *error) {
     for (signal_event event; signals_next(job->signals, &event);) {

@@ -6,6 +6,9 @@
 
 #include <signal.h>
 
+/* A shell's exit status for a command that a signal ended is this plus the signal's number. */
+enum { SIGNAL_STATUS_BASE = 128 };
+
 typedef enum { SIGNAL_CHILD, SIGNAL_END, SIGNAL_USER, SIGNAL_STOP, SIGNAL_CONTINUE } signal_meaning;
 
 typedef struct {

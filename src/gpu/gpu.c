@@ -208,12 +208,12 @@ bool gpu_set_ceiling(gpu *card, const gpu_settings *owner, double mhz, part_erro
     if (card->clock_step_count == 0 || owner->method == CLOCKS_NONE || !is_known(mhz) ||
         card->clock_steps_mhz[0] > owner->ceiling_mhz)
         return FAIL(error, ERROR_UNSUPPORTED, "the card offers no clock ceiling");
-    int step = card->clock_step_count - 1;
-    int lowest = gpu_lowest_clock_step(card);
-    while (step > 0 && (card->clock_steps_mhz[step] > owner->ceiling_mhz ||
-                        (step > lowest && card->clock_steps_mhz[step] > mhz)))
-        step--;
-    return card->backend->set_ceiling(card, owner, card->clock_steps_mhz[step], error);
+    /* The owner's ceiling holds even where it is below the lowest step that PART would choose. */
+    const double *steps_mhz = card->clock_steps_mhz;
+    int count = card->clock_step_count;
+    mhz = fmin(step_under(steps_mhz, gpu_lowest_clock_step(card), count, mhz),
+               step_under(steps_mhz, 0, count, owner->ceiling_mhz));
+    return card->backend->set_ceiling(card, owner, mhz, error);
 }
 
 bool gpu_set_memory(gpu *card, double mhz, part_error *error) {

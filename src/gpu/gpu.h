@@ -11,6 +11,8 @@
 enum { GPU_ID_BYTES = 96, GPU_MAX_CLOCK_STEPS = 512, GPU_MAX_LEVELS = 16 };
 /* A setting is one call to NVML, but up to six files in sysfs. */
 enum { NVML_WRITES_PER_S = 7, SYSFS_WRITES_PER_S = 4 };
+/* A driver may report a ceiling this far from the one that was set. */
+enum { CLOCK_ROUNDING_MHZ = 30 };
 
 /* What gpu_read fetches; each costs a driver call. */
 enum {

@@ -36,11 +36,16 @@ bool state_folder(char path[PATH_MAX], part_error *error) {
            FAIL(error, ERROR_INVALID, "there is no usable folder for PART's state; set PART_STATE_DIR");
 }
 
-void journal_path(const char *state, const char *card_id, char path[PATH_MAX]) {
+void state_card_path(const char *state, const char *folder, const char *card_id, const char *extension,
+                     char path[PATH_MAX]) {
     char name[GPU_ID_BYTES];
     TEXT_COPY(name, card_id);
     text_make_file_name(name);
-    text_format(path, PATH_MAX, "%s/journal/%s.json", state, name);
+    text_format(path, PATH_MAX, "%s/%s/%s%s", state, folder, name, extension);
+}
+
+void journal_path(const char *state, const char *card_id, char path[PATH_MAX]) {
+    state_card_path(state, "journal", card_id, ".json", path);
 }
 
 bool journal_has_entry(const char *state, const char *card_id) {

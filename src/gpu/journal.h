@@ -19,6 +19,9 @@ typedef struct {
 
 /* PART_STATE_DIR; else ROOT_STATE_FOLDER for root, and the XDG state folder for anyone else. */
 bool state_folder(char path[PATH_MAX], part_error *error);
+/* A card's file in one of the state's folders. */
+void state_card_path(const char *state, const char *folder, const char *card_id, const char *extension,
+                     char path[PATH_MAX]);
 
 void journal_path(const char *state, const char *card_id, char path[PATH_MAX]);
 bool journal_has_entry(const char *state, const char *card_id);

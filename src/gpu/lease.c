@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "gpu/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,10 +10,7 @@
 #include <unistd.h>
 
 static void lock_path(const char *state, const char *card_id, char path[PATH_MAX]) {
-    char name[GPU_ID_BYTES];
-    TEXT_COPY(name, card_id);
-    text_make_file_name(name);
-    text_format(path, PATH_MAX, "%s/locks/%s", state, name);
+    state_card_path(state, "locks", card_id, "", path);
 }
 
 /* A record lock, since that kind can be looked at without being taken. */

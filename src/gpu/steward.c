@@ -8,7 +8,7 @@
 static const double CHECK_PERIOD_S = 0.95, RETRY_S = 0.5, LARGE_RISE = 1.03;
 static const double CAP_STEP_OF_DEFAULT = 0.04, CAP_STEP_PERIOD_S = 0.25;
 static const double MAX_UPSETS = 3.5, UPSET_MEMORY_S = 60;
-enum { MAX_FAILURES = 6, CLOCK_ROUNDING_MHZ = 30, CAP_WRITES_PER_S = 5 };
+enum { MAX_FAILURES = 6, CAP_WRITES_PER_S = 5 };
 
 static bool is_holding(const gpu_steward *steward) {
     return steward->entry.cap_changed || steward->entry.clocks_changed || steward->entry.memory_changed;

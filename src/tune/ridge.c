@@ -78,7 +78,7 @@ static const ridge_sample *nearest(const ridge_sample *line, int count, double m
 
 static int compare_clocks(const void *left_item, const void *right_item) {
     const ridge_sample *left = left_item, *right = right_item;
-    return (left->core_mhz > right->core_mhz) - (left->core_mhz < right->core_mhz);
+    return compare_numbers(left->core_mhz, right->core_mhz);
 }
 
 int ridge_choose(ridge_sample *line, int count, int budget, double *ridge_mhz, int ids[RIDGE_MAX_TRIALS]) {

@@ -143,17 +143,11 @@ static double promise(const standing *now, gpu_limits setting) {
 }
 
 /* From high to low, with a control that is left alone first. */
-static int compare_control(double left, double right) {
-    left = known_or(left, INFINITY);
-    right = known_or(right, INFINITY);
-    return (left < right) - (left > right);
-}
-
 static int compare_candidates(const void *left_item, const void *right_item) {
     const candidate *left = left_item, *right = right_item;
-    int order = compare_control(left->setting.memory_mhz, right->setting.memory_mhz);
-    if (!order) order = compare_control(left->setting.cap_w, right->setting.cap_w);
-    if (!order) order = compare_control(left->setting.core_mhz, right->setting.core_mhz);
+    int order = limit_compare(left->setting, right->setting, LIMIT_MEMORY);
+    if (!order) order = limit_compare(left->setting, right->setting, LIMIT_CAP);
+    if (!order) order = limit_compare(left->setting, right->setting, LIMIT_CORE);
     return order ? order : left->index - right->index;
 }
 

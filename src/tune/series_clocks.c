@@ -17,7 +17,7 @@ typedef struct {
 static int compare(const void *left, const void *right) {
     const observation *a = left, *b = right;
     if (a->cap_w != b->cap_w) return a->cap_w < b->cap_w ? -1 : 1;
-    return (a->core_mhz > b->core_mhz) - (a->core_mhz < b->core_mhz);
+    return compare_numbers(a->core_mhz, b->core_mhz);
 }
 
 /* There is one clock for each cap, it rises with the cap, and where it is low the card drew what the cap

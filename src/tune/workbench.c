@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum { TICK_MS = 35 };
-static const double SLEPT_S = 0.35, CAP_ROUNDING_W = 1, CLOCK_ROUNDING_MHZ = 30;
+static const double SLEPT_S = 0.35, CAP_ROUNDING_W = 1;
 
 bool workbench_open(workbench *bench, const run_config *config, part_error *error) {
     bench->config = config;
