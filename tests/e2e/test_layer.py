@@ -91,6 +91,9 @@ class LayerTest(MachineTest):
                 summary = self.play(fps=20, frames=8, submit2=submit2, **{cause: 0.12})
                 self.assertEqual(summary["late_frames"] > 4, cause == "gpu_s", summary)
 
+    def test_frames_are_still_timed_when_every_timestamp_has_been_used(self):
+        self.assertLess(self.play(fps=20, frames=14, batches=150, cpu_s=0.12)["late_frames"], 6)
+
     def test_it_is_valid_with_several_windows_resizing_and_new_instances(self):
         self.env |= VALIDATION
         for submit2 in (0, 1):

@@ -70,9 +70,10 @@ static void publish_writes(const next_device *next, VkCommandBuffer commands) {
 
 /* Both stamps are taken at the pipeline's end. The first then comes after the queue's earlier work and after
  * the batch's semaphores, whichever stage waits for them, so waiting for the display is not counted. */
-static bool record_pair(stamp_set *set, const next_device *next, uint32_t slot) {
+static bool record_spare_pair(stamp_set *set, const next_device *next, uint32_t family) {
     VkCommandBuffer before = begin_commands(set, next), after = begin_commands(set, next);
     if (!before || !after) return false;
+    uint32_t slot = set->pair_count++;
     VkDeviceSize offset = slot * sizeof(stamp_result);
     next->vkCmdResetQueryPool(before, set->queries, 2 * slot, 2);
     next->vkCmdWriteTimestamp(before, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, set->queries, 2 * slot);
@@ -82,19 +83,27 @@ static bool record_pair(stamp_set *set, const next_device *next, uint32_t slot) 
     publish_writes(next, after);
     next->vkCmdFillBuffer(after, set->buffer, offset + offsetof(stamp_result, done), sizeof(uint32_t), 1);
     publish_writes(next, after);
-    set->pairs[slot] = (stamp_pair){before, after};
+    set->pairs[slot] = (stamp_pair){before, after, &set->results[slot], family, NULL};
+    stamps_give_back(set, &set->pairs[slot]);
     return next->vkEndCommandBuffer(before) == VK_SUCCESS && next->vkEndCommandBuffer(after) == VK_SUCCESS;
 }
 
-const stamp_pair *stamps_arm(stamp_set *set, const next_device *next, const card_traits *card,
-                             uint32_t family, uint32_t slot) {
+stamp_pair *stamps_take(stamp_set *set, const next_device *next, const card_traits *card, uint32_t family) {
     if (!set->failed && !set->results)
         set->failed = !create_pools(set, next, family) || !create_results(set, next, card);
-    if (!set->failed && !set->pairs[slot].before) set->failed = !record_pair(set, next, slot);
-    if (set->failed) return NULL;
+    if (!set->failed && !set->spare && set->pair_count < STAMP_SLOTS)
+        set->failed = !record_spare_pair(set, next, family);
+    stamp_pair *pair = set->failed ? NULL : set->spare;
+    if (!pair) return NULL;
+    set->spare = pair->next_spare;
     /* The submission orders it. A stronger store would lock the bus, if the memory is uncached. */
-    atomic_store_explicit(&set->results[slot].done, 0, memory_order_relaxed);
-    return &set->pairs[slot];
+    atomic_store_explicit(&pair->result->done, 0, memory_order_relaxed);
+    return pair;
+}
+
+void stamps_give_back(stamp_set *set, stamp_pair *pair) {
+    pair->next_spare = set->spare;
+    set->spare = pair;
 }
 
 void stamps_destroy(stamp_set *set, const next_device *next) {

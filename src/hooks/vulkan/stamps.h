@@ -12,13 +12,16 @@
 enum { STAMP_SLOTS = 512 };
 
 typedef struct {
-    VkCommandBuffer before, after;
-} stamp_pair;
-
-typedef struct {
     _Alignas(32) tick_span ticks;
     _Atomic uint32_t done;
 } stamp_result;
+
+typedef struct stamp_pair {
+    VkCommandBuffer before, after;
+    stamp_result *result;
+    uint32_t family;
+    struct stamp_pair *next_spare;
+} stamp_pair;
 
 /* Each queue family has its own, so that nothing passes between families. */
 typedef struct {
@@ -28,12 +31,15 @@ typedef struct {
     VkBuffer buffer;
     VkDeviceMemory memory;
     stamp_result *results;
-    stamp_pair pairs[STAMP_SLOTS];
+    stamp_pair pairs[STAMP_SLOTS], *spare;
+    uint32_t pair_count;
 } stamp_set;
 
-/* Readies a slot that is not in flight, and makes whatever it still lacks. NULL if the driver refuses. */
-const stamp_pair *stamps_arm(stamp_set *set, const next_device *next, const card_traits *card,
-                             uint32_t family, uint32_t slot);
+/* The pair that was given back last, so that a program needs few and they stay in the processor's caches; or
+ * else a new one. NULL if all are taken, or the driver refuses. */
+stamp_pair *stamps_take(stamp_set *set, const next_device *next, const card_traits *card, uint32_t family);
+/* For a pair whose result is there, or that never reached the GPU. */
+void stamps_give_back(stamp_set *set, stamp_pair *pair);
 void stamps_destroy(stamp_set *set, const next_device *next);
 
 #endif

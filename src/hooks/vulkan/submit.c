@@ -70,7 +70,7 @@ static VkResult end_submission(submission *copy, VkResult result) {
     if (result != VK_SUCCESS) {
         pthread_mutex_lock(&copy->device->lock);
         for (uint32_t i = 0; i < copy->slot_count; i++)
-            timer_cancel_batch(&copy->device->timer, copy->slots[i]);
+            timer_release_batch(&copy->device->timer, copy->slots[i]);
         pthread_mutex_unlock(&copy->device->lock);
     }
     free(copy->batches);

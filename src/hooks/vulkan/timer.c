@@ -11,19 +11,23 @@ void timer_give_up_frame(frame_timer *timer) { timer->open.whole = false; }
 const stamp_pair *timer_add_batch(frame_timer *timer, uint32_t family, uint32_t *slot) {
     if (!timer->open.whole || !has_family(timer->card.working_families, family)) return NULL;
     *slot = (uint32_t)(timer->open.end % STAMP_SLOTS);
-    const stamp_pair *pair = NULL;
+    stamp_pair *pair = NULL;
     if (has_family(timer->card.timed_families, family) && timer->open.end - timer->oldest_batch < STAMP_SLOTS)
-        pair = stamps_arm(&timer->stamps[family], timer->next, &timer->card, family, *slot);
+        pair = stamps_take(&timer->stamps[family], timer->next, &timer->card, family);
     if (!pair) {
         timer_give_up_frame(timer);
         return NULL;
     }
-    timer->results[*slot] = &timer->stamps[family].results[*slot];
+    timer->pairs[*slot] = pair;
     timer->open.end++;
     return pair;
 }
 
-void timer_cancel_batch(frame_timer *timer, uint32_t slot) { timer->results[slot] = NULL; }
+void timer_release_batch(frame_timer *timer, uint32_t slot) {
+    stamp_pair *pair = timer->pairs[slot];
+    if (pair) stamps_give_back(&timer->stamps[pair->family], pair);
+    timer->pairs[slot] = NULL;
+}
 
 void timer_close_frame(frame_timer *timer, uint64_t number) {
     /* By now the presenter has stopped waiting for the oldest. */
@@ -36,8 +40,8 @@ void timer_close_frame(frame_timer *timer, uint64_t number) {
 /* The first batch from `first` on that the GPU has not finished, or `end`. */
 static uint64_t finished_until(const frame_timer *timer, uint64_t first, uint64_t end) {
     for (; first < end; first++) {
-        const stamp_result *result = timer->results[first % STAMP_SLOTS];
-        if (result && !atomic_load(&result->done)) break;
+        const stamp_pair *pair = timer->pairs[first % STAMP_SLOTS];
+        if (pair && !atomic_load(&pair->result->done)) break;
     }
     return first;
 }
@@ -50,8 +54,8 @@ static double busy_s(frame_timer *timer, const timed_frame *frame) {
     uint64_t counted = busy_ticks(spans, earlier, timer->card.tick_bits);
     memcpy(spans, timer->previous, earlier * sizeof *spans);
     for (uint64_t batch = frame->first; batch < frame->end; batch++) {
-        const stamp_result *result = timer->results[batch % STAMP_SLOTS];
-        if (result) timer->previous[count++] = result->ticks;
+        const stamp_pair *pair = timer->pairs[batch % STAMP_SLOTS];
+        if (pair) timer->previous[count++] = pair->result->ticks;
     }
     memcpy(spans + earlier, timer->previous, count * sizeof *spans);
     timer->previous_count = count;
@@ -72,7 +76,8 @@ void timer_report(frame_timer *timer) {
         bool timed = frame->whole && frame->end > frame->first;
         presenter_gpu_time(frame->number, name, timed ? busy_s(timer, frame) : -1);
     }
-    timer->oldest_batch = finished_until(timer, timer->oldest_batch, needed_from);
+    uint64_t finished = finished_until(timer, timer->oldest_batch, needed_from);
+    while (timer->oldest_batch < finished) timer_release_batch(timer, timer->oldest_batch++ % STAMP_SLOTS);
 }
 
 void timer_destroy(frame_timer *timer) {
