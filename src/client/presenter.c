@@ -47,6 +47,7 @@ static struct sockaddr_un address;
 static socklen_t address_bytes;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for all below; never held while pacing */
+static int holders_cancel_state;
 static connection state;
 static uint64_t last_begun, last_posted; /* they outlast a connection, so that a stale number means nothing */
 static double called_s;
@@ -66,8 +67,19 @@ static void hang_up(void) {
     last_posted = last_begun;
 }
 
-static void take_lock(void) { pthread_mutex_lock(&lock); }
-static void release_lock(void) { pthread_mutex_unlock(&lock); }
+/* A thread that was cancelled in a socket call would keep the lock for good. */
+static void take_lock(void) {
+    int before;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
+    pthread_mutex_lock(&lock);
+    holders_cancel_state = before;
+}
+
+static void release_lock(void) {
+    int before = holders_cancel_state;
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(before, NULL);
+}
 
 static void start_afresh_in_child(void) {
     hang_up();

@@ -1,6 +1,7 @@
 """A program that loads the real GL with dlopen and dlsym, as SDL does, and fails if its state is disturbed.
 
     gl_program.py glx|core|es|damage FRAMES [side_px=N] [layers=N] [sleep_ms=N] [lives=N] [threads=N]
+                  [own_names=1] [lists=1]
 
 It logs when each frame of its first thread ends to the file "frames".
 """
@@ -14,6 +15,7 @@ from ctypes import byref, c_char_p, c_int, c_uint, c_void_p
 KIND, FRAMES = sys.argv[1], int(sys.argv[2])
 OPTIONS = {name: int(value) for name, value in (word.split("=") for word in sys.argv[3:])}
 INVALID_ENUM, TIME_ELAPSED, QUERY_BUFFER, QUERY_BUFFER_BINDING = 0x500, 0x88BF, 0x9192, 0x9193
+SAMPLES_PASSED, COMPILE = 0x8914, 0x1300
 EGL_NONE, EGL_SUCCESS, EGL_BAD_SURFACE = 0x3038, 0x3000, 0x300D
 
 
@@ -92,6 +94,19 @@ def draw():
     time.sleep(OPTIONS.get("sleep_ms", 0) / 1e3)
 
 
+def use_own_query_names():
+    """Old OpenGL lets a program choose them."""
+    for name in range(2, 6):
+        gl("glBeginQuery")(SAMPLES_PASSED, name)
+        gl("glEndQuery")(SAMPLES_PASSED)
+
+
+def flush_in_a_list():
+    gl("glNewList")(1, COMPILE)
+    gl("glFlush")()
+    gl("glEndList")()
+
+
 def live(display, window, log):
     """One context's life, with a query running and a query buffer bound across every swap."""
     context = (Glx if KIND == "glx" else Egl)(display, window)
@@ -104,6 +119,10 @@ def live(display, window, log):
         gl("glBeginQuery" + suffix)(TIME_ELAPSED, query)
         gl("glClear")(0x4000)
         draw()
+        if OPTIONS.get("own_names") and frame > 5:
+            use_own_query_names()
+        if OPTIONS.get("lists"):
+            flush_in_a_list()
         if frame % 2:
             gl("glEnable")(0)
         context.swap()

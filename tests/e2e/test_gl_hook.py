@@ -141,6 +141,17 @@ class StandIn(HookTest):
         process.kill()
         self.wait_for(lambda: len(self.frames()) == 20_000, "the rest, unpaced", 60)
 
+    def test_a_thread_that_is_cancelled_in_a_swap_holds_up_no_other(self):
+        self.assert_paced("timeout", 30, GL_GAME, 25, "cancel", "swap")
+
+    def test_a_child_that_is_forked_while_another_thread_is_in_the_hook_can_use_it(self):
+        self.run_game("--", GL_GAME, 20, "swap", "fork", fps=200)
+
+    def test_a_lost_context_gives_no_gpu_times(self):
+        _, times_ms = self.reported(GL_GAME, 20, "gpu:4", "cpu:8", "swap", STANDIN_GL_LOST_AT="10")
+        self.assertEqual(len(times_ms), 20)
+        self.assertGreater(min(times_ms), 3.9)
+
     def test_a_program_without_opengl_finds_none(self):
         probe = "import ctypes; assert not hasattr(ctypes.CDLL(None), 'eglGetProcAddress')"
         self.run_alone(sys.executable, "-c", probe)
@@ -216,6 +227,11 @@ class Mesa(HookTest):
         for kind in "glx", "core", "es", "damage":
             with self.subTest(kind):
                 self.assert_paced(*PROGRAM, kind, 25)
+
+    def test_old_opengl_keeps_its_query_names_and_display_lists(self):
+        for option in "own_names=1", "lists=1":
+            with self.subTest(option):
+                self.assert_paced(*PROGRAM, "glx", 25, option)
 
     def test_they_are_undisturbed_with_no_governor(self):
         self.run_alone(*PROGRAM, "glx", 10)

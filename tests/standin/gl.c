@@ -2,7 +2,8 @@
  * call that a real driver would refuse or stall on.
  *
  * STANDIN_GL_VERSION, STANDIN_GL_EXTENSIONS and STANDIN_GL_UUID (32 hex digits) describe it.
- * STANDIN_GL_JUMP makes its clock jump by an hour inside each frame. */
+ * STANDIN_GL_JUMP makes its clock jump by an hour inside each frame.
+ * STANDIN_GL_LOST_AT is the swap at which the context is lost. */
 #include "gl.h"
 
 #include "base/clock.h"
@@ -24,6 +25,7 @@ static unsigned query_count;
 static double batch_s, free_s;
 static uint64_t skew_ns;
 static void *current;
+static long swaps;
 
 static const char *setting(const char *name, const char *otherwise) {
     const char *value = getenv(name);
@@ -33,6 +35,8 @@ static const char *setting(const char *name, const char *otherwise) {
 static void require(bool condition) {
     if (!condition) abort();
 }
+
+static bool is_lost(void) { return swaps >= strtol(setting("STANDIN_GL_LOST_AT", "2000000000"), NULL, 10); }
 
 static void submit(void) {
     double now_s = clock_now_s(), start_s = free_s > now_s ? free_s : now_s;
@@ -59,6 +63,7 @@ void glFinish(void) {
 
 void glXSwapBuffers(void *display, uintptr_t window) {
     (void)display, (void)window;
+    swaps++;
     submit();
     clock_sleep_until(free_s - FRAMES_AHEAD_S);
 }
@@ -70,9 +75,12 @@ int glXMakeCurrent(void *display, uintptr_t window, void *context) {
     return 1;
 }
 
+void glXDestroyContext(void *display, void *context) { (void)display, (void)context; }
+
 static void *get_current(void) { return current; }
 
 static const char *get_string(unsigned what) {
+    if (is_lost()) return NULL;
     if (what == GL_VERSION) return setting("STANDIN_GL_VERSION", "2.1");
     if (what == GL_EXTENSIONS)
         return setting("STANDIN_GL_EXTENSIONS", "GL_ARB_timer_query GL_EXT_memory_object");
@@ -101,7 +109,9 @@ static void make_queries(int count, unsigned *names) {
     for (int i = 0; i < count; i++) names[i] = ++query_count;
 }
 
-static unsigned char is_query(unsigned query) { return query <= query_count && queries[query].is_stamped; }
+static unsigned char is_query(unsigned query) {
+    return !is_lost() && query <= query_count && queries[query].is_stamped;
+}
 
 static void stamp(unsigned query, unsigned what) {
     require(current && what == GL_TIMESTAMP && query > 0 && query <= query_count);
@@ -112,6 +122,8 @@ static void stamp(unsigned query, unsigned what) {
 }
 
 static void read_query(unsigned query, unsigned what, uint64_t *value) {
+    if (is_lost() && what == GL_QUERY_RESULT_AVAILABLE) *value = 1;
+    if (is_lost()) return;
     require(current && is_query(query));
     bool is_done = queries[query].is_flushed && queries[query].at_s <= clock_now_s();
     require(is_done || what == GL_QUERY_RESULT_AVAILABLE);
@@ -133,7 +145,7 @@ void *glXGetProcAddressARB(const char *name) {
                      {"glIsQuery", "glIsQueryEXT", is_query},
                      {"glQueryCounter", "glQueryCounterEXT", stamp},
                      {"glGetQueryObjectui64v", "glGetQueryObjectui64vEXT", read_query}};
-    bool is_es = strstr(get_string(GL_VERSION), "ES");
+    bool is_es = strstr(setting("STANDIN_GL_VERSION", ""), "ES");
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
         if (strcmp(name, is_es && functions[i].es_name ? functions[i].es_name : functions[i].name) == 0)
             return functions[i].function;

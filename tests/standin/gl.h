@@ -7,6 +7,7 @@
 
 void *glXGetProcAddressARB(const char *name);
 int glXMakeCurrent(void *display, uintptr_t window, void *context);
+void glXDestroyContext(void *display, void *context);
 void glXSwapBuffers(void *display, uintptr_t window);
 void glDrawArrays(unsigned mode, int first, int count);
 void glFlush(void);

@@ -27,7 +27,26 @@ static gl_context contexts[CONTEXTS];
 static _Atomic double last_frame_s;
 
 static _Thread_local bool in_call;
+static _Thread_local bool in_list; /* a timestamp would be compiled into the program's display list */
 static _Thread_local gl_context_finder *last_finder; /* NULL until this thread has swapped */
+
+/* The threads that held the lock or a record are not in the child, and the parent's queries are not its own.
+ */
+static void start_afresh_in_child(void) {
+    pthread_mutex_init(&lock, NULL);
+    for (gl_context *context = contexts; context < contexts + CONTEXTS; context++) {
+        context->handle = NULL;
+        context->in_use = false;
+    }
+}
+
+static void watch_forks(void) { pthread_atfork(NULL, NULL, start_afresh_in_child); }
+
+static void take_lock(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    pthread_mutex_lock(&lock);
+}
 
 static bool is_governed(void) { return last_frame_s > 0 && clock_now_s() - last_frame_s < UNGOVERNED_S; }
 
@@ -38,19 +57,23 @@ static gl_context *find(const void *handle) {
 }
 
 static gl_context *add(void *handle, void *display, double now_s) {
+    gl_context *chosen = NULL;
     for (gl_context *context = contexts; context < contexts + CONTEXTS; context++) {
-        if (context->in_use || (context->handle && now_s - context->used_s < FORGOTTEN_S)) continue;
-        *context = (gl_context){.handle = handle, .display = display};
-        return context;
+        if (context->in_use) continue;
+        /* A free record comes first, since a forgotten context may only be resting, and would lose its
+         * queries. */
+        if (!context->handle || (!chosen && now_s - context->used_s >= FORGOTTEN_S)) chosen = context;
+        if (!context->handle) break;
     }
-    return NULL;
+    if (chosen) *chosen = (gl_context){.handle = handle, .display = display};
+    return chosen;
 }
 
 /* A `surface` says that the context swaps. */
 static gl_context *take(void *handle, void *display, uintptr_t surface) {
-    if (!handle) return NULL;
+    if (!handle || in_list) return NULL;
     double now_s = clock_now_s();
-    pthread_mutex_lock(&lock);
+    take_lock();
     gl_context *context = find(handle);
     if (!context && surface) context = add(handle, display, now_s);
     if (context && atomic_exchange(&context->in_use, true)) context = NULL;
@@ -135,10 +158,12 @@ void gl_after_flush(gl_call call, void *handle) {
     in_call = false;
 }
 
+void gl_set_compiling_list(bool compiling) { in_list = compiling; }
+
 /* Queries are not shared, and die with their context. */
 static void forget(const void *handle, const void *display) {
     if (!presenter_is_wanted()) return;
-    pthread_mutex_lock(&lock);
+    take_lock();
     for (gl_context *context = contexts; context < contexts + CONTEXTS; context++) {
         if (!context->handle || (handle ? context->handle != handle : context->display != display)) continue;
         context->handle = NULL;

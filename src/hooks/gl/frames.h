@@ -27,6 +27,9 @@ void gl_after_swap(gl_call call);
 gl_call gl_before_flush(void);
 void gl_after_flush(gl_call call, void *handle);
 
+/* Between glNewList and glEndList. */
+void gl_set_compiling_list(bool compiling);
+
 void gl_forget_context(void *handle);
 void gl_forget_display(void *display);
 

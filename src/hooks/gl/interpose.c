@@ -33,6 +33,8 @@
       (void *d, uintptr_t s, const int *boxes, int count), (d, s, boxes, count))                             \
     X(glFlush, EXPORTED, , void, flush, (void), (0))                                                         \
     X(glFinish, EXPORTED, , void, flush, (void), (0))                                                        \
+    X(glNewList, EXPORTED, , void, begin_list, (unsigned list, unsigned mode), (list, mode))                 \
+    X(glEndList, EXPORTED, , void, end_list, (void), (0))                                                    \
     X(glXMakeCurrent, EXPORTED, return, int, bind_one, (void *d, uintptr_t s, void *c), (d, s, c))           \
     X(glXMakeContextCurrent, EXPORTED, return, int, bind_two,                                                \
       (void *d, uintptr_t s, uintptr_t read, void *c), (d, s, read, c))                                      \
@@ -165,6 +167,19 @@ static void flush(route *way, int unused) {
     gl_call call = gl_before_flush();
     target();
     gl_after_flush(call, call.handle);
+}
+
+static void begin_list(route *way, unsigned list, unsigned mode) {
+    void (*target)(unsigned, unsigned) = way->target;
+    gl_set_compiling_list(true);
+    target(list, mode);
+}
+
+static void end_list(route *way, int unused) {
+    (void)unused;
+    void (*target)(void) = way->target;
+    target();
+    gl_set_compiling_list(false);
 }
 
 static int bind_one(route *way, void *display, uintptr_t surface, void *context) {

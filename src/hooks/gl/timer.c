@@ -5,15 +5,24 @@
 
 #include <stdatomic.h>
 
+enum { LOW_NAMES = 512 };
 static const double CLOCK_SLACK = 1.1;
 
 static _Atomic uint64_t unreported_ns;
 static atomic_bool unreported_is_spoilt;
 
+/* Old OpenGL lets a program use a query's name without asking for it, and such programs count from 1. A name
+ * that has been handed out but never used is still theirs to take. */
+static void pass_over_low_names(const gl_driver *driver) {
+    unsigned names[LOW_NAMES];
+    driver->make_queries(LOW_NAMES, names);
+}
+
 void gl_timer_open(gl_timer *timer) {
     const gl_driver *driver = &timer->driver;
     if (timer->is_open || !driver->has_timestamps || timer->closed - timer->collected == TIMER_SPANS) return;
     unsigned at = timer->closed % TIMER_SPANS;
+    if (!timer->queries[0][0]) pass_over_low_names(driver);
     if (!timer->queries[at][0]) driver->make_queries(2, timer->queries[at]);
     if (!timer->queries[at][0]) return;
     timer->spans[at] = (gl_span){.opened_s = clock_now_s()};
@@ -43,8 +52,8 @@ static void count_span(gl_timer *timer, const gl_span *span, uint64_t begin_ns, 
     if (span->submitted_ns && free_ns < begin_ns) begin_ns = free_ns;
     timer->last_end_ns = end_ns;
     /* A counter can wrap or jump. GL_GPU_DISJOINT_EXT would say so, but reading it takes it from the
-     * program. */
-    if (1e-9 * (double)(end_ns - begin_ns) > CLOCK_SLACK * (clock_now_s() - span->opened_s))
+     * program. A lost context gives no result. */
+    if (!end_ns || 1e-9 * (double)(end_ns - begin_ns) > CLOCK_SLACK * (clock_now_s() - span->opened_s))
         unreported_is_spoilt = true;
     else
         unreported_ns += end_ns - begin_ns;
