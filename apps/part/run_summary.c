@@ -147,7 +147,7 @@ static void print_frames(const run_config *config, const run_summary *summary) {
     if (limited_by(summary))
         notify(&NOTES, "for %.0f s the target was out of reach %s; the best rate then was %.1f fps",
                summary->missed_s[TARGET_CPU_BOUND] + summary->missed_s[TARGET_GPU_BOUND],
-               is_cpu_bound(summary) ? "and more GPU speed bought no frames (CPU-bound)"
+               is_cpu_bound(summary) ? "for want of CPU rather than GPU speed (CPU-bound)"
                                      : "even at full speed",
                summary->best_fps);
 }

@@ -4,7 +4,7 @@ static const double FLOOR_MARGIN = 1.05, FLOOR_HOLD_S = 0.04;
 static const double HITCH_MEMORY_FRAMES = 32, HABIT_HITCHES = 5, HABIT_HOLD_S = 10;
 static const double WINDOW_S = 0.6, MISSED_BELOW = 0.98, REPORT_AFTER_S = 2;
 static const double SAME_RATE = 0.97, CHANGED_RATE = 0.88, SATURATED = 0.92, WANTED_UTILIZATION = 0.8;
-static const double FIRST_RETEST_S = 8, LAST_RETEST_S = 120, LOWEST_LIMIT = 0.35;
+static const double FIRST_RETEST_S = 8, LAST_RETEST_S = 120, LOWEST_LIMIT = 0.35, MINOR_PART = 0.5;
 enum { WINDOW_FRAMES = 6 };
 
 void guard_init(frame_guard *guard, double period_s) {
@@ -94,6 +94,17 @@ static void test_bottleneck(frame_guard *guard, double fps, double now_s, const 
     }
 }
 
+/* Whatever else the machine does upsets the rates that test_bottleneck compares, but not the cards' own
+ * times. Those decide, unless the GPU is most of a frame and yet fast enough by itself. */
+static target_state find_cause(const frame_guard *guard, bool limited) {
+    const guard_window *window = &guard->window;
+    if (window->timed_frames == window->frames) {
+        if (window->top_speed_gpu_s < MINOR_PART * window->unpaced_s) return TARGET_CPU_BOUND;
+        if (window->top_speed_gpu_s > window->frames * guard->period_s) return TARGET_GPU_BOUND;
+    }
+    return limited && isfinite(guard->proven_speed) ? TARGET_CPU_BOUND : TARGET_GPU_BOUND;
+}
+
 static void close_window(frame_guard *guard, double now_s, const guard_view *view) {
     double span_s = guard->window.span_s, fps = guard->window.frames / guard->window.unpaced_s;
     bool limited = isfinite(guard->limit_speed);
@@ -105,9 +116,8 @@ static void close_window(frame_guard *guard, double now_s, const guard_view *vie
         test_bottleneck(guard, fps, now_s, view);
         if (guard->missing_s < REPORT_AFTER_S) return;
         guard->best_fps = fmax(guard->best_fps, fps);
-        bool cpu_bound = limited && isfinite(guard->proven_speed);
         /* The time that it took to be sure counts too. */
-        guard->missed_s[cpu_bound ? TARGET_CPU_BOUND : TARGET_GPU_BOUND] +=
+        guard->missed_s[find_cause(guard, limited)] +=
             guard->missing_s - span_s < REPORT_AFTER_S ? guard->missing_s : span_s;
     }
 }
@@ -149,6 +159,8 @@ void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, 
         window->unpaced_s += frame->ready_s - guard->last_start_s;
         window->gpu_s += frame->timed_by_card ? guard->last_gpu_s
                                               : view->utilization * (frame->start_s - guard->last_start_s);
+        window->timed_frames += frame->timed_by_card;
+        window->top_speed_gpu_s += guard->last_gpu_s * view->speed / view->top_speed;
     }
     guard->last_start_s = frame->start_s;
     guard->last_gpu_s = gpu_s;

@@ -15,8 +15,9 @@ typedef struct {
 } guard_view;
 
 typedef struct {
-    int frames;
+    int frames, timed_frames;
     double span_s, unpaced_s, gpu_s, slowest;
+    double top_speed_gpu_s; /* what the timed frames would have taken */
 } guard_window;
 
 typedef struct {
