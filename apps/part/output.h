@@ -20,6 +20,20 @@ int print_json(json_t *value);
 /* For when a thread is held up in a driver, whose exit handlers might wait for it. */
 _Noreturn void exit_at_once(int status);
 
+extern const char STANDARD_OUTPUT[];
+/* STANDARD_OUTPUT itself for "-", else `path`, which may be NULL. */
+const char *output_path(const char *path);
+
+typedef struct {
+    const char *option, *path; /* the latter is NULL if it was not given */
+    bool is_input;
+} named_file;
+
+/* Checks that each output can be written, and is none of the other files. */
+bool outputs_check(const named_file *files, int count, part_error *error);
+/* Refuses --apply under PART_READ_ONLY. */
+bool check_may_apply(bool apply, part_error *error);
+
 typedef struct {
     char text[48];
 } figure;

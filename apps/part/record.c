@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 enum { SUMMARY_VERSION = 1 };
-static const char STANDARD_OUTPUT[] = "/dev/stdout";
 
 typedef struct {
     record_config config;
@@ -26,7 +25,8 @@ typedef struct {
     int stream; /* standard output, if the trace goes there; else -1 */
     trace_writer trace;
     trace_digest digest;
-    part_error fault; /* that ended the trace */
+    run_monitor frames; /* until the trace ended */
+    part_error fault;   /* that ended the trace */
 } recording;
 
 /* Recordings that start in the same second, say one for each card, must not share a file. */
@@ -55,8 +55,9 @@ static bool take_row(void *context, const trace_row *row) {
     return digest_add(&job->digest, row, &job->fault) && trace_write(&job->trace, row, &job->fault);
 }
 
-static void end_trace(void *context) {
+static void end_trace(void *context, const run_monitor *frames) {
     recording *job = context;
+    job->frames = *frames;
     trace_close(&job->trace, &job->fault);
 }
 
@@ -95,13 +96,11 @@ static bool choose_outputs(recording *job, part_error *error) {
     struct tm now;
     strftime(job->dated_name, sizeof job->dated_name, "part-%Y%m%d-%H%M%S.csv",
              localtime_r(&(time_t){time(NULL)}, &now));
-    if (!job->out) job->out = job->dated_name;
-    if (strcmp(job->out, "-") == 0) job->out = STANDARD_OUTPUT;
-    if (job->summary_path && strcmp(job->summary_path, "-") == 0) job->summary_path = STANDARD_OUTPUT;
-    if (job->summary_path && file_is_same(job->out, job->summary_path))
-        return FAIL(error, ERROR_INVALID, "--out and --summary name the same file; give each its own");
-    if (job->summary_path && !file_check_writable(job->summary_path, error)) return false;
-    if (strcmp(job->out, STANDARD_OUTPUT) != 0) return file_check_writable(job->out, error);
+    job->out = job->out ? output_path(job->out) : job->dated_name;
+    job->summary_path = output_path(job->summary_path);
+    const named_file files[] = {{"--out", job->out, false}, {"--summary", job->summary_path, false}};
+    if (!outputs_check(files, COUNT_OF(files), error)) return false;
+    if (strcmp(job->out, STANDARD_OUTPUT) != 0) return true;
     /* The program prints to standard error instead, so that the trace stays whole. */
     job->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     return (job->stream >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) ||
@@ -156,6 +155,10 @@ static void print_summary(const recording *job, const run_summary *summary) {
 static bool write_summary(const recording *job, const run_summary *summary, part_error *error) {
     json_t *document = json_document_new("part-record-summary", SUMMARY_VERSION);
     json_object_update_new(document, digest_totals_json(&job->digest));
+    /* Frames that were drawn in software, or by a card that is not recorded, are in no row of the trace. */
+    if (job->frames.frames > 0 && json_is_null(json_object_get(document, "frames")))
+        json_object_update_new(document, json_pack("{s:I, s:o}", "frames", (json_int_t)job->frames.frames,
+                                                   "fps", json_from_reading(monitor_fps(&job->frames))));
     json_object_set_new(document, "exit_status",
                         job->config.run.program[0] ? json_integer(summary->exit_status) : json_null());
     for (int i = 0; i < job->digest.card_count; i++)

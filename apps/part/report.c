@@ -33,13 +33,13 @@ static bool choose_page(report_request *request, part_error *error) {
     if (out && stat(out, &status) == 0 && S_ISDIR(status.st_mode))
         TEXT_FORMAT(request->chosen_path, "%s/report.html", out);
     else if (out)
-        TEXT_COPY(request->chosen_path, strcmp(out, "-") == 0 ? "/dev/stdout" : out);
+        TEXT_COPY(request->chosen_path, output_path(out));
     else if (request->count == 1 && strcasecmp(extension_of(first), ".csv") == 0)
         TEXT_FORMAT(request->chosen_path, "%.*s.html", (int)(extension_of(first) - first), first);
     else
         TEXT_COPY(request->chosen_path, "report.html");
     out = request->page_path = request->chosen_path;
-    if (request->json && strcmp(out, "/dev/stdout") == 0)
+    if (request->json && strcmp(out, STANDARD_OUTPUT) == 0)
         return FAIL(error, ERROR_INVALID, "--json and --out cannot both have standard output");
     /* As in `--out *.csv`, where the first trace is no input. */
     bool is_trace = strcasecmp(extension_of(out), ".csv") == 0;

@@ -11,35 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char STANDARD_OUTPUT[] = "/dev/stdout";
-
-static bool check_outputs(const tune_command *command, part_error *error) {
-    const struct {
-        const char *option, *path;
-    } files[] = {{"--result", command->config.source.result_path},
-                 {"the program", command->config.run.program[0]},
-                 {"--out", command->config.sweep_path},
-                 {"--summary", command->summary_path},
-                 {"--profile", command->profile_path},
-                 {"--log", command->log_path}};
-    enum { FIRST_OUTPUT = 2 };
-    for (int i = FIRST_OUTPUT; i < COUNT_OF(files); i++) {
-        if (files[i].path && !file_check_writable(files[i].path, error)) return false;
-        for (int other = 0; other < i && files[i].path; other++)
-            if (files[other].path && file_is_same(files[i].path, files[other].path))
-                return FAIL(error, ERROR_INVALID, "%s and %s name the same file; give each its own",
-                            files[other].option, files[i].option);
-    }
-    return true;
-}
-
-static bool open_outputs(tune_command *command, part_error *error) {
-    if (!check_outputs(command, error)) return false;
-    if (command->log_path) command->config.log = fopen(command->log_path, "ae");
-    return !command->log_path || command->config.log ||
-           FAIL_ERRNO(error, "cannot write %s", command->log_path);
-}
-
 static void name_profile(const tune_command *command, const char *sweep_path, char path[PATH_MAX]) {
     const char *extension = strrchr(sweep_path, '.');
     int stem = (int)(extension && strcmp(extension, ".csv") == 0 ? (size_t)(extension - sweep_path)
@@ -52,6 +23,43 @@ static void name_profile(const tune_command *command, const char *sweep_path, ch
     else
         text_format(path, PATH_MAX, "%.*s%s.profile.json", stem, sweep_path,
                     command->config.sweep_path ? workload : "");
+}
+
+/* The name of this tuning's own sweep there is not known until the program has shown which cards it uses. */
+static bool is_in_place_of_trials(const char *path) {
+    char resolved[PATH_MAX], kept[PATH_MAX];
+    if (realpath(path, resolved)) path = resolved;
+    const char *name = basename(path), *extension = strrchr(name, '.');
+    return extension && strcmp(extension, ".csv") == 0 && TEXT_FORMAT(kept, TUNE_FOLDER "/%s", name) &&
+           file_is_same(path, kept);
+}
+
+static bool check_files(const tune_command *command, part_error *error) {
+    const tune_config *config = &command->config;
+    char beside[PATH_MAX];
+    if (config->sweep_path) name_profile(command, config->sweep_path, beside);
+    const named_file files[] = {{"--result", config->source.result_path, true},
+                                {"the program", config->run.program[0], true},
+                                {"--out", config->sweep_path, false},
+                                {"--summary", command->summary_path, false},
+                                {command->profile_path ? "--profile" : "the profile",
+                                 config->sweep_path ? beside : command->profile_path, !command->profile_path},
+                                {"--log", command->log_path, false}};
+    enum { AFTER_SWEEP = 3 };
+    for (int i = AFTER_SWEEP; i < COUNT_OF(files); i++)
+        if (files[i].path && is_in_place_of_trials(files[i].path))
+            return FAIL(error, ERROR_INVALID,
+                        "%s could overwrite trials, which are kept as " TUNE_FOLDER
+                        "/*.csv; give it another name",
+                        files[i].option);
+    return outputs_check(files, COUNT_OF(files), error);
+}
+
+static bool open_outputs(tune_command *command, part_error *error) {
+    if (!check_files(command, error)) return false;
+    if (command->log_path) command->config.log = fopen(command->log_path, "ae");
+    return !command->log_path || command->config.log ||
+           FAIL_ERRNO(error, "cannot write %s", command->log_path);
 }
 
 static bool write_summary(const tune_command *command, const tune_outcome *outcome, const char *profile_path,
@@ -140,8 +148,7 @@ int command_tune(int argc, char **argv) {
         return replay_and_report(&(replay_request){command.replay_path, config->workload, config->objective,
                                                    config->trials, command.summary_path,
                                                    command.profile_path});
-    if (command.summary_path && strcmp(command.summary_path, "-") == 0)
-        command.summary_path = STANDARD_OUTPUT;
+    command.summary_path = output_path(command.summary_path);
     if (!config->workload) config->workload = basename(config->run.program[0]);
     if (!privilege_find_invoker(&user, &error) || (!state_folder(state, &error) && config->run.apply))
         return fail_with(&error, EXIT_BAD_INPUT);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "objective_options.h"
+#include "output.h"
 
 #include <string.h>
 
@@ -166,9 +167,7 @@ bool tune_options_parse(int argc, char **argv, tune_command *command, part_error
     if (first < 0) return false;
     config->run.program = argv + first;
     config->run.selection = (gpu_selection){command->gpus.items, command->gpus.count};
-    if (config->run.apply && gpu_writes_forbidden())
-        return FAIL(error, ERROR_DENIED,
-                    "--apply is refused because PART_READ_ONLY is set; unset it, or leave out --apply");
-    return objective_choose(&objective, &config->objective, error) && choose_space(&space, config, error) &&
+    return check_may_apply(config->run.apply, error) &&
+           objective_choose(&objective, &config->objective, error) && choose_space(&space, config, error) &&
            (command->replay_path ? check_replay(command, &space, error) : check_live(command, error));
 }

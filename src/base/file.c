@@ -117,11 +117,22 @@ bool file_check_writable(const char *path, part_error *error) {
     return false;
 }
 
-bool file_is_same(const char *left, const char *right) {
+static bool is_same_node(const char *left, const char *right, mode_t type) {
     struct stat one, other;
-    return strcmp(left, right) == 0 ||
-           (stat(left, &one) == 0 && stat(right, &other) == 0 && S_ISREG(one.st_mode) &&
-            one.st_dev == other.st_dev && one.st_ino == other.st_ino);
+    return stat(left, &one) == 0 && stat(right, &other) == 0 && (one.st_mode & S_IFMT) == type &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+static const char *last_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool file_is_same(const char *left, const char *right) {
+    if (strcmp(left, right) == 0 || is_same_node(left, right, S_IFREG)) return true;
+    char one[PATH_MAX], other[PATH_MAX];
+    return strcmp(last_name(left), last_name(right)) == 0 && TEXT_COPY(one, left) &&
+           TEXT_COPY(other, right) && is_same_node(dirname(one), dirname(other), S_IFDIR);
 }
 
 bool folder_create(const char *path, part_error *error) {

@@ -17,7 +17,7 @@ bool file_replace(const char *path, const void *data, size_t size, part_error *e
 /* Checks, without changing anything, that file_replace could succeed. */
 bool file_check_writable(const char *path, part_error *error);
 
-/* Whether two paths are the same text, or lead to the same regular file. */
+/* Whether two paths lead to the same regular file, or to the same name in a folder: it need not exist yet. */
 bool file_is_same(const char *left, const char *right);
 
 /* Like mkdir -p. */

@@ -46,7 +46,7 @@ static void end_recording(record_target *target) {
     const row_sink *sink = &target->config->sink;
     if (target->ended) return;
     target->ended = true;
-    sink->end(sink->context);
+    sink->end(sink->context, &target->frames);
     if (target->run->job.child > 0 && !target->run->job.ended)
         notify(&target->run->config->notes, "the recording has ended; the program runs on");
 }

@@ -8,7 +8,8 @@
 typedef struct {
     bool (*begin)(void *context); /* once the program, if there is one, has started */
     bool (*take)(void *context, const trace_row *row);
-    void (*end)(void *context); /* always follows `begin`, perhaps long before the program ends */
+    /* Always follows `begin`, perhaps long before the program ends. `frames` has those of no card too. */
+    void (*end)(void *context, const run_monitor *frames);
     void *context;
 } row_sink;
 

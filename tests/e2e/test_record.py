@@ -89,6 +89,16 @@ class RecordTest(MachineTest):
         self.record("--no-hooks", *game)
         self.assertIsNone(self.summary()["frames"])
 
+    def test_frames_that_no_card_drew_are_counted_until_the_recording_ends(self):
+        card = self.add()
+        self.record("--", GAME, "0=cpu", "--", "40:10")
+        self.assertEqual({row["frames"] for row in self.rows(card)}, {""})
+        self.assertEqual(self.summary()["frames"], 40)
+        times_s = [frame[0] for frame in self.frames()]
+        self.assertAlmostEqual(self.summary()["fps"] * (times_s[-1] - times_s[0]) / 39, 1, delta=0.2)
+        self.record("--duration", 0.1, "--", GAME, "0=cpu", "--", "1:1", "pause:2", "39:1")
+        self.assertIn(self.summary()["frames"], (None, 1))
+
     def test_the_default_name_is_never_another_recordings(self):
         self.add()
         moments = (time.localtime(time.time() + ahead_s) for ahead_s in range(-2, 120))
@@ -140,6 +150,8 @@ class RecordTest(MachineTest):
             (["--duration", 0], 2, "--duration"),
             (["--progress", "tqdm"], 2, "give a program"),
             (["--summary", "./trace.csv"], 2, "same file"),
+            (["--out", "new.csv", "--summary", "./new.csv"], 2, "same file"),
+            (["--out", "-", "--summary", "-"], 2, "same file"),
             (["--summary", "no/summary.json"], 2, "no/summary.json"),
         ):
             self.assert_refused(self.part("record", "--out", "trace.csv", *words), status, phrase)

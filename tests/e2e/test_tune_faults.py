@@ -234,7 +234,8 @@ class Cards(TuningTest):
 class BadInput(TuningTest):
     def test_each_mistake_is_named_with_nothing_run_or_changed(self):
         card = self.add()
-        write_tree(self.folder, {"notes.csv": "a,b\n1,2"})
+        write_tree(self.folder, {"notes.csv": "a,b\n1,2", "part-tune/job-1a2b3c4d.csv": "trials"})
+        (self.folder / "link").symlink_to("part-tune/job-1a2b3c4d.csv")
         for words, phrase in [
             (("--metric", "rate ([0-9"), "pattern"),
             (("--metric", "rate"), "group"),
@@ -247,6 +248,11 @@ class BadInput(TuningTest):
             (("--objective", "slowdown"), "--slowdown 5%"),
             (("--slowdown", "0.05"), "could mean"),
             (("--out", "a", "--summary", "a"), "same file"),
+            (("--out", "a", "--profile", "./a"), "--out and --profile name the same file"),
+            (("--out", "a.csv", "--workload", "w", "--summary", "a_w.profile.json"), "same file"),
+            (("--profile", "./part-tune/job-1a2b3c4d.csv"), "--profile could overwrite trials"),
+            (("--summary", "part-tune/unborn.csv"), "--summary could overwrite trials"),
+            (("--log", "link"), "--log could overwrite trials"),
             (("--out", "nowhere/a.csv"), "create its folder"),
             (("--replay", "notes.csv"), "give none"),
         ]:
