@@ -1,4 +1,3 @@
-#include "base/file.h"
 #include "base/text.h"
 #include "commands.h"
 #include "common/options.h"
@@ -74,29 +73,16 @@ static bool choose(run_config *config, run_request *request, power_watch *watch,
     if (!choose_goals(config, request, watch, error) || !check_kind(config, request, error)) return false;
     if (!config->program[0])
         return FAIL(error, ERROR_INVALID, "give a program to run: part run [OPTION]... -- PROGRAM");
-    if (!binding_find_choice(request->control, &config->control, error)) return false;
-    return !config->apply || !gpu_writes_forbidden() ||
-           FAIL(error, ERROR_DENIED,
-                "--apply is refused because PART_READ_ONLY is set; unset it, or leave out --apply");
+    return binding_find_choice(request->control, &config->control, error) &&
+           check_may_apply(config->apply, error);
 }
 
 static bool check_outputs(const run_config *config, const run_request *request, part_error *error) {
-    enum { OUTPUTS = 2 };
-    const struct {
-        const char *option, *path;
-    } files[] = {{"summary", request->summary_path},
-                 {"trace", config->trace_path},
-                 {"weights", request->learned.weights_path},
-                 {"profile", config->profile_path}};
-    for (int i = 0; i < OUTPUTS; i++) {
-        if (!files[i].path) continue;
-        for (int j = i + 1; j < COUNT_OF(files); j++)
-            if (files[j].path && file_is_same(files[i].path, files[j].path))
-                return FAIL(error, ERROR_INVALID, "--%s and --%s name the same file; give each its own",
-                            files[i].option, files[j].option);
-        if (!file_check_writable(files[i].path, error)) return false;
-    }
-    return true;
+    const named_file files[] = {{"--summary", request->summary_path, false},
+                                {"--trace", config->trace_path, false},
+                                {"--weights", request->learned.weights_path, true},
+                                {"--profile", config->profile_path, true}};
+    return outputs_check(files, COUNT_OF(files), error);
 }
 
 static bool read_inputs(run_config *config, run_request *request, part_error *error) {
@@ -166,8 +152,7 @@ static bool parse(int argc, char **argv, run_config *config, run_request *reques
     if (first < 0) return false;
     config->program = argv + first;
     config->selection = (gpu_selection){names.items, names.count};
-    if (request->summary_path && strcmp(request->summary_path, "-") == 0)
-        request->summary_path = "/dev/stdout";
+    request->summary_path = output_path(request->summary_path);
     return true;
 }
 
