@@ -3,7 +3,8 @@
  *
  * STANDIN_GL_VERSION, STANDIN_GL_EXTENSIONS and STANDIN_GL_UUID (32 hex digits) describe it.
  * STANDIN_GL_JUMP makes its clock jump by an hour inside each frame.
- * STANDIN_GL_LOST_AT is the swap at which the context is lost. */
+ * STANDIN_GL_LOST_AT is the swap at which the context is lost.
+ * STANDIN_GL_LAYERED makes the swap that is looked up call the exported one. */
 #include "gl.h"
 
 #include "base/clock.h"
@@ -77,6 +78,17 @@ int glXMakeCurrent(void *display, uintptr_t window, void *context) {
 
 void glXDestroyContext(void *display, void *context) { (void)display, (void)context; }
 
+void standin_replace_context(void) {
+    memset(queries, 0, sizeof queries);
+    query_count = 0;
+}
+
+/* As a library that is layered on the system's own does. */
+static void swap_through_export(void *display, uintptr_t window) {
+    void (*volatile swap)(void *, uintptr_t) = glXSwapBuffers;
+    swap(display, window);
+}
+
 static void *get_current(void) { return current; }
 
 static const char *get_string(unsigned what) {
@@ -145,6 +157,7 @@ void *glXGetProcAddressARB(const char *name) {
                      {"glIsQuery", "glIsQueryEXT", is_query},
                      {"glQueryCounter", "glQueryCounterEXT", stamp},
                      {"glGetQueryObjectui64v", "glGetQueryObjectui64vEXT", read_query}};
+    if (getenv("STANDIN_GL_LAYERED") && strcmp(name, "glXSwapBuffers") == 0) return swap_through_export;
     bool is_es = strstr(setting("STANDIN_GL_VERSION", ""), "ES");
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
         if (strcmp(name, is_es && functions[i].es_name ? functions[i].es_name : functions[i].name) == 0)

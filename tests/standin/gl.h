@@ -13,6 +13,9 @@ void glDrawArrays(unsigned mode, int first, int count);
 void glFlush(void);
 void glFinish(void);
 
+/* The context ends, as when its display is closed, and a new one has the same address. */
+void standin_replace_context(void);
+
 /* Whether RTLD_NEXT starts after this library, and RTLD_DEFAULT includes it. */
 bool standin_lookups_are_right(void);
 

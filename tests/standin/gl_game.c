@@ -2,9 +2,9 @@
  *
  *   gl-game FRAMES STEP...
  *
- * The steps of a frame are gpu:MS, cpu:MS, flush, finish, release, bind, swap, and swap2 for a second window.
- * `look-up` swaps through glXGetProcAddressARB. `cancel` has a thread cancelled in the first swap of all.
- * `fork` makes children that destroy a context, while a thread does the same. */
+ * The steps of a frame are gpu:MS, cpu:MS, flush, finish, release, replace, bind, swap, and swap2 for a
+ * second window. `look-up` swaps through glXGetProcAddressARB. `cancel` has a thread cancelled in the first
+ * swap of all. `fork` makes children that destroy a context, while a thread does the same. */
 #include "base/clock.h"
 #include "gl.h"
 
@@ -60,6 +60,7 @@ static void take_step(const char *step) {
     if (strcmp(step, "finish") == 0) glFinish();
     if (strcmp(step, "release") == 0) glXMakeCurrent(NULL, 0, NULL);
     if (strcmp(step, "bind") == 0) glXMakeCurrent(NULL, 1, &context);
+    if (strcmp(step, "replace") == 0) standin_replace_context();
     if (strcmp(step, "cancel") == 0) cancel_a_thread();
     if (strcmp(step, "fork") == 0) fork_beside_a_thread();
     if (strcmp(step, "swap") == 0) glXSwapBuffers(NULL, 1);

@@ -125,6 +125,54 @@ TEST(signals_new_cards_and_failed_cards_end_the_pair) {
     assert_false(alternation_wants_limiter(&run.plan));
 }
 
+/* The limiter draws 300 W for 50 fps, and PART 200 W for 40. The second card is read once a second. */
+TEST(energy_counts_by_the_frame_and_each_card_by_its_own_clock) {
+    alternation plan;
+    alternation_init(&plan, FPS, 5);
+    run_reading now = {.card_count = 2};
+    double second_card_j = 0;
+    for (int step = 1; step <= 1000; step++) {
+        bool limits = alternation_wants_limiter(&plan);
+        now.cards[0].read_s = now.frames.last_start_s = now.frames.last_end_s = now.time_s = step * STEP_S;
+        now.cards[0].energy_j += STEP_S * (limits ? 200 : 100);
+        now.frames.frames += limits ? 5 : 4;
+        second_card_j += STEP_S * 100;
+        if (step % 10 == 0) {
+            now.cards[1].read_s = now.time_s;
+            now.cards[1].energy_j = second_card_j;
+        }
+        alternation_step(&plan, &now);
+    }
+    assert_near(plan.result.pairs.sides[SIDE_LIMITER].power_w, 300, 1e-6);
+    assert_near(period_pairs_saving(&plan.result.pairs).saving, 1 - (200.0 / 40) / (300.0 / 50), 1e-9);
+}
+
+TEST(a_card_that_joins_ends_the_pair) {
+    world run = make_world(3, steady, SAVING, 0);
+    pass(&run, 12, true);
+    run.now.card_count++;
+    pass(&run, STEP_S, true);
+    assert_int_equal(run.plan.result.pairs_left_out, 1);
+}
+
+static double stuck(double time_s) { return 0 * time_s; }
+
+TEST(a_counter_that_stands_still_gives_no_pair) {
+    world run = make_world(3, stuck, SAVING, 0);
+    pass(&run, 40, true);
+    assert_int_equal(run.plan.result.pairs.count, 0);
+    assert_true(run.plan.result.pairs_left_out > 0);
+}
+
+TEST(at_a_low_rate_settling_lasts_three_frames) {
+    world run = make_world(3, steady, SAVING, 0);
+    alternation_init(&run.plan, 0.5, 3);
+    pass(&run, 8 + 5.5, true);
+    assert_string_equal(alternation_activity(&run.plan), "settling");
+    pass(&run, 1, true);
+    assert_string_not_equal(alternation_activity(&run.plan), "settling");
+}
+
 static measured_saving saving_from(const double (*power_w)[SIDES], int count) {
     period_pairs pairs = {0};
     for (int i = 0; i < count; i++)
@@ -148,6 +196,10 @@ int main(void) {
         cmocka_unit_test(a_run_needs_as_long_as_it_says),
         cmocka_unit_test(a_pause_spoils_no_pair_wherever_it_falls),
         cmocka_unit_test(signals_new_cards_and_failed_cards_end_the_pair),
+        cmocka_unit_test(energy_counts_by_the_frame_and_each_card_by_its_own_clock),
+        cmocka_unit_test(a_card_that_joins_ends_the_pair),
+        cmocka_unit_test(a_counter_that_stands_still_gives_no_pair),
+        cmocka_unit_test(at_a_low_rate_settling_lasts_three_frames),
         cmocka_unit_test(a_steady_limiter_gives_students_interval_and_a_wild_one_gives_none)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
