@@ -141,6 +141,24 @@ class StandIn(HookTest):
         process.kill()
         self.wait_for(lambda: len(self.frames()) == 20_000, "the rest, unpaced", 60)
 
+    def test_a_thread_that_is_cancelled_in_a_swap_holds_up_no_other(self):
+        self.assert_paced("timeout", 30, GL_GAME, 25, "cancel", "swap")
+
+    def test_a_child_that_is_forked_while_another_thread_is_in_the_hook_can_use_it(self):
+        self.run_game("--", GL_GAME, 20, "swap", "fork", fps=200)
+
+    def test_a_new_context_at_an_old_address_gets_none_of_the_old_queries(self):
+        self.assert_paced(GL_GAME, 25, "swap", "release", "replace", "bind")
+
+    def test_a_swap_within_a_swap_counts_once(self):
+        _, times_ms = self.reported(GL_GAME, 20, "gpu:1", "look-up", STANDIN_GL_LAYERED="1")
+        self.assertIn(len(times_ms), range(10, 21))
+
+    def test_a_lost_context_gives_no_gpu_times(self):
+        _, times_ms = self.reported(GL_GAME, 20, "gpu:4", "cpu:8", "swap", STANDIN_GL_LOST_AT="10")
+        self.assertGreater(len(times_ms), 12)
+        self.assertGreater(min(times_ms), 3.9)
+
     def test_a_program_without_opengl_finds_none(self):
         probe = "import ctypes; assert not hasattr(ctypes.CDLL(None), 'eglGetProcAddress')"
         self.run_alone(sys.executable, "-c", probe)
@@ -216,6 +234,11 @@ class Mesa(HookTest):
         for kind in "glx", "core", "es", "damage":
             with self.subTest(kind):
                 self.assert_paced(*PROGRAM, kind, 25)
+
+    def test_old_opengl_keeps_its_query_names_and_display_lists(self):
+        for option in "own_names=1", "lists=1":
+            with self.subTest(option):
+                self.assert_paced(*PROGRAM, "glx", 25, option)
 
     def test_they_are_undisturbed_with_no_governor(self):
         self.run_alone(*PROGRAM, "glx", 10)
