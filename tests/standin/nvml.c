@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* The product's own list, so that a signature that differs from it fails to compile. */
 #define DECLARE(name, ...) nv_status nvml##name(__VA_ARGS__);
@@ -44,15 +46,21 @@ static nv_status enter(nv_device device) {
         return NV_SUCCESS;                                                                                   \
     }
 
+/* Open between the two calls, as the real library's /dev/nvidiactl is, so that /proc shows who holds NVML. */
+static int control_fd = -1;
+
 /* The first card keeps the count of sessions. */
 nv_status nvmlInit_v2(void) {
     if (machine_cards()) machine_cards()->nvml_sessions++;
     const char *answer = getenv("STANDIN_NVML_INIT");
+    if (control_fd < 0) control_fd = memfd_create("nvidiactl", MFD_CLOEXEC);
     return answer ? (nv_status)strtol(answer, NULL, 10) : machine_cards() ? NV_SUCCESS : NV_DRIVER_NOT_LOADED;
 }
 
 nv_status nvmlShutdown(void) {
     machine_cards()->nvml_sessions--;
+    close(control_fd);
+    control_fd = -1;
     return NV_SUCCESS;
 }
 
