@@ -27,8 +27,10 @@ static unsigned choose_readings(const gpu_meter *meter) {
 
 static void keep_latest(gpu_meter *meter, const gpu_sample *fresh) {
     gpu_sample *latest = &meter->latest;
-    double *kept[] = {&latest->utilization, &latest->power_w, &latest->core_mhz, &latest->temperature_c};
-    const double read[] = {fresh->utilization, fresh->power_w, fresh->core_mhz, fresh->temperature_c};
+    double *kept[] = {&latest->utilization, &latest->power_w, &latest->core_mhz, &latest->temperature_c,
+                      &latest->memory_mhz};
+    const double read[] = {fresh->utilization, fresh->power_w, fresh->core_mhz, fresh->temperature_c,
+                           fresh->memory_mhz};
     for (int i = 0; i < COUNT_OF(read); i++) {
         if (is_known(read[i])) meter->known_at_s[i] = fresh->time_s;
         if (is_known(read[i]) || fresh->time_s - meter->known_at_s[i] > STALE_AFTER_S) *kept[i] = read[i];

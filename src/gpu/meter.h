@@ -19,7 +19,7 @@ typedef struct {
     bool watches_memory; /* reads the memory clock too, now and then */
 
     unsigned round;
-    double last_s, known_at_s[4];
+    double last_s, known_at_s[5];
     double counter_j, counter_moved_s; /* the counter when it last moved */
     double counted_j, integrated_j, integrated_s;
     double compared_j, compared_s, lowest_w, highest_w;
