@@ -39,7 +39,7 @@ def start_job(machine: Any, place: int, dice: random.Random) -> Any:
 
 def partd_pids(machine: Any) -> list[int]:
     """partd, and its guardian if it has one now."""
-    return [machine.partd.pid, *machine.guardians(machine.partd)]
+    return [machine.daemon.pid, *machine.guardians(machine.daemon)]
 
 
 def cpu_s(pids: list[int]) -> float:
@@ -162,7 +162,7 @@ def main() -> int:
     try:
         for _ in range(CARDS):
             machine.add(standin.NVIDIA if options.vendor == "nvidia" else standin.RDNA3, queues=1)
-        machine.start_partd()
+        machine.start_serving()
         print(f"{JOBS} jobs on {CARDS} simulated {options.vendor.upper()} cards")
         return 0 if all(measure_busy(machine, options.seconds) + measure_idle(machine)) else 1
     finally:

@@ -1,20 +1,25 @@
 #include "daemon/drm_scan.h"
 
+#include "base/text.h"
 #include "gpu/drm_client.h"
 
 #include <dirent.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const double FRESH_S = 0.9;
 /* Searching a process's descriptors is the costly part, and programs mostly open a card soon after they
  * start. So the wait between searches grows with the time for which a process has been known. */
 static const double WAIT_OF_AGE = 0.25, LONGEST_WAIT_S = 4;
+/* Since Linux 6.2, /proc also gives their number. While that stays the same, a search is seldom needed. */
+static const double SAME_COUNT_WAIT_S = 20;
 
 typedef struct {
     pid_t pid;
-    double known_since_s, search_at_s;
+    double known_since_s, search_at_s, searched_s;
+    off_t descriptor_count; /* 0 if unknown */
     bool refused;
     drm_descriptors held;
 } known_process;
@@ -61,6 +66,21 @@ static int compare_holdings(const void *left, const void *right) {
     return order ? order : compare_numbers(((const holding *)left)->pid, ((const holding *)right)->pid);
 }
 
+static void search(known_process *process, double now_s) {
+    char path[32];
+    struct stat folder;
+    TEXT_FORMAT(path, "/proc/%d/fd", (int)process->pid);
+    off_t count = stat(path, &folder) == 0 ? folder.st_size : 0;
+    double age_s = now_s - process->known_since_s;
+    process->search_at_s = now_s + fmin(WAIT_OF_AGE * age_s, LONGEST_WAIT_S);
+    if (count > 0 && count == process->descriptor_count &&
+        now_s - process->searched_s < fmin(age_s / 2, SAME_COUNT_WAIT_S))
+        return;
+    process->refused = !drm_find_descriptors(process->pid, &process->held);
+    process->descriptor_count = count;
+    process->searched_s = now_s;
+}
+
 static void visit(scan *next, pid_t pid) {
     known_process process = {.pid = pid, .known_since_s = next->taken_s, .search_at_s = next->taken_s};
     const known_process *known =
@@ -68,11 +88,7 @@ static void visit(scan *next, pid_t pid) {
             ? NULL
             : bsearch(&process, latest.processes.items, latest.processes.count, sizeof process, compare_pids);
     if (known) process = *known;
-    if (next->taken_s >= process.search_at_s) {
-        process.refused = !drm_find_descriptors(pid, &process.held);
-        process.search_at_s =
-            next->taken_s + fmin(WAIT_OF_AGE * (next->taken_s - process.known_since_s), LONGEST_WAIT_S);
-    }
+    if (next->taken_s >= process.search_at_s) search(&process, next->taken_s);
     if (!ARRAY_PUSH(next->processes, process) || process.refused) next->complete = false;
     for (int i = 0; i < process.held.count; i++) {
         holding held = {.pid = pid, .has_rocm = process.held.has_rocm};

@@ -1,16 +1,10 @@
 """A real partd on the stand-in machine, seen through its metrics."""
 
-import grp
 import http.client
-import os
 import re
-import shutil
-import signal
 import socket
-import subprocess
-from pathlib import Path
 
-from machine import BUILD, MachineTest
+from daemon import ADMITS_GROUP, DaemonTest
 
 SAMPLE = re.compile(r"(\w+)(?:\{(.*)\})? (\S+)")
 LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\.)*)"')
@@ -45,51 +39,24 @@ class Page:
         return found[0][1] if found else None
 
 
-class ScrapingTest(MachineTest):
-    def configure(self, metrics):
-        group = grp.getgrgid(os.getegid()).gr_name
-        (self.folder / "partd.conf").write_text(f"[daemon]\ngroup = {group}\n[metrics]\n{metrics}\n")
+def metrics_at(port, more=""):
+    return f"{ADMITS_GROUP}[metrics]\nport = {port}\n{more}\n"
 
-    def start_partd(self, metrics=None):
+
+class ScrapingTest(DaemonTest):
+    def start_serving(self, more=""):
         self.port = free_port()
-        self.configure(f"port = {self.port}" if metrics is None else metrics)
-        self.partd = self.spawn(BUILD / "partd", "--config", "partd.conf")
-        self.wait_for(lambda: "listening at" in self.output(), "partd's start")
+        self.start_daemon(metrics_at(self.port, more))
 
     def tearDown(self):
-        if hasattr(self, "partd"):
-            self.partd.terminate()
-            self.assertEqual(self.partd.wait(30), 0, self.output())
+        if hasattr(self, "daemon"):  # an orderly end, at which the sanitizer looks for leaks
+            self.daemon.terminate()
+            self.assertEqual(self.daemon.wait(30), 0, self.log())
         super().tearDown()
 
-    def spawn(self, *words, **options):
-        with open(self.folder / "output", "ab") as output:
-            options = {"env": self.env, "stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL} | options
-            process = subprocess.Popen(
-                list(map(str, words)), cwd=self.folder, stderr=output, start_new_session=True, **options
-            )
-        self.addCleanup(self.end, process)
-        return process
-
-    def within_reach(self, path):
-        """A copy that any user can run, wherever the build is."""
-        copy = self.folder / Path(path).name
-        return copy if copy.exists() else shutil.copy(path, copy)
-
-    def start_job(self, name, card, goal, *program, user=None, through=()):
-        """`part run --apply`, which can change the card only through partd."""
-        env = self.env | {"STANDIN_UNPRIVILEGED": "1", "HOME": str(self.folder)}
-        env |= {key: str(self.within_reach(env[key])) for key in ("PART_NVML_LIBRARY", "LD_PRELOAD")}
-        env["LD_LIBRARY_PATH"] = str(Path(self.within_reach(BUILD / "libpart.so.0")).parent)
-        words = ["run", *goal, "--apply", "--no-profiles", "--name", name, "--gpu", card.id, "--"]
-        program = [*through, self.within_reach(program[0]), *program[1:]]
-        return self.spawn(self.within_reach(BUILD / "part"), *words, *program, env=env, user=user)
-
-    def reload(self, metrics, answer):
-        self.configure(metrics)
-        before = self.output().count(answer)
-        self.partd.send_signal(signal.SIGHUP)
-        self.wait_for(lambda: self.output().count(answer) > before, answer)
+    def start_job(self, name, card, goal, *program, user=None):
+        words = ["run", *goal, "--apply", "--no-profiles", "--name", name, "--gpu", card.id, "--", *program]
+        return self.launch_as(user, self.user_part, *words) if user else self.launch(*words)
 
     def ask(self, method="GET", path="/metrics"):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)

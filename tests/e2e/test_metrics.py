@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 from machine import BUILD, GAME, JOB, NOT_SUPPORTED, ROOT, main
-from scraping import ScrapingTest, free_port
+from scraping import ScrapingTest, free_port, metrics_at
 
 FRAMES, BATCH = ("--fps", 50), ("--slowdown", "10%")
 
@@ -20,7 +20,7 @@ class Content(ScrapingTest):
     def test_values_are_the_cards_and_the_jobs(self):
         card, idle = self.add(), self.add(idle_w=40, extra_c=7, delay_s=0)
         blind = self.add(temperature_error=NOT_SUPPORTED, mig=1)
-        self.start_partd()
+        self.start_serving()
         first = self.scrape()
         self.assertEqual(first.value("gpu_power_watts", gpu=idle.id), 40)
         self.assertEqual(first.value("jobs"), 0)
@@ -65,8 +65,7 @@ class Content(ScrapingTest):
     def test_promtool_passes_it_whatever_the_names(self):
         found = subprocess.run([ROOT / "scripts/promtool"], check=True, stdout=subprocess.PIPE, text=True)
         cards = self.add(), self.add()
-        self.start_partd(f"port = {(port := free_port())}\n[limits]\nbudget_w = 900\nmax_temp_c = 90")
-        self.port = port
+        self.start_serving("[limits]\nbudget_w = 900\nmax_temp_c = 90")
         self.start_job(
             'a"} 1\npart_x{\\\x1b[2J\u009bé', cards[0], FRAMES, GAME, cards[0].named, "--", "9000:4"
         )
@@ -95,7 +94,7 @@ class Port(ScrapingTest):
     def listening(self):
         """The TCP addresses that partd listens at, by the kernel's word."""
         own, found = set(), []
-        for fd in Path(f"/proc/{self.partd.pid}/fd").iterdir():
+        for fd in Path(f"/proc/{self.daemon.pid}/fd").iterdir():
             with contextlib.suppress(FileNotFoundError):
                 own.add(os.readlink(fd))
         for table in Path("/proc/net").glob("tcp*"):
@@ -111,38 +110,39 @@ class Port(ScrapingTest):
         return found
 
     def test_it_is_off_then_on_loopback_and_follows_the_config(self):
-        self.start_partd("")
+        self.start_daemon()
         self.assertEqual(self.listening(), [])
         for host, more in (("127.0.0.1", ""), ("127.0.0.2", "address = 127.0.0.2"), ("127.0.0.1", "")):
             self.port = free_port() if not more else self.port
-            self.reload(f"port = {self.port}\n{more}", "reloaded")
+            self.assertTrue(self.reload(metrics_at(self.port, more)))
             self.assertEqual(self.listening(), [(host, self.port)])
         self.assertEqual(self.scrape().value("jobs"), 0)
-        self.reload("", "reloaded")
+        self.assertTrue(self.reload(""))
         self.assertEqual(self.listening(), [])
 
     def test_a_port_in_use_is_named_and_the_old_one_stays(self):
         port = self.enterContext(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-        self.configure(f"port = {port}")
+        self.write_config(metrics_at(port))
         result = self.part("--config", "partd.conf", executable=BUILD / "partd")
         self.assert_refused(result, 1, f"127.0.0.1 port {port}", "in use")
-        self.start_partd()
-        self.reload(f"port = {port}", "in use")
+        self.start_serving()
+        self.assertFalse(self.reload(metrics_at(port)))
+        self.assertIn("in use", self.log())
         self.assertEqual(self.listening(), [("127.0.0.1", self.port)])
 
     def test_the_port_can_move_while_a_scrape_waits_for_the_cards(self):
         card = self.add()
-        self.start_partd()
+        self.start_serving()
         waiting = self.enterContext(socket.create_connection(("127.0.0.1", self.port)))
         waiting.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
         self.wait_for(lambda: card.calls, "the card's opening")
         self.port = free_port()
-        self.reload(f"port = {self.port}", "reloaded")
+        self.assertTrue(self.reload(metrics_at(self.port)))
         self.scrape_until(lambda p: p.value("gpu_power_watts") == 25, "a reading")
 
 
 class Clients(ScrapingTest):
-    def connect(self, request=b""):
+    def dial(self, request=b""):
         client = self.enterContext(socket.create_connection(("127.0.0.1", self.port), 30))
         with contextlib.suppress(ConnectionError):
             client.sendall(request)
@@ -157,7 +157,7 @@ class Clients(ScrapingTest):
         return text
 
     def test_only_well_formed_requests_for_the_metrics_get_them(self):
-        self.start_partd()
+        self.start_serving()
         self.assertEqual(
             [self.ask(*words)[0].status for words in (("GET", "/"), ("POST",), ("HEAD",))], [404, 405, 200]
         )
@@ -169,14 +169,14 @@ class Clients(ScrapingTest):
             b"GET /metrics HTTP/1.0\r\n" + b"a: b\r\n" * 20_000 + b"\r\n",
             b"PUT /metrics HTTP/1.0\r\nContent-Length: 9999999999\r\n\r\n" + b"a" * 100_000,
         ):
-            self.assertNotIn(b"part_", self.answer(self.connect(request)))
+            self.assertNotIn(b"part_", self.answer(self.dial(request)))
         self.assertEqual(self.scrape().value("jobs"), 0)
 
     def test_stalled_clients_are_few_and_make_way(self):
-        self.start_partd()
-        files = Path(f"/proc/{self.partd.pid}/fd")
+        self.start_serving()
+        files = Path(f"/proc/{self.daemon.pid}/fd")
         before = len(list(files.iterdir()))
-        stalled = [self.connect(b"GET /met") for _ in range(120)]
+        stalled = [self.dial(b"GET /met") for _ in range(120)]
         self.assertEqual(self.answer(stalled[0]), b"")
         self.assertLessEqual(len(list(files.iterdir())), before + 32)
         started_s = time.monotonic()
@@ -184,8 +184,8 @@ class Clients(ScrapingTest):
         self.assertLess(time.monotonic() - started_s, 20, "it waited for the others' time-outs")
 
     def test_a_client_that_keeps_trickling_is_cut_off(self):
-        self.start_partd()
-        client = self.connect(b"GET /metrics HTTP/1.0\r\nA: ")
+        self.start_serving()
+        client = self.dial(b"GET /metrics HTTP/1.0\r\nA: ")
         with self.assertRaises(ConnectionError):
             for _ in range(300):
                 client.sendall(b"a")
@@ -193,12 +193,12 @@ class Clients(ScrapingTest):
 
     def test_a_flood_shares_one_page_a_second(self):
         self.add()
-        self.start_partd()
+        self.start_serving()
         self.scrape()
         started_s = time.monotonic()
         pages = set()
         for _ in range(5):
-            clients = [self.connect(b"GET /metrics HTTP/1.0\r\n\r\n") for _ in range(40)]
+            clients = [self.dial(b"GET /metrics HTTP/1.0\r\n\r\n") for _ in range(40)]
             pages |= {self.answer(client).partition(b"\r\n\r\n")[2] for client in clients}
         self.assertTrue(all(b"part_uptime_seconds" in page for page in pages))
         self.assertLessEqual(len(pages), time.monotonic() - started_s + 2)

@@ -1,8 +1,6 @@
 """Whom partd finds on a card, and how it divides the card's energy."""
 
-import os
-import unittest
-
+from daemon import ALICE, BOB
 from machine import (
     COMPUTE,
     GAME,
@@ -20,7 +18,8 @@ from machine import (
 from scraping import ScrapingTest
 
 FRAMES = ("--fps", 25)
-OWNER, STRANGER, DISPLAY_MANAGER = 4001, 4002, 120
+THROUGH_A_SHELL = ("sh", "-c", '"$@"; exit', "sh")
+DISPLAY_MANAGER = 120
 NO_SUCH_PROCESS = 2**22 + 1
 
 
@@ -28,13 +27,11 @@ class Energy(ScrapingTest):
     def test_it_is_divided_by_gpu_time(self):
         """Games that name no card say nothing of their GPU time, so that only the driver can."""
         cards = [self.add(process_times_error=NOT_SUPPORTED), self.add(), self.add(RDNA3), self.add(XE)]
-        self.start_partd()
+        self.start_serving()
         for card in cards:
             word = card.named if card.process_times_error else card.index
             self.start_job("light", card, FRAMES, GAME, word, "--", "9000:3")
-            self.start_job(
-                "heavy", card, FRAMES, GAME, word, "--", "9000:9", through=("sh", "-c", '"$@"; exit', "sh")
-            )
+            self.start_job("heavy", card, FRAMES, *THROUGH_A_SHELL, GAME, word, "--", "9000:9")
 
         def energy_j(page, card):
             jobs = [
@@ -56,36 +53,39 @@ class Energy(ScrapingTest):
                 self.assertAlmostEqual(heavy_j / card_j, max(card.gpu_s) / sum(card.gpu_s), delta=0.08)
 
 
-@unittest.skipUnless(os.geteuid() == 0, "only root can start other users' processes")
 class Strangers(ScrapingTest):
+    def setUp(self):
+        super().setUp()
+        self.open_to_users()
+
     def enter(self, card, user, use, slot=1):
-        process = self.spawn("sleep", "600", user=user, env={"PATH": os.defpath})
+        process = self.launch_as(user, "sleep", 600)
         card.uses[slot], card.pids[slot] = use, process.pid
         return process
 
     def govern(self):
         for card in self.cards:
-            self.start_job("game", card, FRAMES, GAME, card.named, "--", "9000:4", user=OWNER)
+            self.start_job("game", card, FRAMES, self.game, card.named, "--", "9000:4", user=ALICE)
 
     def others(self, page):
         return [page.value("gpu_other_users", gpu=card.id) for card in self.cards]
 
     def test_only_another_persons_work_keeps_the_owners_settings(self):
         cases = [
-            (NVIDIA, STRANGER, GRAPHICS, 1),
+            (NVIDIA, BOB, GRAPHICS, 1),
             (NVIDIA, 0, COMPUTE, 1),
             (NVIDIA, DISPLAY_MANAGER, GRAPHICS, 0),
-            (NVIDIA, OWNER, COMPUTE, 0),
-            (RDNA3, STRANGER, GRAPHICS, 1),
+            (NVIDIA, ALICE, COMPUTE, 0),
+            (RDNA3, BOB, GRAPHICS, 1),
             (RDNA3, 0, ROCM, 1),
             (RDNA3, 0, GRAPHICS, 0),
-            (RDNA3, STRANGER, OPEN_ONLY, 0),
+            (RDNA3, BOB, OPEN_ONLY, 0),
             (I915, DISPLAY_MANAGER, COMPUTE, 1),
             (XE, DISPLAY_MANAGER, GRAPHICS, 0),
         ]
         processes = [self.enter(self.add(kind), user, use) for kind, user, use, _ in cases]
         shared = [case[-1] for case in cases]
-        self.start_partd()
+        self.start_serving()
         self.govern()
         self.wait_for(
             lambda: all(c.changed() or s for c, s in zip(self.cards, shared, strict=True)), "settings", 40
@@ -100,29 +100,27 @@ class Strangers(ScrapingTest):
 
     def test_a_latecomer_is_found_in_a_long_list_under_mig_or_in_another_namespace(self):
         crowded, partitioned, hidden, amd = self.add(), self.add(mig=1), self.add(), self.add(RDNA3)
-        crowded.pids[:300] = [
-            self.spawn("sleep", "600", user=OWNER, env={"PATH": os.defpath}).pid for _ in range(300)
-        ]
-        self.start_partd()
+        crowded.pids[:300] = [self.launch_as(ALICE, "sleep", 600).pid] * 300
+        self.start_serving()
         self.govern()
         self.scrape_until(lambda page: page.value("jobs") == 4 and self.others(page) == [0] * 4, "the jobs")
         self.wait_for(crowded.changed, "a setting")
         for card in (crowded, partitioned, amd):
-            self.enter(card, STRANGER, COMPUTE, slot=310)
+            self.enter(card, BOB, COMPUTE, slot=310)
         hidden.process = NO_SUCH_PROCESS
         self.scrape_until(lambda page: self.others(page) == [1] * 4, "the strangers")
         self.wait_for_restore()
         for card in (crowded, partitioned, hidden):
-            self.assertNotIn(f"{card.id}: not every process", self.output())
+            self.assertNotIn(f"{card.id}: not every process", self.log())
 
 
 class Blindness(ScrapingTest):
     def test_a_driver_that_lists_no_processes_is_governed_with_a_note(self):
         card = self.add(process_list_error=NO_PERMISSION)
-        self.start_partd()
+        self.start_serving()
         self.start_job("game", card, FRAMES, GAME, card.named, "--", "9000:4")
         self.wait_for(card.changed, "a setting")
-        self.assertIn(f"{card.id}: not every process", self.output())
+        self.assertIn(f"{card.id}: not every process", self.log())
 
 
 if __name__ == "__main__":
