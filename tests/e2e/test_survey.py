@@ -25,12 +25,12 @@ NO_SUCH_PROCESS = 2**22 + 1
 
 class Energy(ScrapingTest):
     def test_it_is_divided_by_gpu_time(self):
-        """Games that name no card say nothing of their GPU time, so that only the driver can."""
+        # A game that names no card is timed by whole frames, so only the driver knows its GPU time.
         cards = [self.add(process_times_error=NOT_SUPPORTED), self.add(), self.add(RDNA3), self.add(XE)]
         self.start_serving()
         for card in cards:
             word = card.named if card.process_times_error else card.index
-            self.start_job("light", card, FRAMES, GAME, word, "--", "9000:3")
+            self.start_job("light", card, FRAMES, GAME, word, "--", "9000:3:12")
             self.start_job("heavy", card, FRAMES, *THROUGH_A_SHELL, GAME, word, "--", "9000:9")
 
         def energy_j(page, card):
