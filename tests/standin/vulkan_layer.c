@@ -114,7 +114,7 @@ static void standin_vkGetPhysicalDeviceMemoryProperties(VkPhysicalDevice card,
                                                         VkPhysicalDeviceMemoryProperties *out) {
     next.vkGetPhysicalDeviceMemoryProperties(card, out);
     card_settings settings;
-    if (!read_settings(card, &settings)) return;
+    if (!read_settings(card, &settings) || settings.is_plain) return;
     VkMemoryPropertyFlags cached = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
     *out = (VkPhysicalDeviceMemoryProperties){
         .memoryTypeCount = TYPE_COUNT,
@@ -129,7 +129,7 @@ static void standin_vkGetPhysicalDeviceMemoryProperties2(VkPhysicalDevice card,
                                                          VkPhysicalDeviceMemoryProperties2 *out) {
     next.vkGetPhysicalDeviceMemoryProperties2(card, out);
     card_settings settings;
-    if (!read_settings(card, &settings)) return;
+    if (!read_settings(card, &settings) || settings.is_plain) return;
     standin_vkGetPhysicalDeviceMemoryProperties(card, &out->memoryProperties);
     VkPhysicalDeviceMemoryBudgetPropertiesEXT *budget = out->pNext; /* nothing else extends this */
     if (budget) budget->heapBudget[1] = (VkDeviceSize)fmin(settings.budget_bytes, settings.heap_bytes);
@@ -167,6 +167,9 @@ static VkResult standin_vkCreateInstance(const VkInstanceCreateInfo *info,
     keep_libraries_loaded();
 #define LOAD(name) next.name = (PFN_##name)next.function(*instance, #name);
     NEXT_INSTANCE_FUNCTIONS(LOAD)
+    /* A program for Vulkan 1.0 has it only under this name. */
+    PFN_vkVoidFunction extended = next.function(*instance, "vkGetPhysicalDeviceProperties2KHR");
+    if (extended) next.vkGetPhysicalDeviceProperties2 = (PFN_vkGetPhysicalDeviceProperties2)extended;
     return result;
 }
 
@@ -180,7 +183,7 @@ static VkResult standin_vkCreateDevice(VkPhysicalDevice card, const VkDeviceCrea
     card_settings settings;
     if (result == VK_SUCCESS)
         standin_adopt(*device, next_function, number_of(card),
-                      read_settings(card, &settings) ? &settings : NULL);
+                      read_settings(card, &settings) && !settings.is_plain ? &settings : NULL);
     return result;
 }
 
@@ -190,6 +193,8 @@ static PFN_vkVoidFunction instance_function(VkInstance instance, const char *nam
     OFFER(vkCreateInstance)
     OFFER(vkCreateDevice)
     NEXT_INSTANCE_FUNCTIONS(OFFER)
+    if (strcmp(name, "vkGetPhysicalDeviceProperties2KHR") == 0)
+        return (PFN_vkVoidFunction)standin_vkGetPhysicalDeviceProperties2;
     if (strcmp(name, "vkGetInstanceProcAddr") == 0) return (PFN_vkVoidFunction)instance_function;
     return next.function ? next.function(instance, name) : NULL;
 }

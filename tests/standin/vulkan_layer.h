@@ -22,6 +22,7 @@
     each(tile_s)          /* a launch takes at least this for each tile, and its timestamps say just that */ \
     each(lost_after)      /* launches */                                                                     \
     each(hangs_after)     /* launches */                                                                     \
+    each(is_plain)        /* only its identity changes, so that any program runs on it */                    \
     each(cannot_trace)                                                                                       \
     each(breaks_a_rule)   /* for the validation layer below to notice */
 
