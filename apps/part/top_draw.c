@@ -79,10 +79,12 @@ void draw_page(top_page *page, const top_view *view, const top_history *history,
     draw_title(page, view, history);
     if (margin) page_end_line(page);
 
-    /* Jobs may take up to half of the room, but not the cards' one line each. */
+    /* Jobs may take up to half of the room, but not the cards' one line each. A reason for none needs less.
+     */
     int room = end_row - page->row - margin;
     int for_jobs = clamp_int(job_count ? job_count + 1 : ROWS_FOR_A_REASON, 0, room / 2);
-    int for_cards = clamp_int(view->card_count + 1, room - for_jobs, room - clamp_int(for_jobs, 0, 3));
+    int for_cards =
+        clamp_int(view->card_count + 1, room - for_jobs, room - clamp_int(for_jobs, 0, job_count ? 3 : 1));
     draw_cards(page, view, history, for_cards);
     if (margin) page_end_line(page);
 

@@ -67,6 +67,11 @@ class Screen(MachineTest):
         lines = terminal.wait_for("power 300 W", "q quit").splitlines()
         self.assertEqual(lines[199], " q quit")
 
+    def test_a_low_terminal_gives_its_lines_to_the_cards(self):
+        self.add()
+        self.add(idle_w=77)
+        self.show(size=(60, 6)).wait_for("77 W", "Jobs cannot be shown")
+
     def test_plain_locales_get_ascii_and_no_color_gets_none(self):
         self.add(idle_w=300)
         terminal = self.show(LC_ALL="C", NO_COLOR="1")
