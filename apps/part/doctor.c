@@ -113,10 +113,11 @@ int command_doctor(int argc, char **argv) {
     if (options_parse(&spec, argc, argv, &error) < 0) return fail_with(&error, EXIT_BAD_INPUT);
     json_t *findings = json_array();
     bool finished = check_cards_in_time(findings);
-    doctor_check_partd(findings);
+    bool has_partd = doctor_check_partd(findings);
     doctor_check_state(findings);
     doctor_check_installation(findings);
-    doctor_check_host(findings);
+    doctor_check_profiles(findings);
+    doctor_check_host(findings, has_partd);
     int broken = count_state(findings, FOUND_BROKEN), status = broken ? EXIT_FAILED : EXIT_SUCCESS;
     if (!json)
         print_findings(findings);

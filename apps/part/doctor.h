@@ -14,11 +14,12 @@ typedef enum {
 } found_state;
 
 /* Each adds its findings to the array. */
-void doctor_check_partd(json_t *findings);
+bool doctor_check_partd(json_t *findings); /* true if it admits this user */
 void doctor_check_cards(json_t *findings);
 void doctor_check_state(json_t *findings);
 void doctor_check_installation(json_t *findings);
-void doctor_check_host(json_t *findings);
+void doctor_check_profiles(json_t *findings);
+void doctor_check_host(json_t *findings, bool has_partd);
 
 typedef struct {
     json_t *findings;

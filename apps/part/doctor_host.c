@@ -65,10 +65,10 @@ static bool is_in_container(void) {
     return marked;
 }
 
-void doctor_check_host(json_t *findings) {
+void doctor_check_host(json_t *findings, bool has_partd) {
     check_rapl(findings);
     check_rivals(findings);
-    if (is_in_container())
+    if (!has_partd && is_in_container())
         doctor_found(&(doctor_topic){findings, "container", "container", -1}, FOUND_NOTE,
                      "run partd on the host, and mount its /run/part here",
                      "this is a container, where settings normally cannot be changed directly");

@@ -9,8 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define REBUILD                                                                                              \
-    "run `make setup && make` in PART's source folder, and `sudo make install` if you installed it"
+#define REBUILD "`make setup && make` in PART's source folder, and `sudo make install` if you installed it"
 
 static bool is_readable(const hook_set *hooks, const char *name) {
     char path[PATH_MAX];
@@ -24,13 +23,13 @@ static void check_hook(const doctor_topic *topic, const hook_set *hooks, bool fo
         doctor_found(topic, FOUND_BROKEN, "move PART to a folder without them",
                      "no search path can hold the ':' or ';' in %s", hooks->folder);
     else
-        doctor_found(topic, FOUND_ABSENT, REBUILD, "%s has none that you can read", hooks->folder);
+        doctor_found(topic, FOUND_ABSENT, "run " REBUILD, "%s has none that you can read", hooks->folder);
 }
 
 static void check_vulkan(json_t *findings, const hook_set *hooks) {
     doctor_topic topic = {findings, "vulkan_layer", "Vulkan layer", -1};
     if (hooks->vulkan && !is_readable(hooks, "vulkan/implicit_layer.d/part.json"))
-        doctor_found(&topic, FOUND_BROKEN, REBUILD, "%s lacks vulkan/implicit_layer.d/part.json",
+        doctor_found(&topic, FOUND_BROKEN, "run " REBUILD, "%s lacks vulkan/implicit_layer.d/part.json",
                      hooks->folder);
     else if (hooks->vulkan && getenv("PART_NO_VULKAN_LAYER"))
         doctor_found(&topic, FOUND_ABSENT, "unset PART_NO_VULKAN_LAYER", "turned off by the environment");
@@ -46,8 +45,7 @@ static void check_32_bits(json_t *findings, const hook_set *hooks) {
     if (vulkan && opengl)
         doctor_found(&topic, FOUND_OK, NULL, "Vulkan and OpenGL");
     else
-        doctor_found(&topic, FOUND_ABSENT,
-                     "run `sudo apt-get install gcc-multilib`, then `make` in PART's source folder",
+        doctor_found(&topic, FOUND_ABSENT, "run `sudo apt-get install gcc-multilib`, then " REBUILD,
                      "the frames of 32-bit %s programs cannot be seen",
                      vulkan   ? "OpenGL"
                      : opengl ? "Vulkan"
@@ -65,7 +63,8 @@ static void check_renderer(json_t *findings) {
     if (renderer_find(path, NULL))
         doctor_found(&topic, FOUND_OK, NULL, "%s; its --list-devices shows what can render", path);
     else
-        doctor_found(&topic, FOUND_ABSENT, REBUILD, "part-render is not beside `part`; `part demo` needs it");
+        doctor_found(&topic, FOUND_ABSENT, "run " REBUILD,
+                     "part-render is not beside `part`; `part demo` needs it");
 }
 
 void doctor_check_installation(json_t *findings) {

@@ -93,7 +93,7 @@ static void describe(const doctor_topic *topic, const json_t *hello, const char 
                      "version %s at %s admits you, but this is part " PART_VERSION, version, path);
 }
 
-void doctor_check_partd(json_t *findings) {
+bool doctor_check_partd(json_t *findings) {
     doctor_topic topic = {findings, "partd", "partd", -1};
     const char *path = partd_socket_path();
     if (!path) {
@@ -101,7 +101,7 @@ void doctor_check_partd(json_t *findings) {
                      "set PART_SOCKET to partd's socket, normally " PARTD_DEFAULT_SOCKET,
                      "not looked for, since %s",
                      getenv("PART_SOCKET") ? "PART_SOCKET is empty" : "the drivers are replaced");
-        return;
+        return false;
     }
     partd_connection connection;
     part_error error;
@@ -121,5 +121,7 @@ void doctor_check_partd(json_t *findings) {
                      : error.kind == ERROR_INVALID   ? "correct PART_SOCKET, or " RESTART
                                                      : RESTART_AND_LOOK,
                      "%s", error.message);
+    bool admits = hello != NULL;
     json_decref(hello);
+    return admits;
 }

@@ -110,6 +110,7 @@ class Doctor(Examining, MachineTest):
         self.assert_found("vulkan_layer", "broken", "part.json")
         if os.uname().machine == "x86_64":
             self.assert_found("hooks_32", "absent", "OpenGL", "gcc-multilib")
+            self.assert_found("hooks_32", "absent", step="make install")
 
     def test_rapl_and_a_rival_tool_are_seen(self):
         write_tree(self.sysfs / "class/powercap/intel-rapl:0", {"name": "package-0", "energy_uj": 5})
@@ -121,6 +122,17 @@ class Doctor(Examining, MachineTest):
         self.examine()
         self.assert_found("rapl", "ok")
         self.assert_found("rivals", "note", "power-profiles-daemon", "--block-action")
+
+    def test_a_mistake_in_the_profiles_is_broken_and_the_power_source_is_told(self):
+        self.examine()
+        self.assert_found("profiles", "ok", "on mains")
+        write_tree(self.sysfs / "class/power_supply/BAT0", {"type": "Battery", "status": "Discharging"})
+        write_tree(self.folder, {"config/part/profiles.conf": "[profile all]\nfps = 60\nbudget_w = 40"})
+        self.examine()
+        self.assert_found("profiles", "ok", "on battery")
+        write_tree(self.folder, {"config/part/profiles.conf": "[profile all]\nfsp = 60"})
+        self.examine(1)
+        self.assert_found("profiles", "broken", "profiles.conf: line 2: unknown key 'fsp'", "--no-profiles")
 
     def test_a_stale_socket_is_broken(self):
         with socket.socket(socket.AF_UNIX) as listener:

@@ -113,10 +113,12 @@ class Views(Examining, DaemonTest):
             path.chmod(0o755)
         self.start_daemon(f"[daemon]\ngroup = {NOBODYS_GROUP}\n")
         self.env["PART_STATE_DIR"] = str(self.folder / "own-state")
+        self.env["container"] = "podman"
         options = {"executable": self.user_part, "extra_groups": []}
         self.examine(user=NOBODY.pw_uid, group=NOBODY.pw_gid, **options)
         self.assert_found("partd", "ok", "admits you")
         self.assert_found("power_control", "ok", "through partd", card=0)
+        self.assertNotIn("container", [finding["check"] for finding in self.findings])
         self.examine(user=NOBODY.pw_uid, group=OUTSIDER, **options)
         self.assert_found("partd", "absent", "this login is older", f"newgrp {NOBODYS_GROUP}")
         self.examine(user=OUTSIDER, group=OUTSIDER, **options)
