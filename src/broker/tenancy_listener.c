@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-static const double REDIAL_S = 0.5, LONG_WAIT_S = 3600;
+/* partd logs each refusal. */
+static const double REDIAL_S = 0.5, REDIAL_IF_DENIED_S = 10, LONG_WAIT_S = 3600;
 
 bool tenancy_dial(const partd_tenancy *tenancy, partd_connection *connection, part_error *error) {
     if (!partd_connect(connection, error)) return false;
@@ -22,7 +23,8 @@ json_t *tenancy_claim_arguments(const card_claim *claim) {
                      CLAIM_PURPOSE_NAMES[claim->purpose]);
 }
 
-void tenancy_grant(card_claim *claim, const json_t *reply) {
+/* Under the lock. */
+static void grant(card_claim *claim, const json_t *reply) {
     standing_decode(reply, clock_now_s(), &claim->standing);
     claim->sent = NO_LIMITS;
     claim->granted = true;
@@ -44,7 +46,7 @@ static json_t *hear(partd_tenancy *tenancy, json_t *message) {
     pthread_mutex_lock(&tenancy->lock);
     card_claim *claim = find_claim(tenancy, message);
     if (claim && reply && strcmp(reply, "claim") == 0 && !json_object_get(message, "error"))
-        tenancy_grant(claim, message);
+        grant(claim, message);
     if (claim && strcmp(event, "card") == 0) standing_decode(message, clock_now_s(), &claim->standing);
     if (claim) herald_call(claim->on_news);
     pthread_mutex_unlock(&tenancy->lock);
@@ -95,8 +97,9 @@ static bool note_break(partd_tenancy *tenancy) {
 }
 
 /* False if the tenancy is closing. */
-static bool wait_to_redial(partd_tenancy *tenancy) {
-    struct timespec deadline = clock_timespec(clock_now_s() + REDIAL_S);
+static bool wait_to_redial(partd_tenancy *tenancy, const part_error *last) {
+    struct timespec deadline =
+        clock_timespec(clock_now_s() + (last->kind == ERROR_DENIED ? REDIAL_IF_DENIED_S : REDIAL_S));
     pthread_mutex_lock(&tenancy->lock);
     while (!tenancy->closing &&
            pthread_cond_clockwait(&tenancy->changed, &tenancy->lock, CLOCK_MONOTONIC, &deadline) == 0) {
@@ -121,9 +124,10 @@ static bool claim_again(partd_tenancy *tenancy, const card_claim *claim) {
 }
 
 /* The turn keeps the claims as they are meanwhile. */
-static bool rejoin(partd_tenancy *tenancy) {
+static bool rejoin(partd_tenancy *tenancy, part_error *refusal) {
     partd_connection connection;
-    if (!tenancy_dial(tenancy, &connection, NULL)) return false;
+    refusal->kind = ERROR_NONE;
+    if (!tenancy_dial(tenancy, &connection, refusal)) return false;
     pthread_mutex_lock(&tenancy->turn);
     pthread_mutex_lock(&tenancy->lock);
     tenancy->connection = connection;
@@ -147,9 +151,10 @@ void *tenancy_listen(void *context) {
         if (tells)
             notify(&tenancy->notes,
                    "partd has gone; the cards return to their owner's settings until it is back");
+        part_error refusal = {0};
         do {
-            if (!wait_to_redial(tenancy)) return NULL;
-        } while (!rejoin(tenancy));
+            if (!wait_to_redial(tenancy, &refusal)) return NULL;
+        } while (!rejoin(tenancy, &refusal));
         if (tells) notify(&tenancy->notes, "partd is back");
     }
 }

@@ -44,8 +44,6 @@ struct partd_tenancy {
 /* Connects, and begins the job. */
 bool tenancy_dial(const partd_tenancy *tenancy, partd_connection *connection, part_error *error);
 json_t *tenancy_claim_arguments(const card_claim *claim);
-/* Under the lock: takes in the reply to a claim. */
-void tenancy_grant(card_claim *claim, const json_t *reply);
 /* The listener's whole life. */
 void *tenancy_listen(void *context);
 

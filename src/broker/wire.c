@@ -21,6 +21,12 @@ char *wire_line(json_t *message, size_t *size) {
     return line;
 }
 
+char *wire_reply_line(const char *request, json_t *keys, size_t *size) {
+    json_t *message = json_pack("{s:o}", "reply", json_from_text(request));
+    if (keys) json_object_update_new(message, keys);
+    return wire_line(message, size);
+}
+
 json_t *wire_from_error(const part_error *error) {
     return json_pack("{s:s, s:o}", "error", ERROR_NAMES[error->kind], "message",
                      json_from_text(error->message));

@@ -13,6 +13,8 @@ extern const char *const CLAIM_PURPOSE_NAMES[CLAIM_PURPOSES];
 
 /* One line, which the caller frees. Releases the message, which may be NULL. */
 char *wire_line(json_t *message, size_t *size);
+/* Likewise, for the reply to a request. */
+char *wire_reply_line(const char *request, json_t *keys, size_t *size);
 
 /* The keys of a reply that refuses. */
 json_t *wire_from_error(const part_error *error);

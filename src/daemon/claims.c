@@ -4,9 +4,9 @@
 #include "broker/description.h"
 #include "daemon/arbiter.h"
 #include "daemon/client.h"
+#include "gpu/discover.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static post_mode mode_for(claim_purpose purpose) {
     return purpose >= CLAIM_GOVERN ? POST_HOLDING : POST_WATCHING;
@@ -19,12 +19,9 @@ post_claim *claims_on(const card_post *post, const daemon_client *client) {
 }
 
 post_claim *claims_find(const daemon_client *client, const char *card_id, card_post **post) {
-    for (size_t i = 0; i < client->hall->posts.count; i++) {
-        if (strcmp(client->hall->posts.items[i]->id, card_id) != 0) continue;
-        if (post) *post = client->hall->posts.items[i];
-        return claims_on(client->hall->posts.items[i], client);
-    }
-    return NULL;
+    card_post *found = post_find(client->hall, card_id);
+    if (post) *post = found;
+    return found ? claims_on(found, client) : NULL;
 }
 
 static void remove_claim(card_post *post, const post_claim *claim) {
@@ -32,12 +29,26 @@ static void remove_claim(card_post *post, const post_claim *claim) {
     ARRAY_REMOVE(post->claims, (size_t)(claim - post->claims.items));
 }
 
+/* Each has a thread, which outlasts the claim if the driver hangs. */
+static int count_searches(const daemon_hall *hall, const daemon_user *user) {
+    int count = 0;
+    for (size_t i = 0; i < hall->posts.count; i++) {
+        const card_post *post = hall->posts.items[i];
+        count += post->changing && !post->vendor && post->finder == user;
+    }
+    return count;
+}
+
 bool claims_begin(daemon_client *client, const char *card_id, claim_purpose purpose, part_error *error) {
     if (claims_find(client, card_id, NULL)) return FAIL(error, ERROR_INVALID, "this card is claimed already");
     if (purpose != CLAIM_LOOK && !client->job.number)
         return FAIL(error, ERROR_INVALID, "only a job can claim a card to %s it",
                     CLAIM_PURPOSE_NAMES[purpose]);
-    card_post *post = post_for(client->hall, card_id);
+    card_post *post = post_find(client->hall, card_id);
+    if ((!post || (!post->vendor && !post->changing)) &&
+        count_searches(client->hall, client->user) >= GPU_LIST_MAX)
+        return FAIL(error, ERROR_BUSY, "partd is still looking for too many cards that this user has named");
+    post = post_for(client->hall, card_id);
     post_claim claim = {.client = client,
                         .purpose = purpose,
                         .wanted = NO_LIMITS,
@@ -45,6 +56,7 @@ bool claims_begin(daemon_client *client, const char *card_id, claim_purpose purp
                         .reported_busy = UNKNOWN,
                         .energy_j = UNKNOWN};
     if (!post || !ARRAY_PUSH(post->claims, claim)) return FAIL_MEMORY(error);
+    if (!post->changing) post->finder = client->user;
     client->claim_count++;
     client_begin_wait(client, (client_wait){.post = post, .is_claim = true});
     post->retry_at_s = 0;
@@ -115,6 +127,7 @@ static void answer_claim(card_post *post, daemon_client *client, double now_s) {
     post_claim *claim = claims_on(post, client);
     part_error cause;
     if (post->mode < mode_for(claim->purpose)) return;
+    if (claim->purpose >= CLAIM_GOVERN && !post->knows_processes) return; /* whom it could slow */
     if (!check_claim(post, claim, &cause)) {
         refuse_claim(post, client, &cause);
         return;

@@ -72,16 +72,18 @@ void client_send_line(daemon_client *client, const char *line, size_t size) {
 }
 
 void client_reply(daemon_client *client, const char *request, json_t *keys) {
-    json_t *message = json_pack("{s:o}", "reply", json_from_text(request));
-    if (keys) json_object_update_new(message, keys);
     size_t size;
-    char *line = wire_line(message, &size);
+    char *line = wire_reply_line(request, keys, &size);
     if (line) client_send_line(client, line, size);
     free(line);
 }
 
+static double line_deadline_s(const daemon_client *client) {
+    return client->unread_bytes > 0 ? client->line_began_s + LINE_WAIT_S : INFINITY;
+}
+
 static double deadline_s(const daemon_client *client) {
-    double line_s = client->unread_bytes > 0 ? client->line_began_s + LINE_WAIT_S : INFINITY;
+    double line_s = line_deadline_s(client);
     if (client->wait.post) return fmin(line_s, client->wait.since_s + CARD_WAIT_S);
     return fmin(line_s, client->job.number ? INFINITY : client->heard_s + JOBLESS_WAIT_S);
 }
@@ -102,7 +104,7 @@ static void time_out(uv_timer_t *timer) {
     double now_s = clock_now_s();
     if (now_s < deadline_s(client))
         set_timer(client);
-    else if (client->unread_bytes > 0)
+    else if (now_s >= line_deadline_s(client))
         client_drop(client, &(part_error){ERROR_TIMED_OUT, "it began a request and did not finish it"});
     else if (client->wait.post)
         claims_give_up(client);
@@ -159,13 +161,13 @@ static void hear(uv_stream_t *stream, ssize_t size, const uv_buf_t *room) {
     set_timer(client);
 }
 
-bool client_open(daemon_hall *hall, int socket, peer_identity peer, daemon_user *user) {
+void client_open(daemon_hall *hall, int socket, peer_identity peer, daemon_user *user) {
     daemon_client *client = calloc(1, sizeof *client);
     if (!client || !ARRAY_PUSH(hall->clients, client)) {
         free(client);
         free(peer.groups);
         close(socket);
-        return false;
+        return;
     }
     client->hall = hall;
     client->user = user;
@@ -182,5 +184,4 @@ bool client_open(daemon_hall *hall, int socket, peer_identity peer, daemon_user 
     if (!opened || uv_read_start((uv_stream_t *)&client->pipe, offer_room, hear) != 0)
         client_drop(client, NULL);
     set_timer(client);
-    return !client->dropped;
 }

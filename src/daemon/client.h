@@ -40,7 +40,7 @@ struct daemon_client {
 };
 
 /* Takes the socket and the peer's groups, also when it fails. */
-bool client_open(daemon_hall *hall, int socket, peer_identity peer, daemon_user *user);
+void client_open(daemon_hall *hall, int socket, peer_identity peer, daemon_user *user);
 /* With a cause, the client and the log are told it. */
 void client_drop(daemon_client *client, const part_error *cause);
 

@@ -92,7 +92,7 @@ static void repair(const daemon_options *options) {
 static bool check_all_restored(const daemon_hall *hall, part_error *error) {
     for (size_t i = 0; i < hall->posts.count; i++) {
         const card_post *post = hall->posts.items[i];
-        if (post->mode == POST_HOLDING || !post->restored)
+        if (post_may_be_changed(post))
             return FAIL(error, ERROR_SYSTEM,
                         "%s is not restored yet; the guardian goes on trying, and so does `part restore`",
                         post->id);

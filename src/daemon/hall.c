@@ -3,24 +3,19 @@
 
 #include "base/clock.h"
 #include "daemon/arbiter.h"
-#include "daemon/client.h"
 #include "daemon/post.h"
 #include "daemon/rationing.h"
 #include "daemon/roll.h"
+#include "daemon/ward.h"
 
 #include <stdarg.h>
 
 static const bucket_size LOG_ALLOWANCE = {2, 200};
 
-static bool is_needed(const daemon_hall *hall, double now_s) {
-    for (size_t i = 0; i < hall->posts.count; i++)
-        if (!post_is_idle(hall->posts.items[i])) return true;
-    return roll_is_wanted(hall, now_s) || hall->ending;
-}
-
 static void tick(uv_timer_t *timer) {
     daemon_hall *hall = timer->data;
     double now_s = clock_now_s();
+    ward_review(hall, now_s);
     roll_call(hall, now_s);
     for (size_t i = 0; i < hall->posts.count; i++) {
         post_collect(hall->posts.items[i], now_s);
@@ -29,11 +24,9 @@ static void tick(uv_timer_t *timer) {
     rationing_tick(hall, now_s);
     for (size_t i = 0; i < hall->posts.count; i++) post_review(hall->posts.items[i], now_s);
     posts_forget_unknown(hall);
-    if (is_needed(hall, now_s)) {
-        if (hall->ending && hall->errands.away == 0 && posts_are_closed(hall)) uv_stop(&hall->loop);
-    } else {
-        uv_timer_stop(timer);
-    }
+    if (!posts_are_idle(hall)) return;
+    if (hall->ending && hall->errands.away == 0) uv_stop(&hall->loop);
+    if (!hall->ending && !roll_is_wanted(hall, now_s)) uv_timer_stop(timer);
 }
 
 static void hear_changes(uv_async_t *bell) {

@@ -15,6 +15,8 @@
 /* Clients read their cards themselves; this is enough to check settings, share out energy and hold limits. */
 static const double HALL_TICK_S = 0.2;
 
+enum { WRITER_BYTES = 48 };
+
 typedef struct card_post card_post;
 typedef struct daemon_client daemon_client;
 typedef struct daemon_user daemon_user;
@@ -43,13 +45,19 @@ typedef struct {
     struct {
         uv_poll_t *poll; /* NULL while there is no guardian */
         int socket;
-        char writer[48];
+        char writer[WRITER_BYTES];
+        double retry_at_s;
     } ward;
     struct {
         double until_s; /* for the metrics */
         double again_s;
         bool looking;
     } roll;
+    struct {
+        char *line; /* the last reply, for reuse */
+        size_t size;
+        double made_s;
+    } status;
     metrics_server *metrics;
     ration_plan ration;
 } daemon_hall;

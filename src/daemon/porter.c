@@ -10,10 +10,9 @@ static const double FOREVER_S = 1e8;
 static const double LEASE_WAIT_S = 1.5, LEASE_RETRY_S = 0.05;
 
 static void close_station(porter_task *task) {
-    task->restored = true;
     if (!task->station) return;
     station_stop(task->station);
-    task->restored = station_join(task->station, clock_now_s() + FOREVER_S);
+    task->restored &= station_join(task->station, clock_now_s() + FOREVER_S);
     station_destroy(task->station);
     task->station = NULL;
     survey_free(task->survey);
@@ -38,8 +37,9 @@ static bool hold(porter_task *task) {
          !steward_begin(&station->steward, station->card, &config, &task->fault); clock_sleep(LEASE_RETRY_S))
         if (task->fault.kind != ERROR_BUSY || clock_now_s() > until_s) return false;
     station->writes = true;
+    task->restored = true; /* the steward begins by repairing */
     if (steward_try_controls(&station->steward, true, &task->fault)) return true;
-    station_let_go(station);
+    task->restored = station_let_go(station);
     return false;
 }
 
@@ -49,6 +49,7 @@ static void forbid_controls(gpu *card) {
 }
 
 void porter_carry_out(porter_task *task) {
+    if (!journal_has_entry(task->state, task->id)) task->restored = true; /* as by `part restore` */
     close_station(task);
     task->reached = POST_CLOSED;
     if (task->wanted == POST_CLOSED || !open_station(task)) return;

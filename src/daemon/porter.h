@@ -6,15 +6,15 @@
 
 typedef struct {
     const char *id, *state;
-    char writer[48];
+    char writer[WRITER_BYTES];
     notifier notes;
     herald on_change;
     post_mode wanted;
     card_survey *survey;
 
     gpu_station *station; /* the old one, then the new one; either may be NULL */
+    bool restored;        /* likewise before, then after */
     post_mode reached;
-    bool restored;
     part_error fault; /* why `reached` is less than `wanted` */
 } porter_task;
 

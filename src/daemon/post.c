@@ -12,12 +12,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double RETRY_S = 10, BETWEEN_SURVEYS_S = 0.9;
+static const double RETRY_S = 10, FIRST_REPAIR_S = 1, BETWEEN_SURVEYS_S = 0.9;
 
-card_post *post_for(daemon_hall *hall, const char *id) {
+card_post *post_find(const daemon_hall *hall, const char *id) {
     for (size_t i = 0; i < hall->posts.count; i++)
         if (strcmp(hall->posts.items[i]->id, id) == 0) return hall->posts.items[i];
-    card_post *post = calloc(1, sizeof *post);
+    return NULL;
+}
+
+card_post *post_for(daemon_hall *hall, const char *id) {
+    card_post *post = post_find(hall, id);
+    if (post) return post;
+    post = calloc(1, sizeof *post);
     if (!post || !ARRAY_PUSH(hall->posts, post)) {
         free(post);
         return NULL;
@@ -33,6 +39,7 @@ card_post *post_for(daemon_hall *hall, const char *id) {
 
 static post_mode needed_mode(const card_post *post) {
     if (post->hall->ending) return POST_CLOSED;
+    if (!post->restored) return POST_HOLDING; /* taking hold of a card repairs it */
     post_mode mode = post->on_roll || post->claims.count > 0 ? POST_WATCHING : POST_CLOSED;
     if (mode == POST_WATCHING && hall_has_limits(post->hall)) return POST_HOLDING;
     for (size_t i = 0; i < post->claims.count; i++)
@@ -40,11 +47,11 @@ static post_mode needed_mode(const card_post *post) {
     return mode;
 }
 
-bool post_is_idle(const card_post *post) {
+static bool post_is_idle(const card_post *post) {
     return post->mode == POST_CLOSED && !post->changing && needed_mode(post) == POST_CLOSED;
 }
 
-bool posts_are_closed(const daemon_hall *hall) {
+bool posts_are_idle(const daemon_hall *hall) {
     for (size_t i = 0; i < hall->posts.count; i++)
         if (!post_is_idle(hall->posts.items[i])) return false;
     return true;
@@ -90,6 +97,7 @@ static void hear_change(void *context) {
 
 static void take_in_survey(card_post *post) {
     post->processes.count = 0;
+    post->knows_processes = true;
     for (size_t i = 0; i < post->survey.processes.count; i++)
         (void)ARRAY_PUSH(post->processes, post->survey.processes.items[i]);
     if (post->survey.complete || post->told_of_blindness || post->mode != POST_HOLDING) return;
@@ -119,12 +127,6 @@ static void settle_in(card_post *post, double now_s) {
     explain_controls(post);
 }
 
-static bool any_may_be_changed(const daemon_hall *hall) {
-    for (size_t i = 0; i < hall->posts.count; i++)
-        if (hall->posts.items[i]->mode == POST_HOLDING) return true;
-    return false;
-}
-
 typedef struct {
     card_post *post;
     porter_task task;
@@ -137,6 +139,8 @@ static void finish_change(void *context) {
     card_post *post = change->post;
     const porter_task *task = &change->task;
     double now_s = clock_now_s();
+    bool was_repair = !post->restored && post->claims.count == 0;
+    if (post->restored && !task->restored) post->retry_at_s = now_s + FIRST_REPAIR_S;
     post->changing = false;
     post->station = task->station;
     post->mode = task->reached;
@@ -144,10 +148,10 @@ static void finish_change(void *context) {
     if (post->station) settle_in(post, now_s);
     if (task->reached < task->wanted) {
         post->retry_at_s = now_s + RETRY_S;
-        hall_log_sparingly(post->hall, "%s: %s", post->id, task->fault.message);
+        if (!was_repair) hall_log_sparingly(post->hall, "%s: %s", post->id, task->fault.message);
         claims_refuse_waiting(post, task->wanted, &task->fault);
     }
-    if (!any_may_be_changed(post->hall)) ward_dismiss(post->hall);
+    ward_review(post->hall, now_s);
     free(change);
     post_review(post, now_s);
 }
@@ -164,7 +168,8 @@ static bool begin_change(card_post *post, post_mode wanted, part_error *error) {
                              .on_change = {hear_change, post},
                              .wanted = wanted,
                              .survey = &post->survey,
-                             .station = post->station}};
+                             .station = post->station,
+                             .restored = post->restored}};
     TEXT_COPY(change->task.writer, hall->ward.writer);
     if (!errand_send(&hall->errands, carry_out, finish_change, change)) {
         free(change);
@@ -187,6 +192,7 @@ void post_review(card_post *post, double now_s) {
     if (post->changing) return;
     post_mode needed = needed_mode(post);
     if (!is_change_due(post, needed, now_s)) {
+        if (!post->knows_processes) post_survey(post, now_s);
         claims_answer_waiting(post, now_s);
     } else if (!post->surveying) {
         part_error cause;
@@ -194,6 +200,7 @@ void post_review(card_post *post, double now_s) {
         if (needed == post->mode) post->retry_at_s = now_s + RETRY_S;
         if (begin_change(post, needed, &cause)) return;
         post->retry_at_s = now_s + RETRY_S;
+        hall_log_sparingly(post->hall, "%s: %s", post->id, cause.message);
         claims_refuse_waiting(post, needed, &cause);
     }
     arbiter_settle(post, now_s);
@@ -220,10 +227,13 @@ static void finish_survey(void *context) {
 }
 
 void post_survey(card_post *post, double now_s) {
-    if (post->claims.count == 0) post->processes.count = 0;
-    if (!post_is_open(post) || post->surveying || now_s < post->surveyed_s + BETWEEN_SURVEYS_S ||
-        post->claims.count == 0)
+    if (post->claims.count == 0) {
+        post->processes.count = 0;
+        post->knows_processes = false;
         return;
+    }
+    bool due = !post->knows_processes || now_s >= post->surveyed_s + BETWEEN_SURVEYS_S;
+    if (!post_is_open(post) || post->surveying || !due) return;
     post->surveyed_s = now_s;
     post->surveying = errand_send(&post->hall->errands, take_survey, finish_survey, post);
 }

@@ -33,11 +33,12 @@ struct card_post {
     const char *vendor; /* NULL until it has been opened once */
     ARRAY(post_claim) claims;
     bool on_roll;
+    const daemon_user *finder; /* whose claim had it looked for */
 
     post_mode mode;
     gpu_station *station; /* NULL while it is closed, or an errand has it */
     bool changing;
-    bool restored; /* when it was last closed */
+    bool restored; /* false from a failed restore until a repair */
     double retry_at_s;
     atomic_bool has_changed;
 
@@ -48,6 +49,7 @@ struct card_post {
     bool surveying, told_of_blindness;
     double surveyed_s;
     ARRAY(card_process) processes;
+    bool knows_processes; /* a card with no claim is not surveyed */
     bool other_users;
     gpu_limits wish; /* that meets every job on it */
     double wish_changed_s;
@@ -62,6 +64,9 @@ struct card_post {
 
 static inline bool post_is_open(const card_post *post) { return post->station != NULL; }
 static inline bool post_is_held(const card_post *post) { return post->station && post->mode == POST_HOLDING; }
+static inline bool post_may_be_changed(const card_post *post) {
+    return post->mode == POST_HOLDING || !post->restored;
+}
 static inline bool claim_is_job(const post_claim *claim) {
     return claim->granted && claim->purpose != CLAIM_LOOK;
 }
@@ -72,13 +77,14 @@ static inline int post_count_jobs(const card_post *post) {
     return count;
 }
 
+/* NULL if there is none. */
+card_post *post_find(const daemon_hall *hall, const char *id);
 /* Makes one if there is none. NULL when out of memory. */
 card_post *post_for(daemon_hall *hall, const char *id);
 /* Drops the posts of ids that never named a card. */
 void posts_forget_unknown(daemon_hall *hall);
-bool posts_are_closed(const daemon_hall *hall);
-/* Closed, and wanted by nothing. */
-bool post_is_idle(const card_post *post);
+/* All closed, and wanted by nothing. */
+bool posts_are_idle(const daemon_hall *hall);
 
 /* After any change to its claims or to the config: opens or closes it, answers those who wait, and sets it.
  */

@@ -25,7 +25,7 @@ static bool serve_hello(const request *asked, part_error *error) {
 
 static bool serve_status(const request *asked, part_error *error) {
     (void)error;
-    client_reply(asked->client, "status", status_encode(asked->client->hall, asked->now_s));
+    status_send(asked->client, asked->now_s);
     return true;
 }
 
@@ -105,9 +105,9 @@ static bool serve_report(const request *asked, part_error *error) {
     client->job.report = report_decode(asked->message);
     const json_t *times = json_object_get(asked->message, "gpu_s");
     for (size_t i = 0; i < client->hall->posts.count; i++) {
-        const char *id = client->hall->posts.items[i]->id;
-        double gpu_s = json_reading_at(times, id);
-        post_claim *claim = is_known(gpu_s) ? claims_find(client, id, NULL) : NULL;
+        const card_post *post = client->hall->posts.items[i];
+        double gpu_s = json_reading_at(times, post->id);
+        post_claim *claim = is_known(gpu_s) ? claims_on(post, client) : NULL;
         if (claim) accounts_hear_report(claim, gpu_s, asked->now_s);
     }
     return true;

@@ -1,7 +1,14 @@
 #include "daemon/status.h"
 
+#include "base/clock.h"
 #include "daemon/claims.h"
 #include "daemon/client.h"
+
+#include <stdlib.h>
+
+/* A long status takes milliseconds to write out, and one user's burst of requests would hold up the loop. */
+enum { MANY_CLIENTS = 64 };
+static const double REUSE_S = 0.25;
 
 static const char *const MODE_NAMES[] = {
     [POST_CLOSED] = "closed", [POST_WATCHING] = "watching", [POST_HOLDING] = "holding"};
@@ -65,4 +72,14 @@ json_t *status_encode(const daemon_hall *hall, double now_s) {
                      limit_or_null(hall->config.max_temperature_c), "cards", cards, "jobs", jobs,
                      "clients_refused", (json_int_t)hall->refused_count, "clients_dropped",
                      (json_int_t)hall->dropped_count);
+}
+
+void status_send(daemon_client *client, double now_s) {
+    daemon_hall *hall = client->hall;
+    if (hall->clients.count <= MANY_CLIENTS || now_s >= hall->status.made_s + REUSE_S) {
+        free(hall->status.line);
+        hall->status.line = wire_reply_line("status", status_encode(hall, now_s), &hall->status.size);
+        hall->status.made_s = hall->clients.count > MANY_CLIENTS ? clock_now_s() : 0;
+    }
+    if (hall->status.line) client_send_line(client, hall->status.line, hall->status.size);
 }

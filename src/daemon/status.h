@@ -5,5 +5,7 @@
 #include "daemon/hall.h"
 
 json_t *status_encode(const daemon_hall *hall, double now_s);
+/* The reply to a `status` request. */
+void status_send(daemon_client *client, double now_s);
 
 #endif

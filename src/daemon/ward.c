@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static const double RETRY_S = 2;
+
 static void free_handle(uv_handle_t *handle) { free(handle); }
 
 static void let_go(daemon_hall *hall) {
@@ -17,9 +19,21 @@ static void let_go(daemon_hall *hall) {
     hall->ward.poll = NULL;
 }
 
-void ward_dismiss(daemon_hall *hall) {
-    let_go(hall);
-    *hall->ward.writer = '\0'; /* so that this one's last check cannot meet the next one's entries */
+static bool any_may_be_changed(const daemon_hall *hall) {
+    for (size_t i = 0; i < hall->posts.count; i++)
+        if (post_may_be_changed(hall->posts.items[i])) return true;
+    return false;
+}
+
+void ward_review(daemon_hall *hall, double now_s) {
+    part_error cause;
+    if (!any_may_be_changed(hall)) {
+        let_go(hall);
+        *hall->ward.writer = '\0'; /* so that this one's last check cannot meet the next one's entries */
+    } else if (now_s >= hall->ward.retry_at_s && !ward_raise(hall, &cause)) {
+        hall->ward.retry_at_s = clock_now_s() + RETRY_S;
+        notify(&hall->options->log, "%s", cause.message);
+    }
 }
 
 static void hear_guardian(uv_poll_t *poll, int status, int events) {
@@ -31,9 +45,8 @@ static void hear_guardian(uv_poll_t *poll, int status, int events) {
             if (post_is_open(hall->posts.items[i])) station_doubt(hall->posts.items[i]->station);
         return;
     }
-    part_error cause;
     let_go(hall);
-    if (!ward_raise(hall, &cause)) notify(&hall->options->log, "%s", cause.message);
+    ward_review(hall, clock_now_s());
 }
 
 bool ward_raise(daemon_hall *hall, part_error *error) {

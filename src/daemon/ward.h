@@ -6,8 +6,9 @@
 
 /* Starts it, unless it is running. */
 bool ward_raise(daemon_hall *hall, part_error *error);
-/* It makes a last check of the journal, and exits. */
-void ward_dismiss(daemon_hall *hall);
+/* Replaces one that is missing, or dismisses one that is not needed, which makes a last check of the journal.
+ */
+void ward_review(daemon_hall *hall, double now_s);
 
 static inline bool ward_is_raised(const daemon_hall *hall) { return hall->ward.poll != NULL; }
 

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 from machine import BUILD, GAME, JOB, MachineTest
@@ -87,6 +88,7 @@ class DaemonTest(MachineTest):
     def setUp(self):
         super().setUp()
         self.socket, self.config = self.folder / "socket", self.folder / "partd.conf"
+        self.status_count = 0
         self.daemon_env = dict(self.env)
         self.env["STANDIN_UNPRIVILEGED"] = "1"
 
@@ -140,6 +142,9 @@ class DaemonTest(MachineTest):
         return client
 
     def status(self):
+        self.status_count += 1
+        if self.status_count > 50:
+            time.sleep(0.11)  # partd refuses a user who keeps asking faster
         with contextlib.closing(Client(self.socket)) as client:
             return client.ask("status")
 

@@ -1,6 +1,8 @@
 """One user's runs through partd: what they get, and what is left however they or it end."""
 
+import contextlib
 import os
+import shutil
 import signal
 import socket
 import time
@@ -11,6 +13,11 @@ from tuning import METRIC, ONCE, WORK
 
 
 class Runs(DaemonTest):
+    def count_entries(self, phrase):
+        with contextlib.suppress(FileNotFoundError):  # a run may let go of a card at any time
+            return sum(phrase in path.read_text() for path in self.journal())
+        return None
+
     def test_a_run_that_may_not_write_governs_cards_of_every_vendor(self):
         cards = [self.add(cap_w=280), self.add(RDNA3), self.add(I915)]
         command = ("--apply", "--", GAME, *[card.named for card in cards], "--", "150:20")
@@ -19,7 +26,7 @@ class Runs(DaemonTest):
         process = self.start(*command)
         self.wait_for(lambda: all(card.changed() for card in cards), "a change to each card")
         self.assertEqual(self.guardians(process), [])
-        self.assertTrue(all("partd-" in path.read_text() for path in self.journal()))
+        self.wait_for(lambda: self.count_entries("partd-") == len(cards), "partd's journal entries")
         self.assertEqual(process.wait(60), 0, self.output())
         self.assert_restored()
         summary = self.summary()
@@ -51,8 +58,8 @@ class Runs(DaemonTest):
         card = self.add(lock_error=NOT_SUPPORTED)
         self.start_daemon()
         self.start_governing()
-        self.assertLess(card.cap_w, 300)
-        self.assertIn("not using the clock ceiling", self.output())
+        self.wait_for(lambda: card.cap_w < 300, "a cap")
+        self.wait_for(lambda: "not using the clock ceiling" in self.output(), "the note")
 
     def test_a_batch_job_is_slowed_and_its_work_is_shown(self):
         card = self.add()
@@ -157,8 +164,9 @@ class Endings(DaemonTest):
     def test_what_a_daemon_and_its_guardian_left_is_repaired_at_the_next_start(self):
         card = self.add()
         self.start_daemon()
-        process = self.start_governing()
-        self.daemon.send_signal(signal.SIGSTOP)  # so that it cannot replace the guardian
+        self.connect().govern(card, core_mhz=1200)
+        self.wait_for(card.changed, "a change")
+        self.daemon.send_signal(signal.SIGSTOP)
         self.wait_for_restore()
         self.daemon.send_signal(signal.SIGCONT)
         self.wait_for(card.changed, "governing again")
@@ -166,7 +174,7 @@ class Endings(DaemonTest):
         os.kill(guardian, signal.SIGSTOP)
         self.daemon.kill()
         os.kill(guardian, signal.SIGKILL)
-        self.end(process)
+        self.end(self.daemon)
         self.assertTrue(card.changed())
         self.start_daemon()
         self.assert_restored()
@@ -181,6 +189,45 @@ class Endings(DaemonTest):
         self.status()
         self.daemon.kill()
         self.wait_for_restore()
+
+    def test_without_a_guardian_nothing_is_set_until_one_can_be_started(self):
+        card = self.add()
+        program = shutil.copy(BUILD / "partd", self.folder)
+        self.start_daemon(wrapper=("sh", "-c", 'shift; exec "$0" "$@"', program))
+        self.connect().govern(card, core_mhz=1200)
+        self.wait_for(card.changed, "a change")
+        (guardian,) = self.guardians(self.daemon)
+        os.chmod(program, 0o644)
+        os.kill(guardian, signal.SIGKILL)
+        self.wait_for_log("cannot start the guardian")
+        self.wait_for_restore()
+        os.chmod(program, 0o755)
+        self.wait_for(card.changed, "governing again")
+        self.assertTrue(self.guardians(self.daemon))
+
+    def test_a_restore_that_fails_is_tried_again_while_other_cards_are_held(self):
+        card, other = self.add(), self.add()
+        self.start_daemon()
+        client = self.connect()
+        client.govern(card, core_mhz=1200)
+        self.connect().govern(other, core_mhz=1200)
+        self.wait_for(lambda: card.changed() and other.changed(), "the changes")
+        card.undo_error = GPU_IS_LOST
+        self.assertFalse(client.ask("release", card=card.id)["restored"])
+        card.undo_error = 0
+        self.wait_for(lambda: not card.changed(), "the repair", 30)
+        self.wait_for(lambda: self.status()["cards"][0]["mode"] == "closed", "the card's closing")
+        self.daemon.terminate()
+        self.assertEqual(self.daemon.wait(20), 0, self.log())
+        self.assert_restored()
+
+    def test_a_card_that_is_being_opened_at_the_end_is_given_back(self):
+        card = self.add(block_s=0.5)
+        self.start_daemon("", "--budget", 120)
+        self.wait_for(lambda: card.block_s == 0, "the driver to be entered")
+        self.daemon.terminate()
+        self.assertEqual(self.daemon.wait(20), 0, self.log())
+        self.assert_restored()
 
     def test_a_card_that_hangs_or_fails_holds_up_no_other(self):
         hung, failing, sound = self.add(), self.add(), self.add()

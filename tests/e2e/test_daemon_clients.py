@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import threading
 import time
 
@@ -118,6 +119,27 @@ class BadClients(DaemonTest):
         self.assertIn("jobs", self.connect(ALICE).ask("status"))
         self.assert_unharmed()
         asking.join()
+
+    def test_a_burst_of_requests_for_a_long_status_is_answered_from_few_copies(self):
+        clients = [self.connect() for _ in range(70)]
+        for client in clients:
+            client.send("job", program="idle")
+        for client in clients:
+            client.reply()
+        for client in clients:
+            client.send("status")
+        ages_s = {client.reply()["uptime_s"] for client in clients}
+        self.assertLessEqual(len(ages_s), 1 + (max(ages_s) - min(ages_s)) / 0.25)
+
+    def test_claims_on_a_driver_that_hangs_cannot_pile_up_threads(self):
+        hanging = self.sysfs / "class/drm/card9/device/uevent"
+        hanging.parent.mkdir(parents=True)
+        os.mkfifo(hanging)
+        for number in range(80):
+            client = self.connect()
+            client.send("claim", card=f"0000:99:{number:02}.0", purpose="look")
+        self.assertIn("still looking", client.reply()["message"])
+        self.assert_unharmed()
 
     def test_a_programs_name_stays_plain_text(self):
         self.connect().ask("job", program="a\x1b[2J\npartd: forged\u009b\u202e")

@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import time
 
 from daemon import ADMITS_GROUP, ALICE, BOB, OUTSIDER, DaemonTest
 from machine import RDNA3, main
@@ -64,10 +65,14 @@ class Admission(TenantTest):
         self.start_daemon(ADMITS_GROUP)
         game = self.play(ALICE, card, "5000:5", "--apply")
         self.wait_for(card.changed, "a change")
+        began = time.monotonic()
         self.assertTrue(self.reload(""))
         self.wait_for_restore()
         self.wait_for_frames_of(game, 10)
-        self.assertIn("partd has dropped this job", self.said(game))
+        self.wait_for(lambda: "partd has dropped this job" in self.said(game), "the run's note")
+        self.wait_for_log("refused process")
+        self.wait_for_frames_of(game, 60)
+        self.assertLessEqual(self.log().count("refused process"), 1 + (time.monotonic() - began) / 10)
 
 
 class Sharing(TenantTest):
@@ -117,7 +122,7 @@ class Sharing(TenantTest):
         self.assertEqual((card.cap_w, card.memory_ceiling_mhz), (300, 0))
         rival.close()
         self.wait_for_frames_of(game, 20)
-        self.assertTrue(card.changed())
+        self.wait_for(card.changed, "governing to go on")
 
     def test_work_that_does_not_use_part_or_only_paces_keeps_its_speed(self):
         for card in (self.add(), self.add(RDNA3)):
@@ -136,6 +141,15 @@ class Sharing(TenantTest):
                 self.end(process)
                 if process is not self.daemon:
                     (process.home / "output").write_text("")
+
+    def test_a_card_that_is_open_for_a_budget_is_surveyed_before_it_is_granted(self):
+        card = self.add()
+        plain = self.launch_as(ALICE, self.job, card.index, "--", "9000:10")
+        self.wait_for(lambda: "step" in self.said(plain), "a step")
+        self.start_daemon(ADMITS_GROUP, "--budget", 5000)
+        self.wait_for(lambda: any(card["power_w"] for card in self.status()["cards"]), "an open card")
+        self.wait_for(lambda: not self.status()["cards"][0]["other_users"], "the first survey's lapse")
+        self.assertTrue(self.connect(BOB).govern(card, **LOWEST).get("other_users"))
 
     def test_tuning_needs_the_card_alone_and_gives_way(self):
         card = self.add()
