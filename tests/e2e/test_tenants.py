@@ -76,6 +76,9 @@ class Admission(TenantTest):
 
 
 class Sharing(TenantTest):
+    def wanted_mhz(self):
+        return self.status()["jobs"][0]["cards"][0]["wanted"]["core_mhz"]
+
     def test_a_shared_card_meets_the_most_demanding_job_and_its_energy_is_counted_once(self):
         card = self.add(mig=1)
         self.start_daemon(ADMITS_GROUP)
@@ -96,9 +99,19 @@ class Sharing(TenantTest):
         self.assertEqual(heavy.wait(20), 0)
         own = json.loads((heavy.home / "summary.json").read_text())["gpus"][0]
         self.assertLess(own["own_energy_j"], 0.95 * own["energy_j"])
-        self.wait_for(lambda: 0 < card.ceiling_mhz < 1450, "the low clock again")
+        self.wait_for(lambda: card.ceiling_mhz == self.wanted_mhz(), "the light job's own clock")
         self.end(light)
         self.wait_for_restore()
+
+    def test_a_card_falls_to_the_lower_wish_when_the_higher_leaves(self):
+        card = self.add()
+        self.start_daemon(ADMITS_GROUP)
+        self.connect(BOB).govern(card, core_mhz=1200)
+        higher = self.connect(ALICE)
+        higher.govern(card, core_mhz=1500)
+        self.wait_for(lambda: card.ceiling_mhz == 1500, "the higher wish")
+        higher.close()
+        self.wait_for(lambda: card.ceiling_mhz == 1200, "the lower wish")
 
     def test_nothing_that_one_user_asks_slows_or_ends_anothers_job(self):
         card, other = self.add(memory_w=40), self.add()
