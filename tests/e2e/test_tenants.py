@@ -77,7 +77,7 @@ class Admission(TenantTest):
 
 class Sharing(TenantTest):
     def wanted_mhz(self):
-        return self.status()["jobs"][0]["cards"][0]["wanted"]["core_mhz"]
+        return self.status()["jobs"][0]["cards"][0]["wanted"]["core_mhz"] or 0
 
     def test_a_shared_card_meets_the_most_demanding_job_and_its_energy_is_counted_once(self):
         card = self.add(mig=1)
