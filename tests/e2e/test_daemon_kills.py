@@ -13,11 +13,11 @@ from machine import GAME, I915, NOT_SUPPORTED, RDNA3, main
 KILLS = 200
 
 
-def children(process):
+def programs_of(job):
+    """Not any child: at exit LeakSanitizer starts one, and waits for ever if that is killed."""
     with contextlib.suppress(OSError):
-        return [
-            int(pid) for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-        ]
+        children = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+        return [int(pid) for pid in children if Path(f"/proc/{pid}/comm").read_text().strip() == GAME.name]
     return []
 
 
@@ -29,7 +29,7 @@ class Kills(DaemonTest):
 
     def kill(self, chance, victim, job):
         number = chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV])
-        programs = children(job)
+        programs = programs_of(job)
         with contextlib.suppress(ProcessLookupError):
             os.kill(programs[0] if victim == "program" and programs else job.pid, number)
 
