@@ -59,8 +59,11 @@ void print_measured(const alternation_result *result, double target_fps) {
     if (result->unmetered)
         notify(&NOTES, "%s measured: the energy of a card that the program uses is unknown",
                result->pairs.count >= FEWEST_PAIRS ? "the rest of the run was not" : "no saving was");
+    if (result->overruled)
+        notify(&NOTES, "  nothing is measured while the machine's budget or temperature limit holds a card "
+                       "down, or partd is away");
     if (result->pairs_left_out > 0)
-        notify(&NOTES, "  left out: %d %s disturbed by a pause, a signal or a change of cards",
+        notify(&NOTES, "  left out: %d %s disturbed by a pause, a signal, a limit or a change of cards",
                result->pairs_left_out, result->pairs_left_out == 1 ? "pair" : "pairs");
 }
 

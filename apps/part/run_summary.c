@@ -62,6 +62,9 @@ static void print_card(const run_config *config, const run_summary *summary, con
         TEXT_FORMAT(share, ", %.0f%% of the work", 100 * card->share);
     notify(&NOTES, "  %s (%s): power %s%s%s", card->name, card->id,
            format_figure(mean_power_w(summary, card), 0, " W").text, share, setting);
+    if (limited_by(summary) && !is_cpu_bound(summary) && !limits_are_none(card->allowed))
+        notify(&NOTES, "    its full speed was what its owner and partd's config allowed: %s",
+               limits_describe(card->allowed).text);
     if (card->was_shared && is_known(card->own_energy_j))
         notify(&NOTES, "    it had other work too; by GPU time, %.0f J of its %.0f J were this job's",
                card->own_energy_j, card->energy_j);
@@ -82,6 +85,7 @@ static void print_frame_saving(const run_config *config, const run_summary *summ
 }
 
 static void print_batch_saving(const run_config *config, const run_summary *summary) {
+    static const char OVERRULED[] = "a limit, other work or partd decided the cards' settings";
     const batch_status *batch = &summary->batch;
     char saving[96] = "energy saved unknown";
     if (!config->apply) {
@@ -95,9 +99,10 @@ static void print_batch_saving(const run_config *config, const run_summary *summ
             &NOTES, "estimated against full speed: %.1f%% slower (%s), %s", 100 * batch->slowdown,
             figure_or("", 100 * steady_goal(config).slowdown, "% allowed", "what was allowed changed").text,
             saving);
-    } else if (summary->batch.overruled_s > summary->duration_s / 2) {
-        notify(&NOTES,
-               "no estimate of slowdown or saving: a limit or another job decided the cards' settings");
+        if (batch->overruled_s >= 1)
+            notify(&NOTES, "that leaves out %.0f s in which %s", batch->overruled_s, OVERRULED);
+    } else if (batch->overruled_s > summary->duration_s / 2) {
+        notify(&NOTES, "no estimate of slowdown or saving: for %.0f s %s", batch->overruled_s, OVERRULED);
     } else if (is_known(summary->work)) {
         notify(&NOTES, "no estimate of slowdown or saving: the job gave too few marks, its count kept "
                        "restarting (does the pattern match two counters?), or it never had work queued");

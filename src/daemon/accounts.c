@@ -1,5 +1,6 @@
 #include "daemon/accounts.h"
 
+#include "daemon/claims.h"
 #include "daemon/client.h"
 #include "govern/monitor.h"
 
@@ -11,6 +12,19 @@ void accounts_hear_report(post_claim *claim, double gpu_s, double now_s) {
     claim->reported_busy = clamp((gpu_s - claim->reported_gpu_s) / (now_s - claim->reported_at_s), 0, 1);
     claim->reported_gpu_s = gpu_s;
     claim->reported_at_s = now_s;
+}
+
+void accounts_share_saving(daemon_client *client) {
+    client_job *job = &client->job;
+    if (!is_known(job->report.saved_j)) return;
+    running_mean share = {0};
+    for (size_t i = 0; i < client->hall->posts.count; i++) {
+        const post_claim *claim = claims_on(client->hall->posts.items[i], client);
+        if (claim && claim_is_job(claim) && claim->share > 0) mean_add(&share, claim->share, 1);
+    }
+    job->own_saved_j += known_or(mean_value(&share), 1) * (job->report.saved_j - job->cards_saved_j);
+    job->cards_saved_j = job->report.saved_j;
+    job->report.saved_j = job->own_saved_j;
 }
 
 /* The nearest of the process's ancestors that is a job on the card, or NULL. */

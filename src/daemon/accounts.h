@@ -8,5 +8,7 @@
 void accounts_update(card_post *post, double now_s);
 /* The job says that the card has now worked this long for it. */
 void accounts_hear_report(post_claim *claim, double gpu_s, double now_s);
+/* A job estimates what its whole cards save. Cuts the figure in its fresh report to its part of them. */
+void accounts_share_saving(daemon_client *client);
 
 #endif

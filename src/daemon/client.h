@@ -10,6 +10,7 @@ typedef struct {
     long number; /* 0 if the client has begun none */
     char program[WIRE_PROGRAM_BYTES];
     double priority, started_s, energy_j;
+    double cards_saved_j, own_saved_j; /* what it last said that its cards save, and its part of that */
     job_report report;
 } client_job;
 

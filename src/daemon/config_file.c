@@ -15,6 +15,8 @@
 
 enum { CONFIG_VERSION = 1 };
 static const double HIGHEST_BOUND = 1e5;
+/* A ceiling given in GHz or kW would hold every job at the card's lowest setting. */
+static const double LOWEST_CEILING = 5;
 static const char *const FLOOR_KEYS[LIMIT_KINDS] = {
     [LIMIT_MEMORY] = "min_mem_mhz", [LIMIT_CORE] = "min_core_mhz", [LIMIT_CAP] = "min_power_limit_w"};
 static const char *const CEILING_KEYS[LIMIT_KINDS] = {
@@ -98,8 +100,8 @@ static bool read_bounds(const ini_section *section, const config_rules *rules, c
         return false;
     for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++)
         if (!ini_number(section, FLOOR_KEYS[kind], 1, HIGHEST_BOUND, limit_at(&bounds->floor, kind), error) ||
-            !ini_number(section, CEILING_KEYS[kind], 1, HIGHEST_BOUND, limit_at(&bounds->ceiling, kind),
-                        error) ||
+            !ini_number(section, CEILING_KEYS[kind], LOWEST_CEILING, HIGHEST_BOUND,
+                        limit_at(&bounds->ceiling, kind), error) ||
             !check_order(section, bounds_override(rules->every_card, *bounds), kind, error))
             return false;
     return true;

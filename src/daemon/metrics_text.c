@@ -13,6 +13,7 @@ typedef struct {
     const char *help;
     const char *inner_key; /* if `key` holds an object */
     const char *equals;    /* if `key` holds text: the metric says whether it is this */
+    bool is_rate;          /* that a job reports, so unknown while the job is silent */
 } metric;
 
 /* clang-format off */
@@ -49,12 +50,12 @@ static const metric OF_JOB[] = {
     METRIC("job_power_watts", "power_w", "The job's part of its cards' power.", ),
     METRIC("job_energy_joules_total", "energy_j", "The job's part of its cards' energy.", ),
     METRIC("job_estimated_saving_joules", "saved_j", "The energy saved so far, by the job's own estimate.", ),
-    METRIC("job_frame_rate_hertz", "fps", "Frames a second.", ),
+    METRIC("job_frame_rate_hertz", "fps", "Frames a second.", .is_rate = true),
     METRIC("job_target_frame_rate_hertz", "target_fps", "The frames a second that the job asks for.", ),
     METRIC("job_frames_total", "frames", "Frames finished.", ),
     METRIC("job_late_frames_total", "late_frames", "Frames that missed their deadline.", ),
     METRIC("job_work_total", "work", "Work done, in the job's own unit.", ),
-    METRIC("job_work_rate_hertz", "work_per_s", "Units of work a second.", ),
+    METRIC("job_work_rate_hertz", "work_per_s", "Units of work a second.", .is_rate = true),
     METRIC("job_target_slowdown_ratio", "target_slowdown", "The slowdown that the job accepts.", ),
 };
 static const metric OF_CLAIM[] = {
@@ -140,6 +141,7 @@ static subjects claims_of(const subjects *jobs) {
 
 static double value_of(const metric *what, const json_t *object) {
     if (!what->key) return 1;
+    if (what->is_rate && json_is_true(json_object_get(object, "silent"))) return UNKNOWN;
     const json_t *value = json_object_get(object, what->key);
     if (what->equals) return strcmp(json_text_at(object, what->key, ""), what->equals) == 0;
     if (json_is_boolean(value)) return json_is_true(value);

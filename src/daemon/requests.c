@@ -103,6 +103,7 @@ static bool serve_report(const request *asked, part_error *error) {
     daemon_client *client = asked->client;
     if (!client->job.number) return FAIL(error, ERROR_INVALID, "only a job can report");
     client->job.report = report_decode(asked->message);
+    accounts_share_saving(client);
     const json_t *times = json_object_get(asked->message, "gpu_s");
     for (size_t i = 0; i < client->hall->posts.count; i++) {
         const char *id = client->hall->posts.items[i]->id;

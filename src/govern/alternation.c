@@ -29,8 +29,8 @@ static bool is_disturbed(const alternation *plan, const run_reading *now) {
     const run_reading *last = &plan->last;
     /* From the frame last seen, which also finds a pause that PART slept through. */
     bool paused = now->time_s - last->frames.last_end_s > PAUSE_S + PAUSE_FRAMES * plan->frame_s;
-    return paused || now->frames.frames == 0 || now->hands_off || now->setup != last->setup ||
-           now->card_count != last->card_count || !is_metered(now);
+    return paused || now->frames.frames == 0 || now->hands_off || now->overruled ||
+           now->setup != last->setup || now->card_count != last->card_count || !is_metered(now);
 }
 
 static void enter(alternation *plan, alternation_stage stage, double until_s) {
@@ -95,6 +95,7 @@ void alternation_step(alternation *plan, const run_reading *now) {
     /* Periods begin and end just after a frame, so none can hide the start of a pause. */
     bool new_frame = now->frames.frames > plan->last.frames.frames;
     if (new_frame) plan->result.unmetered = !is_metered(now);
+    plan->result.overruled |= now->overruled;
     if (now->setup != plan->last.setup) plan->learned = false;
     if (is_disturbed(plan, now))
         abandon_pair(plan);

@@ -12,6 +12,7 @@ typedef struct {
     double time_s;
     run_monitor frames;
     bool hands_off; /* for a signal, or a stop */
+    bool overruled; /* partd's limits hold a card down, or partd has gone */
     int setup;      /* any number that changes when the program, its cards or their meters do */
     int card_count;
     struct {
@@ -24,6 +25,7 @@ typedef enum { STAGE_WAITING, STAGE_LEARNING, STAGE_SETTLING, STAGE_COUNTING } a
 typedef struct {
     period_pairs pairs;
     int pairs_left_out;
+    bool overruled; /* at some time */
     bool unmetered; /* when frames last came, some card's energy was unknown */
 } alternation_result;
 

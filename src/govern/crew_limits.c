@@ -31,9 +31,10 @@ void crew_set_limits(frame_crew *crew) {
     controller_set_limits(crew->control, limits);
     for (int seat = 0; seat < crew->seat_count; seat++) {
         const station_news *news = news_of(crew, seat);
-        if (news)
-            controller_set_imposed(crew->control, seat,
-                                   binding_applied(&news->company.imposed, crew->seats[seat].knob));
+        if (!news) continue;
+        double imposed = binding_applied(&news->company.imposed, crew->seats[seat].knob);
+        controller_set_imposed(crew->control, seat,
+                               roster->tenancy ? fmin(imposed, later_ceiling_of(news)) : imposed);
     }
 }
 

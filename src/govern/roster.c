@@ -10,7 +10,7 @@
 static const double BUSY_LOAD = 0.2, IDLE_UTILIZATION = 0.05;
 /* Utilisation is averaged over up to a second, so it may still show a job that has just ended. */
 static const double LOOK_AGAIN_S = 0.2, LOOK_FOR_S = 1.2, STOP_WAIT_S = 0.7, RELEASE_WAIT_S = 0.8,
-                    SILENT_AFTER_S = 2;
+                    SILENT_AFTER_S = 2, OTHERS_LAST_S = 2.5;
 
 static bool is_named(const gpu_roster *roster) { return roster->config->selection.name_count > 0; }
 
@@ -67,6 +67,7 @@ bool roster_open(gpu_roster *roster, const run_config *config, const char *write
         gpu_station *station = station_create(list.cards[i], &config->notes);
         if (!station) continue;
         roster_entry *entry = &roster->entries[roster->count++];
+        entry->allowed = NO_LIMITS;
         entry->station = station;
         entry->monitor.wanted = UNKNOWN;
         station->rules = (knob_rules){binding_choice(config->policy, config->control), !config->apply};
@@ -232,13 +233,31 @@ int roster_adopted_count(const gpu_roster *roster) {
     return count;
 }
 
+static void note_ceilings(roster_entry *entry) {
+    const gpu *card = entry->station->card;
+    double core_mhz = entry->news.owner_ceiling_mhz, cap_w = entry->news.owner_cap_w;
+    if (core_mhz > 0 && core_mhz < card->max_mhz)
+        entry->allowed.core_mhz = fmin(entry->allowed.core_mhz, core_mhz);
+    if (cap_w > 0 && cap_w < card->cap_default_w) entry->allowed.cap_w = fmin(entry->allowed.cap_w, cap_w);
+}
+
+/* The program of a job that is starting or ending passes for such work for a moment. */
+static bool has_lasting_others(roster_entry *entry, double now_s) {
+    if (!entry->news.company.other_users)
+        entry->others_from_s = 0;
+    else if (entry->others_from_s == 0)
+        entry->others_from_s = now_s;
+    return entry->others_from_s > 0 && now_s > entry->others_from_s + OTHERS_LAST_S;
+}
+
 void roster_report(gpu_roster *roster, job_report report, double now_s) {
     tenancy_report(roster->tenancy, &report, now_s);
     for (roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++) {
         if (!entry->adopted) continue;
         if (entry->monitor.whole.frames > 0)
             station_count_gpu_time(entry->station, entry->monitor.whole.latency_s.sum);
-        if (!entry->news.company.other_users || entry->told_of_others || !roster->config->apply) continue;
+        note_ceilings(entry);
+        if (!has_lasting_others(entry, now_s) || entry->told_of_others || !roster->config->apply) continue;
         entry->told_of_others = true;
         notify(&roster->config->notes,
                "%s: another user works on it without PART; until they stop, it stays at its owner's settings",

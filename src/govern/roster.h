@@ -13,8 +13,10 @@ typedef struct {
     bool adopted; /* its station is running */
     bool refused;
     bool told_of_others;
-    bool silent;       /* its driver is not answering */
-    station_news news; /* as last collected */
+    double others_from_s; /* since when another user has worked on it without partd; 0 if none does */
+    gpu_limits allowed;   /* through partd: the lowest ceilings so far that were under the card's own */
+    bool silent;          /* its driver is not answering */
+    station_news news;    /* as last collected */
     card_monitor monitor;
 } roster_entry;
 

@@ -1,6 +1,6 @@
 #include "govern/station_ration.h"
 
-static const double HEARD_OUT_S = 3;
+static const double HEARD_OUT_S = 3, ROUNDING = 1;
 
 void station_ration_observe(station_ration *ration, const station_news *news, gpu_limits wanted,
                             gpu_limits floor, double now_s) {
@@ -40,6 +40,13 @@ void station_ration_explain(station_ration *ration, const char *card_id, power_l
     if (is_news(card->too_hot, &ration->told_too_hot))
         notify(notes, "%s is over the limit of %g C, and can be set no lower", card_id,
                limits.max_temperature_c);
+}
+
+double later_ceiling_of(const station_news *news) {
+    const card_ladder *ladder = &news->facts.ladder;
+    double most = ladder->knob == KNOB_CAP ? news->owner_cap_w : news->owner_ceiling_mhz;
+    return most > 0 && ladder->count > 0 && most + ROUNDING < ladder->rungs[ladder->count - 1] ? most
+                                                                                               : UNKNOWN;
 }
 
 limit_cause machine_limit_of(const card_company *company) {

@@ -26,5 +26,7 @@ void station_ration_explain(station_ration *ration, const char *card_id, power_l
 limit_cause machine_limit_of(const card_company *company);
 /* Such as "the machine's power budget". */
 const char *machine_limit_name(limit_cause cause);
+/* A ceiling that has come under the top of the range that the job was offered, or UNKNOWN. */
+double later_ceiling_of(const station_news *news);
 
 #endif

@@ -25,6 +25,7 @@ void summarize_cards(const gpu_roster *roster, run_summary *summary) {
         *card = (card_summary){.knob = news->facts.ladder.knob,
                                .mean_setting = mean_value(&monitor->setting),
                                .held = NO_LIMITS,
+                               .allowed = entry->allowed,
                                .energy_j = news->energy_j,
                                .own_energy_j = news->own_energy_j,
                                .utilization = mean_value(&monitor->utilization),

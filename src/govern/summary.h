@@ -11,6 +11,7 @@ typedef struct {
     knob_kind knob;
     double mean_setting; /* that was set, or would have been, while frames came */
     gpu_limits held;     /* by a profile, or that would have been */
+    gpu_limits allowed;  /* through partd: the lowest ceilings that were under the card's own */
     double energy_j, utilization, fps, latency_ms, share;
     double own_energy_j; /* as partd apportions it among the card's jobs */
     const char *energy_source, *counter_fault;

@@ -4,11 +4,13 @@
 
 static const double EXPLAIN_AFTER_S = 10;
 static const double BETWEEN_DECISIONS_S = 0.08; /* a little under a tick */
+static const double GRANTED_WITHIN_S = 2;
 
 typedef struct {
     roster_entry *entry;
     knob_kind knob;
     bool dropped;
+    double granted_s; /* when the card was last no faster than the job asked */
 } batch_seat;
 
 typedef struct {
@@ -40,7 +42,8 @@ static void seat_adopted(batch_target *target) {
         if (!entry->adopted || target->seated[i]) continue;
         target->seated[i] = true;
         if (batch_add_card(target->control, &entry->news.facts) >= 0)
-            target->seats[target->seat_count++] = (batch_seat){entry, entry->news.facts.ladder.knob, false};
+            target->seats[target->seat_count++] =
+                (batch_seat){.entry = entry, .knob = entry->news.facts.ladder.knob};
         else
             notify(&target->run->config->notes, "%s: only watching: one job can have %d cards governed",
                    entry->station->card->id, CONTROL_MAX_CARDS);
@@ -63,9 +66,15 @@ static void observe_card(batch_target *target, int seat) {
     if (place->dropped) batch_drop_card(target->control, seat);
 }
 
-static bool is_kept_faster(const station_news *news, gpu_limits wish) {
-    return (news->company.other_jobs > 0 || news->company.other_users) &&
-           !limits_are_within(news->applied, wish);
+/* A job is not told of a floor that a reload brings: it shows only as a wish that stays unmet. */
+static bool is_kept_faster(batch_seat *place, double setting, double now_s) {
+    const station_news *news = &place->entry->news;
+    const card_company *company = &news->company;
+    bool faster =
+        !limits_are_within(news->applied, binding_wish(&news->facts.ladder, setting, &news->applied));
+    if (!faster) place->granted_s = now_s;
+    return faster && (company->other_jobs > 0 || company->other_users || company->partd_gone ||
+                      now_s > place->granted_s + GRANTED_WITHIN_S);
 }
 
 /* Asks for the decided settings, as far as the run's limits allow. */
@@ -75,11 +84,12 @@ static void pursue(batch_target *target, bool hands_off, double now_s) {
     bool overruled = false;
     for (int i = 0; i < roster->count; i++) wishes[i] = NO_LIMITS;
     for (int seat = 0; seat < target->seat_count; seat++) {
-        const batch_seat *place = &target->seats[seat];
-        gpu_limits *wish = &wishes[place->entry - roster->entries];
-        *limit_at(wish, binding_limit(place->knob)) = place->entry->monitor.wanted =
-            target->decision.setting[seat];
-        overruled |= !place->dropped && is_kept_faster(&place->entry->news, *wish);
+        batch_seat *place = &target->seats[seat];
+        double setting = place->entry->monitor.wanted = target->decision.setting[seat];
+        *limit_at(&wishes[place->entry - roster->entries], binding_limit(place->knob)) = setting;
+        if (place->dropped || !place->entry->station->claim) continue;
+        overruled |= is_kept_faster(place, setting, now_s) ||
+                     known_or(setting, INFINITY) > later_ceiling_of(&place->entry->news);
     }
     if (!hands_off) overruled |= work_limits_keep(&target->limits, target->run, wishes, now_s);
     batch_set_overruled(target->control, overruled);
@@ -138,6 +148,9 @@ static void summarize(void *state) {
     work_summarize(&target->work);
     if (!target->control) return;
     summary->batch = batch_report(target->control);
+    /* Figures for the lesser part of the run would be taken for the run's. */
+    if (summary->batch.overruled_s > summary->duration_s / 2)
+        summary->batch.slowdown = summary->batch.saved_j = UNKNOWN;
     double used_j = summary->energy_j + target->run->config->batch.host_w * summary->duration_s;
     if (summary->energy_complete)
         summary->estimated_saving = summary->batch.saved_j / (used_j + summary->batch.saved_j);

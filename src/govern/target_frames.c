@@ -89,6 +89,9 @@ static run_reading read_run(const frame_target *target, bool hands_off, double n
         const roster_entry *entry = seat->entry;
         /* A card that has failed may still be drawing power, so it stays, as unknown. */
         if (!entry || (seat->dropped && !entry->news.lost)) continue;
+        /* Neither side would be what it is called. */
+        reading.overruled |=
+            entry->news.company.imposed_by != IMPOSED_BY_NOTHING || entry->news.company.partd_gone;
         reading.cards[reading.card_count].energy_j =
             entry->news.lost || entry->silent ? UNKNOWN : entry->news.energy_j;
         reading.cards[reading.card_count++].read_s = entry->news.latest.time_s;

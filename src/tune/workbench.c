@@ -6,6 +6,7 @@
 #include "govern/guardian.h"
 
 #include "govern/signals.h"
+#include "govern/station_ration.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -92,8 +93,8 @@ static void check_card(workbench *bench, const roster_entry *entry) {
     bench->disturbed |= has_other_work(entry);
     if (company->imposed_by != IMPOSED_BY_NOTHING)
         error_set(&bench->fault, ERROR_BUSY,
-                  "the machine's %s limit holds %s down, so a trial would not show what a setting gives",
-                  company->imposed_by == IMPOSED_BY_HEAT ? "temperature" : "power", card->id);
+                  "%s holds %s down, so a trial would not show what a setting gives",
+                  machine_limit_name(machine_limit_of(company)), card->id);
     if (has_moved(card->found.cap_w, entry->news.owner_cap_w, CAP_ROUNDING_W) ||
         has_moved(card->found.ceiling_mhz, entry->news.owner_ceiling_mhz, CLOCK_ROUNDING_MHZ))
         error_set(&bench->fault, ERROR_BUSY,

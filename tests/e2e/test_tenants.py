@@ -126,8 +126,8 @@ class Sharing(TenantTest):
             self.wait_for(lambda: "step" in self.said(plain), "a step")  # noqa: B023
             light = self.play(BOB, card, "5000:2", "--apply", "--gpu", card.id)
             self.wait_for_frames_of(light, 75)
+            self.wait_for(lambda: "another user works on it" in self.said(light), "a note")  # noqa: B023
             self.assertFalse(card.changed())
-            self.assertIn("another user works on it", self.said(light))
             self.end(plain)
             self.wait_for(card.changed, "a change once the other work has ended")
             paced = self.play(ALICE, card, "5000:2")
