@@ -52,8 +52,10 @@ static attempt_outcome apply_setting(attempt *run, part_error *error) {
         if (workbench_is_interrupted(bench)) return ATTEMPT_INTERRUPTED;
         if (is_refused(bench, setting)) return ATTEMPT_REFUSED;
         if (clock_now_s() < limit_s) continue;
-        error_set(error, ERROR_TIMED_OUT, "the driver has not taken %s in %g s",
-                  limits_describe(setting).text, SETTING_LIMIT_S);
+        error_set(
+            error, ERROR_TIMED_OUT, "%s has not taken %s in %g s%s",
+            bench->roster.tenancy ? "partd" : "the driver", limits_describe(setting).text, SETTING_LIMIT_S,
+            bench->roster.tenancy ? "; its config may have a new floor, or the driver may be stuck" : "");
         return ATTEMPT_FAILED;
     }
     return wait_until(run, clock_now_s() + SETTING_ACTS_S) ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
