@@ -28,6 +28,14 @@ void card_model_init(card_model *card, const card_facts *facts, const card_memor
     for (int round = 0; round < 3; round++) power_model_fit(&card->power);
 }
 
+void card_model_forget_power(card_model *card, double idle_w) {
+    power_model_init(&card->power, card->rated_w, idle_w);
+    card->check = (power_check){0};
+    card->gathered = (power_point){0};
+    card->pending_count = 0;
+    card->fitted_s = UNKNOWN;
+}
+
 void card_model_remember(const card_model *card, double speed_exponent, card_memory *memory) {
     const power_model *power = &card->power;
     double idle_w = power_model_idle_w(power);

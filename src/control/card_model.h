@@ -43,6 +43,8 @@ typedef struct {
 } card_model;
 
 void card_model_init(card_model *card, const card_facts *facts, const card_memory *memory);
+/* Begins the power curve afresh. */
+void card_model_forget_power(card_model *card, double idle_w);
 void card_model_remember(const card_model *card, double speed_exponent, card_memory *memory);
 
 /* The highest rung that is not above what is imposed. */

@@ -99,6 +99,11 @@ void controller_set_imposed(controller *control, int card, double setting) {
     control->cards[card].imposed = setting;
 }
 
+void controller_forget_power(controller *control, int card, double idle_w) {
+    card_model_forget_power(&control->cards[card], idle_w);
+    probe_init(&control->probes[card]);
+}
+
 void controller_drop_card(controller *control, int card) {
     control->cards[card].dropped = true;
     guard_pause(&control->guard);

@@ -85,6 +85,8 @@ void controller_set_limits(controller *control, power_limits limits);
 void controller_set_fps(controller *control, double fps);
 /* Someone else lets the card have no higher a setting than this; UNKNOWN for any. */
 void controller_set_imposed(controller *control, int card, double setting);
+/* The card's power readings so far were not of this program's work alone. `idle_w` is as in its facts. */
+void controller_forget_power(controller *control, int card, double idle_w);
 void controller_drop_card(controller *control, int card);
 void controller_remember_card(const controller *control, int card, card_memory *memory);
 

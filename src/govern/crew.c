@@ -28,7 +28,7 @@ static void remember(const frame_crew *crew, int seat) {
     const run_config *config = crew->roster->config;
     const roster_entry *entry = crew->seats[seat].entry;
     if (!config->apply || config->policy != POLICY_PART || entry->news.writes == 0 ||
-        controller_report(crew->control).frames < FRAMES_WORTH_REMEMBERING)
+        crew->seats[seat].shared || controller_report(crew->control).frames < FRAMES_WORTH_REMEMBERING)
         return;
     card_memory memory;
     part_error cause;
@@ -149,6 +149,10 @@ void crew_observe_cards(frame_crew *crew) {
         place->knob = news->facts.ladder.knob;
         for (int i = 0; i < news->report_count; i++)
             controller_observe_card(crew->control, seat, &news->reports[i]);
+        /* Power that was another's can make every lower clock look costly, and none would be tried again. */
+        bool shared = news->company.other_jobs > 0 || news->company.other_users;
+        if (place->shared && !shared) controller_forget_power(crew->control, seat, news->facts.idle_w);
+        place->shared = shared;
         if (news->lost) drop_seat(crew, seat);
     }
 }

@@ -10,6 +10,7 @@ typedef struct {
     int slot;            /* in the channel; -1 if the program has not named it */
     knob_kind knob;
     bool dropped;
+    bool shared; /* with other work, when last seen */
     bool told_no_power, told_no_temperature;
 } crew_seat;
 

@@ -82,7 +82,7 @@ class Frames(ScrapingTest):
         run.wait(20)
         self.assertIn("nothing is measured while the machine's budget", self.output())
 
-    def test_a_moment_of_other_work_gets_no_note(self):
+    def test_a_moment_of_other_work_gets_no_note_and_does_not_end_the_saving(self):
         self.open_to_users()
         card = self.add()
         self.start_daemon(metrics_at(0))
@@ -92,7 +92,7 @@ class Frames(ScrapingTest):
         passing = self.launch_as(BOB, self.job, card.index, "--", ENDLESS)
         self.wait_for(lambda: not card.changed(), "the other work to be seen")
         self.end(passing)
-        self.wait_for(card.changed, "the next survey")
+        self.wait_for(card.changed, "a saving again")
         stays.terminate()
         stays.wait(20)
         self.assertNotIn("without PART", (stays.home / "output").read_text())
