@@ -85,7 +85,7 @@ static double priority_on(const card_post *post, const daemon_user *user) {
 
 /* A user's cards weigh, on average, what the administrator gave that user. So a job's priority moves watts
  * among its own user's cards, and neither it nor a second job on a card wins any from others. */
-double post_weight(const card_post *post) {
+double accounts_weight(const card_post *post) {
     double weight = 0;
     for (const post_claim *claim = post->claims.items; claim < post->claims.items + post->claims.count;
          claim++) {

@@ -10,5 +10,8 @@ void accounts_update(card_post *post, double now_s);
 void accounts_hear_report(post_claim *claim, double gpu_s, double now_s);
 /* A job estimates what its whole cards save. Cuts the figure in its fresh report to its part of them. */
 void accounts_share_saving(daemon_client *client);
+/* What a watt on this card is worth when a budget is divided: 1 for a card with no job, and for any card of a
+ * user with no priorities. */
+double accounts_weight(const card_post *post);
 
 #endif

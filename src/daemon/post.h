@@ -94,8 +94,4 @@ void post_collect(card_post *post, double now_s);
 /* On each tick; it looks now and then. */
 void post_survey(card_post *post, double now_s);
 
-/* What a watt on this card is worth when a budget is divided: 1 for a card with no job, and for any card of a
- * user with no priorities. */
-double post_weight(const card_post *post);
-
 #endif

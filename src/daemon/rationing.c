@@ -1,5 +1,6 @@
 #include "daemon/rationing.h"
 
+#include "daemon/accounts.h"
 #include "gpu/discover.h"
 
 static bool counts(const card_post *post) { return post_is_open(post) && !post->news.lost; }
@@ -37,7 +38,7 @@ void rationing_tick(daemon_hall *hall, double now_s) {
     for (size_t i = 0; i < hall->posts.count && count < GPU_LIST_MAX; i++) {
         card_post *post = hall->posts.items[i];
         if (!counts(post) || !post->ration.begun) continue;
-        post->ration.card.weight = post_weight(post);
+        post->ration.card.weight = accounts_weight(post);
         cards[count++] = &post->ration.card;
     }
     bool was_unmet = hall->ration.unmet;

@@ -12,7 +12,7 @@ static bool read_programs(const ini_section *section, program_profile *profile, 
     TEXT_COPY(profile->programs, entry ? entry->value : "*");
     const char *list = entry ? entry->value : NULL;
     for (char glob[INI_TEXT_BYTES]; ini_next_item(&list, glob);)
-        if (!*glob || strpbrk(glob, "/\""))
+        if (!*glob || strpbrk(glob, "/\\\"") || *glob == '\'')
             return INI_FAIL(section, entry->line, error,
                             "program takes names with no folder or quotes, between commas, not '%s'", glob);
     return true;

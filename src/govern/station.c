@@ -134,7 +134,7 @@ static void sample(gpu_station *station, double now_s) {
         notify(&station->notes, "%s: %s; carrying on without this card", station->card->id, cause.message);
         return;
     }
-    if (has_own_steward(station)) steward_watch(&station->steward, &reading.fresh);
+    if (has_own_steward(station) && !station->released) steward_watch(&station->steward, &reading.fresh);
     pthread_mutex_lock(&station->lock);
     station_news *news = &station->news;
     if (news->report_count < STATION_BACKLOG) {
@@ -206,6 +206,7 @@ static void *serve(void *context) {
     station->restoring = true;
     pthread_mutex_unlock(&station->lock);
     bool restored = restore(station);
+    station->released = true;
     sample(station, clock_now_s());
     pthread_mutex_lock(&station->lock);
     station->restored = restored;

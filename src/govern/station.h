@@ -45,6 +45,7 @@ typedef struct {
     card_claim *claim; /* with it, the steward is partd's, and the one here only mirrors it */
     card_company company;
     double own_energy_j;
+    bool released; /* the lease is gone, even if the restore failed, so nothing may be written */
     bool watch_only;
     knob_rules rules;
     double idle_w, epoch_s;

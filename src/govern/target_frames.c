@@ -166,7 +166,7 @@ static job_report report(const void *state) {
     figures.target_fps = config->fps;
     figures.frames = (double)target->monitor.frames;
     figures.late_frames = (double)target->monitor.late_frames;
-    if (config->apply && !config->measure)
+    if (config->apply && !config->measure && roster_adopted_count(&target->run->roster) > 0)
         figures.saved_j =
             target->saved_j + (target->crew.control ? controller_report(target->crew.control).saved_j : 0);
     return figures;

@@ -152,6 +152,8 @@ TEST(each_mistake_is_named_with_its_line) {
     assert_refused("[profile a]\nslowdown = 0.05\n", 2, "could mean");
     assert_refused("[profile a]\nprogress = (\\d+)\n", 2, "progress takes tqdm");
     assert_refused("[profile a]\nprogram = /usr/bin/game\n", 2, "no folder");
+    assert_refused("[profile a]\nprogram = C:\\game.exe\n", 2, "no folder");
+    assert_refused("[profile a]\nprogram = 'game'\n", 2, "or quotes");
     assert_refused("[profile a]\npower = ac\n", 2, "battery or mains");
 }
 
