@@ -75,6 +75,10 @@ if(PART_RENDERER)
     target_link_libraries(${name} PRIVATE part_render part_cpu PkgConfig::cmocka)
     part_test(render/${name} ${name})
   endforeach()
+  # It looks for `part` and the MPI module beside itself.
+  add_executable(standin-render standin/render_cards.c standin/machine.c)
+  target_link_libraries(standin-render PRIVATE part_render_app)
+  set_target_properties(standin-render PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPTIONS = 48, FIRST_CODE = 256 };
+enum { MAX_OPTIONS = 64, FIRST_CODE = 256 };
 
 static void print_help(const command_spec *spec) {
     printf("Usage: %s %s\n\n%s\n\nOptions:\n", spec->command, spec->usage, spec->description);

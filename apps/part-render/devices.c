@@ -9,6 +9,7 @@
 typedef struct {
     device_set *set;
     const render_scene *scene;
+    const cluster_settings *cluster;
     const notifier *warnings;
     bool vulkan_is_started, card_is_taken[VULKAN_MAX_CARDS];
     int cpu_count;
@@ -56,12 +57,20 @@ static int count_usable(const vulkan_system *vulkan, bool software) {
     return count;
 }
 
+/* A host's ranks take its cards in turn. With more ranks than cards, each still gets one. */
+static bool is_own_turn(const cluster_settings *cluster, int turn, int card_count) {
+    if (card_count == 0) return true;
+    return cluster->ranks_here > card_count ? turn == cluster->index_here % card_count
+                                            : turn % cluster->ranks_here == cluster->index_here;
+}
+
 /* Cards that cannot trace rays, such as most built-in ones, are only worth a word when there is no other. */
 static void open_every(opening *work, bool software) {
     const vulkan_system *vulkan = &work->set->vulkan;
-    bool any_usable = count_usable(vulkan, software) > 0;
-    for (int i = 0; i < vulkan->count; i++)
-        if (vulkan->cards[i].is_software == software && !(any_usable && vulkan->cards[i].lacks))
+    int usable = count_usable(vulkan, software);
+    for (int i = 0, turn = 0; i < vulkan->count; i++)
+        if (vulkan->cards[i].is_software == software && !(usable > 0 && vulkan->cards[i].lacks) &&
+            is_own_turn(work->cluster, turn++, usable))
             open_card(work, i);
 }
 
@@ -87,7 +96,7 @@ static bool open_vulkan(opening *work, const char *name, part_error *error) {
 
 bool devices_open(device_set *set, const render_settings *settings, const render_scene *scene,
                   const notifier *warnings, part_error *error) {
-    opening work = {.set = set, .scene = scene, .warnings = warnings};
+    opening work = {.set = set, .scene = scene, .cluster = &settings->cluster, .warnings = warnings};
     for (const device_choice *choice = settings->devices; choice < settings->devices + settings->device_count;
          choice++) {
         if (!choice->is_vulkan) open_cpu(&work, choice->thread_count);
@@ -101,6 +110,12 @@ bool devices_open(device_set *set, const render_settings *settings, const render
 void devices_close(device_set *set) {
     for (int i = 0; i < set->count; i++) set->devices[i]->close(set->devices[i]);
     vulkan_stop(&set->vulkan);
+}
+
+wattmeter *devices_start_meter(const device_set *set) {
+    const char *ids[SPLIT_MAX_WORKERS];
+    for (int i = 0; i < set->count; i++) ids[i] = set->devices[i]->id;
+    return wattmeter_start(ids, set->count);
 }
 
 void devices_print(const render_settings *settings, const notifier *warnings) {

@@ -3,6 +3,7 @@
 #define PART_APPS_RENDER_DEVICES_H
 
 #include "settings.h"
+#include "wattmeter.h"
 
 #include "render/vulkan/vulkan.h"
 
@@ -17,6 +18,8 @@ typedef struct {
 bool devices_open(device_set *set, const render_settings *settings, const render_scene *scene,
                   const notifier *warnings, part_error *error);
 void devices_close(device_set *set);
+
+wattmeter *devices_start_meter(const device_set *set);
 
 void devices_print(const render_settings *settings, const notifier *warnings);
 

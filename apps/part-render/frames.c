@@ -1,42 +1,35 @@
 #include "frames.h"
 
+#include "bookmark.h"
 #include "interrupt.h"
-#include "part.h"
-#include "progress.h"
-#include "summary.h"
-#include "wattmeter.h"
+#include "voice.h"
 #include "window.h"
 
 #include "base/clock.h"
-#include "render/record.h"
-#include "render/team.h"
 
 typedef struct {
     render_stage *stage;
-    const device_set *set;
-    render_team *team;
+    frame_painter *painter;
     render_image image, canvas; /* the last whole frame, and the one being drawn */
-    part_client *governor;
-    int failed_devices;
+    bookmark mark;
+    bool has_unsaved_frame;
     live_window *window;
     window_input input;
-    wattmeter *meter;
-    progress_meter progress;
-    cost_record frame_record, tile_record;
+    progress_meter *progress;
     run_summary summary;
     double window_time_s, window_polled_s; /* a window's scene time follows the wall */
 } render_run;
 
 static bool report_progress(void *context, double fraction_done) {
     render_run *run = context;
-    progress_report(&run->progress, fraction_done);
+    progress_report(run->progress, fraction_done);
     return !interrupt_is_pending() && (!run->window || fraction_done >= 1 || window_stay_alive(run->window));
 }
 
 /* False once the window has been closed. */
 static bool next_camera(render_run *run, int frame_index, camera_pose *pose) {
     const render_settings *settings = run->stage->settings;
-    double time_s = run->window ? run->window_time_s : frame_index / settings->fps;
+    double time_s = run->window ? run->window_time_s : settings->accumulate ? 0 : frame_index / settings->fps;
     *pose = stage_camera(run->stage, settings->start_s + time_s);
     if (!run->window) return true;
     window_input input = run->input = window_poll(run->window, pose);
@@ -48,127 +41,129 @@ static bool next_camera(render_run *run, int frame_index, camera_pose *pose) {
     return !input.closed;
 }
 
-/* A governor plans for every device that it has heard of, so after a failure it is met anew. */
-static void report_frame(render_run *run, const frame_split *split) {
-    int failed = 0;
-    for (int i = 0; i < run->set->count; i++) {
-        const split_worker *worker = &split->workers[i];
-        failed += worker->has_failed;
-        if (!worker->has_failed)
-            part_gpu_done(run->governor, run->set->devices[i]->id, worker->share, summary_busy_s(worker));
-    }
-    part_frame_end(run->governor);
-    if (failed == run->failed_devices) return;
-    run->failed_devices = failed;
-    part_disconnect(run->governor);
-    run->governor = part_connect();
+static bool aside(render_run *run, bool (*job)(void *run, part_error *error), part_error *error) {
+    frame_painter *painter = run->painter;
+    return painter->aside ? painter->aside(painter, (chore_job){job, run}, error) : job(run, error);
 }
 
-static frame_outcome draw_frame(render_run *run, const camera_pose *pose, int frame_index,
-                                part_error *error) {
-    frame_data frame = stage_frame(run->stage, pose, frame_index);
-    const frame_split *split = team_split(run->team);
-    double shares[SPLIT_MAX_WORKERS], began_s = clock_now_s();
-    for (int i = 0; i < run->set->count; i++)
-        shares[i] =
-            split->workers[i].has_failed ? 0 : part_frame_share(run->governor, run->set->devices[i]->id);
-    /* The governor has not yet heard of the devices at the first frame, which may be the only one. */
-    bool is_governed = run->governor && run->summary.frame_count > 0;
-    run->progress.frame = run->summary.frame_count;
-    frame_outcome outcome = team_draw(run->team, &frame, is_governed ? shares : NULL, &run->canvas,
-                                      (frame_observer){report_progress, run}, error);
-    if (outcome != FRAME_WHOLE) return outcome;
-    double drawing_s = clock_now_s() - began_s;
-    report_frame(run, split);
+static bool save_frame(void *context, part_error *error) {
+    const render_run *run = context;
+    const render_settings *settings = run->stage->settings;
+    const checkpoint *state = &run->mark.state;
+    char path[PATH_MAX];
+    settings_image_path(settings, settings->first_frame + state->frames_done - 1, path);
+    return image_write(settings->accumulate ? &state->mean : &run->image, &run->stage->scene.tone, path,
+                       error);
+}
+
+static void keep_frame(render_run *run) {
+    checkpoint *state = &run->mark.state;
+    tone_curve *tone = &run->stage->scene.tone;
     render_image whole = run->canvas;
     run->canvas = run->image;
     run->image = whole;
-    record_add(&run->frame_record, frame_index, &frame, split);
-    record_add(&run->tile_record, frame_index, &frame, split);
-    run->summary.energy_j = wattmeter_energy_j(run->meter);
-    return summary_add_frame(&run->summary, &frame, split, drawing_s, error) ? FRAME_WHOLE : FRAME_FAILED;
-}
-
-static bool save_frame(const render_run *run, int frame_index, part_error *error) {
-    char path[PATH_MAX];
-    settings_image_path(run->stage->settings, frame_index, path);
-    return image_write(&run->image, &run->stage->scene.tone, path, error);
+    size_t count = (size_t)whole.width_px * whole.height_px;
+    float weight = 1.0F / (float)++state->frames_done, scale = tone->scale;
+    for (size_t i = 0; state->mean.pixels && i < count; i++)
+        state->mean.pixels[i] += weight * (whole.pixels[i] - state->mean.pixels[i]);
+    tone_meter(tone, whole.pixels, count);
+    if (tone->scale != scale) state->metered_gain = (double)tone->scale / scale;
 }
 
 static bool draw_frames(render_run *run, part_error *error) {
     const render_settings *settings = run->stage->settings;
-    while (run->summary.frame_count < settings->frame_count && !interrupt_is_pending()) {
-        int index = settings->first_frame + run->summary.frame_count;
+    frame_painter *painter = run->painter;
+    while (run->mark.state.frames_done < settings->frame_count && !interrupt_is_pending()) {
+        int index = settings->first_frame + (run->progress->frame = run->mark.state.frames_done);
+        run->progress->fraction_of_frame = 0;
         camera_pose pose;
-        part_frame_begin(run->governor);
-        frame_outcome outcome =
-            next_camera(run, index, &pose) ? draw_frame(run, &pose, index, error) : FRAME_GIVEN_UP;
-        if (outcome == FRAME_FAILED) return false;
-        if (outcome == FRAME_GIVEN_UP) break;
-        tone_meter(&run->stage->scene.tone, run->image.pixels,
-                   (size_t)run->image.width_px * run->image.height_px);
-        if (run->window &&
-            !window_show(run->window, &run->image, &pose, wattmeter_power_w(run->meter), error))
+        if (painter->await_turn) painter->await_turn(painter);
+        if (!next_camera(run, index, &pose)) break;
+        frame_data frame = stage_frame(run->stage, &pose, index);
+        frame_outcome outcome = painter->draw(painter, &frame, index, &run->canvas,
+                                              (frame_observer){report_progress, run}, &run->summary, error);
+        if (outcome != FRAME_WHOLE) return outcome == FRAME_GIVEN_UP;
+        keep_frame(run);
+        if (run->window && !window_show(run->window, &run->image, &pose, painter->power_w(painter), error))
             return false;
-        if (settings->number_mark && !save_frame(run, index, error)) return false;
+        run->has_unsaved_frame = settings->number_mark && !aside(run, save_frame, error);
+        if (run->has_unsaved_frame) return false;
+        bookmark_advance(&run->mark, painter);
     }
-    return !settings->output || settings->number_mark || run->summary.frame_count == 0 ||
-           save_frame(run, 0, error);
+    return true;
 }
 
-static bool begin(render_run *run, const notifier *warnings, part_error *error) {
+static bool open_mark(void *context, part_error *error) {
+    render_run *run = context;
+    return bookmark_open(&run->mark, run->stage, error);
+}
+
+static bool close_mark(void *context, part_error *error) {
+    return bookmark_close(&((render_run *)context)->mark, error);
+}
+
+static void resume(render_run *run) {
+    const render_settings *settings = run->stage->settings;
+    checkpoint *state = &run->mark.state;
+    tone_curve *tone = &run->stage->scene.tone;
+    if (state->frames_done == 0) return;
+    tone->scale = (float)(tone->scale * state->metered_gain);
+    tone->needs_metering = false;
+    if (run->painter->recall) run->painter->recall(run->painter, state);
+    /* Only a mean is kept in a checkpoint, so any other last frame is drawn again. */
+    if (state->frames_done >= settings->frame_count && settings->output && !settings->number_mark &&
+        !settings->accumulate)
+        state->frames_done = settings->frame_count - 1;
+    run->progress->first_frame = run->summary.resumed_count = state->frames_done;
+}
+
+static bool begin(render_run *run, part_error *error) {
     const render_settings *settings = run->stage->settings;
     const render_scene *scene = &run->stage->scene;
-    frame_data shape = stage_frame(run->stage, &run->stage->pose, 0);
-    if (!image_create(&run->image, scene->width_px, scene->height_px, error) ||
+    render_image *mean = &run->mark.state.mean;
+    if (!aside(run, open_mark, error) ||
+        !image_create(&run->image, scene->width_px, scene->height_px, error) ||
         !image_create(&run->canvas, scene->width_px, scene->height_px, error) ||
-        (settings->record && !record_begin(&run->frame_record, RECORD_FRAMES, error)) ||
-        (settings->tile_record && !record_begin(&run->tile_record, RECORD_TILES, error)))
+        (settings->accumulate && !mean->pixels &&
+         !image_create(mean, scene->width_px, scene->height_px, error)))
         return false;
-    run->team = team_create(run->set->devices, run->set->count, &shape, warnings, error);
-    if (!run->team) return false;
+    resume(run);
     if (settings->window)
         run->window = window_open(settings->scene, scene, scene->width_px, scene->height_px, error);
-    if (settings->window && !run->window) return false;
-    const char *ids[SPLIT_MAX_WORKERS];
-    for (int i = 0; i < run->set->count; i++) ids[i] = run->set->devices[i]->id;
-    run->governor = part_connect();
-    run->meter = wattmeter_start(ids, run->set->count);
-    run->progress = progress_begin(settings->frame_count, settings->quiet || settings->window);
     interrupt_defer();
-    return true;
+    return !settings->window || run->window;
 }
 
-static bool write_results(render_run *run, part_error *error) {
+/* Even after a failure the checkpoint keeps the frames so far, unless it would make a resumed run skip one.
+ */
+static bool save_results(render_run *run, bool done, part_error *error) {
     const render_settings *settings = run->stage->settings;
-    if ((settings->record && !record_write(&run->frame_record, settings->record, error)) ||
-        (settings->tile_record && !record_write(&run->tile_record, settings->tile_record, error)) ||
-        (settings->summary && !summary_write(&run->summary, run->set, settings->summary, error)))
-        return false;
-    if (!settings->quiet)
-        summary_print(&run->summary, run->set,
-                      settings->window || settings->output || settings->record || settings->tile_record ||
-                          settings->summary);
-    vec3 eye = run->input.pose.eye, target = run->input.pose.target;
-    if (!settings->quiet && run->input.flying)
-        fprintf(stderr, "To come back here: --view %g,%g,%g,%g,%g,%g\n", eye[X], eye[Y], eye[Z], target[X],
-                target[Y], target[Z]);
-    return true;
+    frame_painter *painter = run->painter;
+    bool has_picture =
+        run->summary.frame_count > 0 || (settings->accumulate && run->summary.resumed_count > 0);
+    if (done && has_picture && settings->output && !settings->number_mark)
+        done = aside(run, save_frame, error);
+    if (run->summary.frame_count == 0 || run->has_unsaved_frame) return done;
+    if (painter->remember) painter->remember(painter, &run->mark.state);
+    return aside(run, close_mark, done ? error : NULL) && done;
 }
 
-bool frames_render(render_stage *stage, const device_set *devices, const notifier *warnings,
-                   part_error *error) {
-    render_run run = {.stage = stage, .set = devices, .summary.energy_j = NAN};
-    bool done = begin(&run, warnings, error) && draw_frames(&run, error);
+bool frames_render(render_stage *stage, frame_painter *painter, progress_meter *progress, part_error *error) {
+    const render_settings *settings = stage->settings;
+    progress_meter usual = progress_begin(settings->frame_count, settings->quiet || settings->window);
+    render_run run = {.stage = stage,
+                      .painter = painter,
+                      .progress = progress ? progress : &usual,
+                      .summary.energy_j = NAN};
+    bool done = begin(&run, error) && save_results(&run, draw_frames(&run, error), error);
     progress_clear();
-    part_disconnect(run.governor);
-    wattmeter_stop(run.meter);
     if (run.window) window_close(run.window);
-    done = done && (run.summary.frame_count == 0 || write_results(&run, error));
-    team_destroy(run.team);
-    summary_free(&run.summary);
-    record_free(&run.tile_record);
-    record_free(&run.frame_record);
+    done = done && (run.mark.state.frames_done == 0 || painter->conclude(painter, &run.summary, error));
+    vec3 eye = run.input.pose.eye, target = run.input.pose.target;
+    if (done && !settings->quiet && run.input.flying)
+        voice_say("To come back here: --view %g,%g,%g,%g,%g,%g", eye[X], eye[Y], eye[Z], target[X], target[Y],
+                  target[Z]);
+    bookmark_free(&run.mark);
     image_free(&run.canvas);
     image_free(&run.image);
     return done;

@@ -9,6 +9,7 @@
 /* A signal sent to a whole process group can arrive twice. */
 enum { ECHO_MS = 1000 };
 static atomic_int pending;
+static bool is_requested;
 static atomic_llong first_ms;
 
 static void end_by(int number) {
@@ -32,7 +33,9 @@ void interrupt_defer(void) {
     }
 }
 
-bool interrupt_is_pending(void) { return pending != 0; }
+void interrupt_request(void) { is_requested = true; }
+bool interrupt_is_pending(void) { return pending != 0 || is_requested; }
+int interrupt_signal(void) { return pending; }
 
 void interrupt_deliver(void) {
     if (pending) end_by(pending);

@@ -23,8 +23,10 @@ void progress_report(progress_meter *meter, double fraction_of_frame) {
     int quarters = (int)(4 * done), width = sizeof FILLED - 1, filled = (int)(width * done);
     bool due =
         meter->on_terminal ? now_s - meter->shown_s >= REDRAW_INTERVAL_S : quarters > meter->quarters_shown;
-    if (meter->quiet || !due || done <= 0 || done >= 1) return;
-    double left_s = (now_s - meter->began_s) * (1 - done) / done;
+    double done_now = done - (double)meter->first_frame / meter->frame_count;
+    meter->fraction_of_frame = fraction_of_frame;
+    if (meter->quiet || !due || done_now <= 0 || done >= 1) return;
+    double left_s = (now_s - meter->began_s) * (1 - done) / done_now;
     if (meter->on_terminal)
         fprintf(stderr, CLEAR_LINE "[%.*s%.*s] %2d%%  frame %d of %d, %.0f s left", filled, FILLED,
                 width - filled, EMPTY, (int)(100 * done), meter->frame + 1, meter->frame_count, left_s);

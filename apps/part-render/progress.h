@@ -7,6 +7,8 @@
 typedef struct {
     bool quiet, on_terminal;
     int frame, frame_count; /* the caller keeps `frame` current */
+    int first_frame;        /* of those that are drawn now, after a checkpoint */
+    double fraction_of_frame;
     int quarters_shown;
     double began_s, shown_s;
 } progress_meter;

@@ -1,20 +1,17 @@
 #include "settings.h"
 
-#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "common/options.h"
-#include "formats/load.h"
 #include "render/builtin/catalog.h"
 #include "render/cpu/cpu.h"
 
 #include <string.h>
 
-enum { ENDLESS = INT_MAX - LOAD_MAX_FRAMES };
 enum {
     MAX_SAMPLES_PER_PIXEL = 65536,
     MAX_THREADS = 1024,
-    MAX_FRAME_DIGITS = 10,
+    SYNC_ONLY_FRAMES = 200,
     DEFAULT_SAMPLES_PER_PIXEL = 16
 };
 
@@ -96,67 +93,42 @@ static void find_number_mark(render_settings *settings) {
     }
 }
 
-void settings_image_path(const render_settings *settings, int frame, char path[PATH_MAX]) {
-    const char *name = settings->output, *mark = settings->number_mark;
-    if (mark)
-        text_format(path, PATH_MAX, "%.*s%0*d%s", (int)(mark - name), name, settings->number_digits, frame,
-                    strchr(mark, 'd') + 1);
-    else
-        text_format(path, PATH_MAX, "%s", name);
+static bool check_combinations(const render_settings *settings, part_error *error) {
+    const cluster_settings *cluster = &settings->cluster;
+    if (!settings->checkpoint && settings->resume)
+        return FAIL(error, ERROR_INVALID, "--resume needs to know where from; add --checkpoint FILE");
+    if (settings->window && (settings->checkpoint || settings->accumulate))
+        return FAIL(error, ERROR_INVALID, "--checkpoint and --accumulate cannot go with --window");
+    if (cluster->sync_only &&
+        (settings->window || settings->output || settings->checkpoint || settings->accumulate))
+        return FAIL(
+            error, ERROR_INVALID,
+            "--sync-only renders nothing, so it takes no --output, --window, --checkpoint or --accumulate");
+    return cluster->role == ROLE_ALONE || !(settings->record || settings->tile_record) ||
+           FAIL(error, ERROR_INVALID,
+                "--record and --record-tiles time one process's devices, so they cannot go with a cluster");
 }
 
-/* A window's frames have no known end, so only the first is looked at. */
-static int images_to_check(const render_settings *settings) {
-    return !settings->output                                          ? 0
-           : settings->number_mark && settings->frame_count < ENDLESS ? settings->frame_count
-                                                                      : 1;
-}
-
-bool settings_overwrites(const render_settings *settings, const char *path) {
-    const char *tables[] = {settings->record, settings->tile_record, settings->summary};
+static void settle_defaults(render_settings *settings) {
+    if (settings->samples_per_pixel == 0)
+        settings->samples_per_pixel = settings->window ? 1 : DEFAULT_SAMPLES_PER_PIXEL;
+    if (settings->frame_count == 0)
+        settings->frame_count = settings->window              ? SETTINGS_ENDLESS
+                                : settings->cluster.sync_only ? SYNC_ONLY_FRAMES
+                                                              : 1;
+    if (settings->thread_count == 0)
+        settings->thread_count =
+            clamp_int(cpu_processor_count() / settings->cluster.ranks_here, 1, MAX_THREADS);
+    const char **tables[] = {&settings->record, &settings->tile_record, &settings->summary};
     for (int i = 0; i < COUNT_OF(tables); i++)
-        if (tables[i] && file_is_same(tables[i], path)) return true;
-    const char *extension = strrchr(path, '.');
-    char image[PATH_MAX];
-    for (int i = 0; extension && i < images_to_check(settings) && strstr(settings->output, extension); i++) {
-        settings_image_path(settings, settings->first_frame + i, image);
-        if (file_is_same(image, path)) return true;
-    }
-    return false;
-}
-
-static bool check_images(const render_settings *settings, part_error *error) {
-    if (settings->output && strlen(settings->output) + MAX_FRAME_DIGITS >= PATH_MAX)
-        return FAIL(error, ERROR_INVALID, "the name given to --output is too long");
-    char path[PATH_MAX];
-    for (int i = 0; i < images_to_check(settings); i++) {
-        settings_image_path(settings, settings->first_frame + i, path);
-        if (!image_check_writable(path, error)) return false;
-    }
-    return true;
-}
-
-/* Streams such as /dev/stdout can take several outputs; a file would keep only the last. */
-static bool check_outputs(render_settings *settings, part_error *error) {
-    const char **outputs[] = {&settings->output, &settings->record, &settings->tile_record,
-                              &settings->summary};
-    if (!check_images(settings, error)) return false;
-    for (int i = 1; i < COUNT_OF(outputs); i++) {
-        if (*outputs[i] && strcmp(*outputs[i], "-") == 0) *outputs[i] = "/dev/stdout";
-        const char *path = *outputs[i];
-        if (path && !file_check_writable(path, error)) return false;
-        for (int j = 0; path && j < i && !text_starts_with(path, "/dev/"); j++)
-            if (*outputs[j] && file_is_same(path, *outputs[j]))
-                return FAIL(error, ERROR_INVALID, "%s is named for two outputs; give each its own file",
-                            path);
-    }
-    return true;
+        if (*tables[i] && strcmp(*tables[i], "-") == 0) *tables[i] = "/dev/stdout";
+    find_number_mark(settings);
 }
 
 bool settings_parse(int argc, char **argv, render_settings *settings, part_error *error) {
     *settings = (render_settings){.seed = 1,
                                   .fps = 40,
-                                  .thread_count = clamp_int(cpu_processor_count(), 1, MAX_THREADS),
+                                  .checkpoint_every_s = 5,
                                   .bounces = -1,
                                   .camera = -1,
                                   .max_radiance = UNKNOWN,
@@ -199,7 +171,7 @@ bool settings_parse(int argc, char **argv, render_settings *settings, part_error
          .low = 1e-9, .high = SCENE_MAX_COORDINATE},
         {"device", "NAME", "cpu[:THREADS] or vulkan[:CARD]; repeat to split (default: all GPUs, else cpu)",
          .list = &devices},
-        {"threads", "N", "a CPU device's threads (default: one for each processor)",
+        {"threads", "N", "a CPU device's threads (default: the processors, shared among a host's ranks)",
          .integer = &settings->thread_count, .low = 1, .high = MAX_THREADS},
         {"window", NULL, "show the frames live, with fly-through controls", .flag = &settings->window},
         {"exposure", "STOPS", "brighten the window, a .png or a .jpg by this many doublings",
@@ -211,6 +183,13 @@ bool settings_parse(int argc, char **argv, render_settings *settings, part_error
          .text = &settings->tile_record},
         {"summary", "FILE", "write the speed, the energy and each device's share as JSON",
          .text = &settings->summary},
+        {"accumulate", NULL, "hold the camera still, and save the mean of all frames so far",
+         .flag = &settings->accumulate},
+        {"checkpoint", "FILE", "keep there how far the render has come", .text = &settings->checkpoint},
+        {"checkpoint-every", "S", "the least seconds between checkpoints (default 5)",
+         .number = &settings->checkpoint_every_s, .high = 1e6},
+        {"resume", NULL, "go on from the checkpoint, if there is one", .flag = &settings->resume},
+        CLUSTER_OPTIONS(settings->cluster),
         {"quiet", NULL, "show no progress", .flag = &settings->quiet},
         {"list-scenes", NULL, "show the built-in scenes", .flag = &settings->list_scenes},
         {"list-devices", NULL, "show what can render", .flag = &settings->list_devices},
@@ -227,11 +206,9 @@ bool settings_parse(int argc, char **argv, render_settings *settings, part_error
     int operand = options_parse(&command, argc, argv, error);
     if (operand < 0) return false;
     settings->scene = operand < argc ? argv[operand] : CATALOG_DEFAULT_SCENE;
-    if (settings->samples_per_pixel == 0)
-        settings->samples_per_pixel = settings->window ? 1 : DEFAULT_SAMPLES_PER_PIXEL;
-    if (settings->frame_count == 0) settings->frame_count = settings->window ? ENDLESS : 1;
-    find_number_mark(settings);
+    if (!cluster_settings_settle(&settings->cluster, error)) return false;
+    settle_defaults(settings);
     return parse_size(size, settings, error) && parse_view(view, settings, error) &&
            parse_up(up, settings, error) && parse_devices(&devices, settings, error) &&
-           check_outputs(settings, error);
+           check_combinations(settings, error);
 }

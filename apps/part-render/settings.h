@@ -2,9 +2,14 @@
 #ifndef PART_APPS_RENDER_SETTINGS_H
 #define PART_APPS_RENDER_SETTINGS_H
 
+#include "cluster_settings.h"
+
+#include "formats/load.h"
 #include "render/split.h"
 
 #include <limits.h>
+
+enum { SETTINGS_ENDLESS = INT_MAX - LOAD_MAX_FRAMES }; /* frames */
 
 typedef struct {
     bool is_vulkan;
@@ -32,10 +37,16 @@ typedef struct {
     const char *number_mark; /* the %d or %04d in `output` */
     int number_digits;
     bool window, quiet, version, list_scenes, list_devices;
+
+    const char *checkpoint;
+    double checkpoint_every_s;
+    bool accumulate, resume;
+    cluster_settings cluster;
 } render_settings;
 
-/* Also checks that the files can be written, so that no long render ends with nowhere to go. */
 bool settings_parse(int argc, char **argv, render_settings *settings, part_error *error);
+/* Checks that the files can be written, so that no long render ends with nowhere to go. */
+bool settings_check_outputs(const render_settings *settings, part_error *error);
 
 /* `output`, with the frame's number in it if it has a mark for one. */
 void settings_image_path(const render_settings *settings, int frame, char path[PATH_MAX]);

@@ -1,5 +1,7 @@
 #include "stage.h"
 
+#include "fingerprint.h"
+
 #include "base/number.h"
 #include "base/random.h"
 #include "render/builtin/catalog.h"
@@ -25,12 +27,14 @@ bool stage_check_name(const char *name, part_error *error) {
 typedef struct {
     const render_settings *settings;
     part_error conflict;
+    input_files *files; /* NULL if they need not be known */
 } input_guard;
 
 static void check_input(void *context, const char *path) {
     input_guard *guard = context;
     if (settings_overwrites(guard->settings, path))
         error_set(&guard->conflict, ERROR_INVALID, "%s is an input; an output would overwrite it", path);
+    if (guard->files) fingerprint_add_file(guard->files, path, &guard->conflict);
 }
 
 static bool light(render_scene *scene, const char *sky, load_listeners listeners, part_error *error) {
@@ -43,9 +47,9 @@ static bool light(render_scene *scene, const char *sky, load_listeners listeners
     return true;
 }
 
-static bool fill(render_scene *scene, const render_settings *settings, const notifier *warnings,
-                 part_error *error) {
-    input_guard guard = {.settings = settings};
+static bool fill(render_scene *scene, const render_settings *settings, input_files *files,
+                 const notifier *warnings, part_error *error) {
+    input_guard guard = {.settings = settings, .files = files};
     load_listeners listeners = {warnings, &(notifier){check_input, &guard}};
     const catalog_entry *builtin = find_builtin(settings->scene);
     if (builtin) builtin->build(scene);
@@ -93,7 +97,11 @@ bool stage_prepare(render_stage *stage, const render_settings *settings, const n
     *stage = (render_stage){.settings = settings};
     render_scene *scene = &stage->scene;
     scene_begin(scene);
-    if (!fill(scene, settings, warnings, error)) return false;
+    input_files files = {0};
+    bool is_compared = settings->cluster.role != ROLE_ALONE || settings->checkpoint;
+    bool is_filled = fill(scene, settings, is_compared ? &files : NULL, warnings, error);
+    stage->picture = fingerprint_finish(&files, settings, find_builtin(settings->scene) != NULL);
+    if (!is_filled) return false;
     int bounces = settings->bounces;
     if (bounces >= 0) scene->bounces = (bounce_limits){bounces, bounces, bounces, bounces};
     if (is_known(settings->max_radiance))

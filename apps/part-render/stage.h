@@ -12,6 +12,7 @@ typedef struct {
     bool follows_path;
     camera_pose pose; /* unless it follows the path; an orbit starts from it */
     camera_orbit orbit;
+    digest picture; /* only for a cluster or a checkpoint */
 } render_stage;
 
 /* Fails unless the name is a built-in scene's, or could be a file's. */

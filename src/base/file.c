@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -151,6 +152,14 @@ bool folder_create(const char *path, part_error *error) {
         return FAIL(error, ERROR_INVALID, "%s is not a folder", path);
     return true;
 }
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path) { nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT); }
 
 bool path_beside_executable(const char *name, char out[PATH_MAX], part_error *error) {
     char executable[PATH_MAX];

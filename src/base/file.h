@@ -23,6 +23,9 @@ bool file_is_same(const char *left, const char *right);
 /* Like mkdir -p. */
 bool folder_create(const char *path, part_error *error);
 
+/* Like rm -rf: it follows no link, and leaves what it cannot remove. */
+void folder_remove(const char *path);
+
 /* The path of `name` in the folder of the running executable. */
 bool path_beside_executable(const char *name, char out[PATH_MAX], part_error *error);
 

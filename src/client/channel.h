@@ -76,6 +76,32 @@ typedef struct {
     channel_progress progress;
 } channel_with_progress;
 
+enum { CHANNEL_OFFER_POINTS = 12 };
+
+/* What a cluster needs to know of one node's cards. */
+typedef struct {
+    double frame_count, full_speed_s; /* that many frames were read; the last would take this long flat out */
+    double period_s;                  /* of the target */
+    double usable;                    /* the fraction of full speed that the mean load may take */
+    double rest_w;                    /* NaN, like the rest of the watts, if a card's power is unknown */
+    double power_w[CHANNEL_OFFER_POINTS]; /* at even steps of load, the last being all that is usable */
+} channel_offer;
+
+typedef struct {
+    /* Written by the program. A budget of 0 is none. */
+    _Alignas(8) _Atomic uint32_t wants_offers;
+    _Atomic uint32_t budget_mw;
+    /* Written by the governor. The latest is offers[offer_count % 2]. */
+    _Atomic uint32_t offer_count;
+    _Alignas(8) channel_offer offers[2];
+} channel_node;
+
+/* Likewise, from a governor that can serve a rank of a cluster. */
+typedef struct {
+    channel_with_progress earlier;
+    channel_node node;
+} channel_with_node;
+
 /* Returns the address's length, or 0 if the name does not fit. */
 static inline socklen_t channel_address(const char *name, struct sockaddr_un *address) {
     size_t length = strlen(name);

@@ -12,8 +12,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CONNECT_TIMEOUT_S = 3 };
-
 struct part_client {
     int socket;
     pid_t owner;
@@ -27,19 +25,6 @@ struct part_client {
     bool in_frame, wake_governor;
 };
 
-static channel_memory *join(int socket, const char *name, size_t *bytes) {
-    struct sockaddr_un address;
-    socklen_t length = channel_address(name, &address);
-    struct timeval timeout = {CONNECT_TIMEOUT_S, 0};
-    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
-    setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
-    if (length == 0 || TEMP_FAILURE_RETRY(connect(socket, (struct sockaddr *)&address, length)) != 0)
-        return NULL;
-    uint32_t version = CHANNEL_VERSION;
-    if (send(socket, &version, sizeof version, MSG_NOSIGNAL) != sizeof version) return NULL;
-    return member_receive_memory(socket, bytes);
-}
-
 part_client *part_connect(void) {
     const char *name = secure_getenv(CHANNEL_VARIABLE);
     part_client *client = name ? calloc(1, sizeof *client) : NULL;
@@ -47,7 +32,7 @@ part_client *part_connect(void) {
     pthread_mutex_init(&client->lock, NULL);
     client->owner = getpid();
     client->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (client->socket >= 0) client->memory = join(client->socket, name, &client->memory_bytes);
+    if (client->socket >= 0) client->memory = member_join(client->socket, name, &client->memory_bytes);
     if (client->memory) return client;
     part_disconnect(client);
     return NULL;

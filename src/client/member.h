@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MEMBER_JOIN_TIMEOUT_S = 3 };
+
 /* Maps the memory that the governor answers with. NULL if it has turned the program away. */
 static inline channel_memory *member_receive_memory(int socket, size_t *bytes) {
     channel_answer answer;
@@ -22,12 +24,27 @@ static inline channel_memory *member_receive_memory(int socket, size_t *bytes) {
     struct stat status;
     void *memory = MAP_FAILED;
     size_t offered = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
-    *bytes =
-        offered >= sizeof(channel_with_progress) ? sizeof(channel_with_progress) : sizeof(channel_memory);
+    *bytes = offered >= sizeof(channel_with_node)       ? sizeof(channel_with_node)
+             : offered >= sizeof(channel_with_progress) ? sizeof(channel_with_progress)
+                                                        : sizeof(channel_memory);
     if (offered >= *bytes)
         memory = mmap(NULL, *bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
     close(fd);
     return memory == MAP_FAILED ? NULL : memory;
+}
+
+/* Waits for the governor's answer. */
+static inline channel_memory *member_join(int socket, const char *name, size_t *bytes) {
+    struct sockaddr_un address;
+    socklen_t length = channel_address(name, &address);
+    struct timeval timeout = {MEMBER_JOIN_TIMEOUT_S, 0};
+    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    if (length == 0 || TEMP_FAILURE_RETRY(connect(socket, (struct sockaddr *)&address, length)) != 0)
+        return NULL;
+    uint32_t version = CHANNEL_VERSION;
+    if (send(socket, &version, sizeof version, MSG_NOSIGNAL) != sizeof version) return NULL;
+    return member_receive_memory(socket, bytes);
 }
 
 static inline void member_wake_governor(int socket) { send(socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }

@@ -71,6 +71,15 @@ typedef struct {
     limit_status limits;
 } controller_status;
 
+enum { NODE_OFFER_POINTS = 12 };
+
+/* What all the cards together would draw under other loads than the present one, for a cluster to choose. */
+typedef struct {
+    double full_speed_s; /* what the last frame would have taken */
+    double usable;       /* the fraction of full speed that the mean load may take, with few frames late */
+    double rest_w, power_w[NODE_OFFER_POINTS]; /* at even steps up to that load; UNKNOWN if a card's is */
+} node_offer;
+
 typedef struct controller controller;
 
 controller *controller_create(const controller_config *config);
@@ -98,6 +107,8 @@ void controller_observe_frame(controller *control, const frame_report *frame);
 /* Call it about ten times a second, and after a late frame. */
 void controller_decide(controller *control, double now_s, control_decision *decision);
 controller_status controller_report(const controller *control);
+/* After a decision. False before the first frame. */
+bool controller_offer_node(const controller *control, node_offer *offer);
 /* What the forecaster was told of the last frame, for training. */
 const frame_sample *controller_last_sample(const controller *control);
 

@@ -143,6 +143,7 @@ void controller_observe_frame(controller *control, const frame_report *frame) {
         high[i] = known_or(sure[i], range.high);
     }
     learn_speeds(control, frame, sure, middle);
+    control->last_work = frame_work(control, frame, middle);
 
     /* While a clock is changing, a frame's work is known only within a range: take the likeliest value. */
     double gpu_s = frame_gpu_s(frame, control->card_count);

@@ -71,6 +71,7 @@ struct controller {
     long warm_from_frame;
     unsigned decisions;
     frame_report last_frame;
+    double last_work;                    /* of that frame, on all cards together */
     double frame_interval_s, overhead_s; /* overhead: the program's time in a frame that is not GPU time */
     double disobeyed_s;                  /* how long the program has kept to shares of its own */
     bool ignores_shares;

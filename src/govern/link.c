@@ -39,7 +39,7 @@ bool link_admit_hooks(client_link *link, part_error *error) {
 void link_drop_client(client_link *link) {
     if (link->memory) {
         atomic_store(&link->memory->heartbeat_us, 0); /* a program that outlives the run is unpaced at once */
-        munmap(link->memory, sizeof(channel_with_progress));
+        munmap(link->memory, sizeof(channel_with_node));
     }
     if (link->client.socket >= 0) close(link->client.socket);
     link->memory = NULL;
@@ -115,9 +115,9 @@ static bool welcome(client_link *link, const channel_plan *first_plan, double no
     int fd = memfd_create("part-channel", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0) return false;
     void *memory = MAP_FAILED; /* sealed, or the program could shrink it and crash the governor */
-    if (ftruncate(fd, sizeof(channel_with_progress)) == 0 &&
+    if (ftruncate(fd, sizeof(channel_with_node)) == 0 &&
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        memory = mmap(NULL, sizeof(channel_with_progress), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        memory = mmap(NULL, sizeof(channel_with_node), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     link->memory = memory == MAP_FAILED ? NULL : memory;
     link_publish(link, first_plan, now_s);
     bool welcomed = link->memory && send_memory(link->client.socket, fd);
@@ -166,6 +166,23 @@ bool link_read_progress(const client_link *link, channel_total *total) {
                    total->time_s <= clock_now_s() + 1;
     }
     return false;
+}
+
+static channel_node *node_of(const client_link *link) { return &((channel_with_node *)link->memory)->node; }
+
+bool link_wants_offers(const client_link *link) {
+    return link->memory && atomic_load(&node_of(link)->wants_offers);
+}
+
+double link_read_budget_w(const client_link *link) {
+    return link->memory ? 1e-3 * atomic_load(&node_of(link)->budget_mw) : 0;
+}
+
+void link_publish_offer(client_link *link, const channel_offer *offer) {
+    channel_node *node = node_of(link);
+    uint32_t next = atomic_load(&node->offer_count) + 1;
+    node->offers[next % 2] = *offer;
+    atomic_store(&node->offer_count, next);
 }
 
 static bool mend(channel_frame *frame) {

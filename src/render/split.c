@@ -21,11 +21,16 @@ static uint32_t common_divisor(uint32_t a, uint32_t b) {
     return a;
 }
 
-/* Any stretch of a golden-ratio walk covers the whole picture, so that shares hold even after a cut. */
-static void order_tiles(frame_split *split) {
-    uint32_t count = split->tile_count, stride = split->worker_count > 1 ? (uint32_t)(0.618034 * count) : 1;
+/* A golden-ratio walk, so that shares hold even after a cut. */
+void split_scatter(uint32_t *order, uint32_t count) {
+    uint32_t stride = (uint32_t)(0.618034 * count);
     while (common_divisor(stride, count) != 1) stride++;
-    for (uint64_t i = 0; i < count; i++) split->order[i] = i * stride % count;
+    for (uint64_t i = 0; i < count; i++) order[i] = i * stride % count;
+}
+
+void split_choose(frame_split *split, const uint32_t *tiles, int count) {
+    memcpy(split->order, tiles, (size_t)count * sizeof *tiles);
+    split->chosen_count = count;
 }
 
 static uint32_t side_of_tile_px(uint32_t index, uint32_t image_side_px) {
@@ -38,14 +43,18 @@ bool split_create(frame_split *split, const frame_data *frame, part_error *error
     size_t count = split->tile_count = (int)(across * tiles_along(frame->height_px)), most_orphans = 0;
     for (int i = 0; i < split->worker_count; i++) most_orphans += split->workers[i].thread_count + 1;
     split->order = calloc(count, sizeof *split->order);
+    split->delivered = calloc(count, sizeof *split->delivered);
     split->cost_before = calloc(count + 1, sizeof *split->cost_before);
     split->measured = calloc(count, sizeof *split->measured);
     split->cost = calloc(count, sizeof *split->cost);
     split->worker_of = calloc(count, sizeof *split->worker_of);
-    if (!split->order || !split->cost_before || !split->measured || !split->cost || !split->worker_of ||
-        !ARRAY_RESERVE(split->orphans, most_orphans))
+    if (!split->order || !split->delivered || !split->cost_before || !split->measured || !split->cost ||
+        !split->worker_of || !ARRAY_RESERVE(split->orphans, most_orphans))
         return FAIL_MEMORY(error);
-    order_tiles(split);
+    split->chosen_count = split->tile_count;
+    split->batch_fraction = INFINITY;
+    for (uint32_t tile = 0; tile < count; tile++) split->order[tile] = tile;
+    if (split->worker_count > 1) split_scatter(split->order, count);
     for (uint32_t tile = 0; tile < count; tile++)
         split->cost[tile] = GUESSED_RAYS_PER_SAMPLE * frame->samples_per_pixel *
                             side_of_tile_px(tile % across, frame->width_px) *
@@ -55,6 +64,7 @@ bool split_create(frame_split *split, const frame_data *frame, part_error *error
 
 void split_free(frame_split *split) {
     free(split->order);
+    free(split->delivered);
     free(split->cost_before);
     free(split->measured);
     free(split->cost);
@@ -86,13 +96,14 @@ void split_begin(frame_split *split, const double *shares) {
     for (int i = 0; i < split->worker_count && split->is_balancing; i++)
         total += weights[i] = speed_of(&split->workers[i]);
     double *before = split->cost_before;
-    for (int i = 0; i < split->tile_count; i++) before[i + 1] = before[i] + split->cost[split->order[i]];
+    for (int i = 0; i < split->chosen_count; i++) before[i + 1] = before[i] + split->cost[split->order[i]];
     for (int i = 0, end = 0; i < split->worker_count; i++) {
         int first = end;
         so_far += weights[i];
-        double boundary = so_far / total * before[split->tile_count];
-        while (end < split->tile_count && (before[end] + before[end + 1]) / 2 <= boundary) end++;
+        double boundary = so_far / total * before[split->chosen_count];
+        while (end < split->chosen_count && (before[end] + before[end + 1]) / 2 <= boundary) end++;
         split->workers[i].queue = (tile_range){first, end};
+        split->workers[i].cost_given = before[end] - before[first];
     }
     split->tiles_done = 0;
     split->orphans.count = 0;
@@ -128,8 +139,9 @@ static double batch_cost(const frame_split *split, const split_worker *worker, d
     }
     if (split->is_balancing && speed > speed_of(worker))
         seconds = fmin(fmax(BATCH_OF_TIME_LEFT * cost / speed, MIN_BATCH_S), seconds);
-    return fmin(seconds * speed_of(worker), MAX_BATCH_OF_DONE * (worker->past_cost + worker->cost_done)) /
-           worker->thread_count;
+    double most = fmin(MAX_BATCH_OF_DONE * (worker->past_cost + worker->cost_done),
+                       split->batch_fraction * fmax(worker->cost_given, 1));
+    return fmin(seconds * speed_of(worker), most) / worker->thread_count;
 }
 
 /* At least one tile of a range that is not empty. */
@@ -167,8 +179,10 @@ tile_range split_claim(frame_split *split, int worker_index, double now_s) {
 
 void split_deliver(frame_split *split, int worker_index, tile_range tiles, double now_s) {
     split_worker *worker = &split->workers[worker_index];
-    for (int i = tiles.first; i < tiles.end; i++) split->worker_of[split->order[i]] = worker_index;
-    split->tiles_done += tiles.end - tiles.first;
+    for (int i = tiles.first; i < tiles.end; i++) {
+        split->worker_of[split->order[i]] = worker_index;
+        split->delivered[split->tiles_done++] = split->order[i];
+    }
     worker->cost_in_hand -= cost_of(split, tiles);
     worker->cost_done += cost_of(split, tiles);
     worker->finish_s = worker->due_s = now_s;
@@ -191,7 +205,9 @@ static void rest(split_worker *worker) {
 void split_end(frame_split *split) {
     double rays[SPLIT_MAX_WORKERS] = {0}, seconds[SPLIT_MAX_WORKERS] = {0};
     split->rays = 0;
-    for (int tile = 0; tile < split->tile_count; tile++) {
+    const uint32_t *end = split->delivered + split->tiles_done;
+    for (const uint32_t *each = split->delivered; each < end; each++) {
+        uint32_t tile = *each;
         tile_cost *measured = &split->measured[tile];
         measured->seconds = fmax(measured->seconds, 1e-9); /* a coarse clock may not have moved */
         rays[split->worker_of[tile]] += (double)measured->rays;
@@ -211,7 +227,7 @@ void split_end(frame_split *split) {
         worker->past_cost = HISTORY_KEPT * (worker->past_cost + rays[i]);
         worker->past_s = HISTORY_KEPT * (worker->past_s + worker->finish_s);
     }
-    for (int tile = 0; tile < split->tile_count; tile++)
-        split->cost[tile] =
-            split->measured[tile].seconds / split->workers[split->worker_of[tile]].device_s_per_cost;
+    for (const uint32_t *tile = split->delivered; tile < end; tile++)
+        split->cost[*tile] =
+            split->measured[*tile].seconds / split->workers[split->worker_of[*tile]].device_s_per_cost;
 }

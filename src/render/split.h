@@ -25,18 +25,26 @@ typedef struct {
     double finish_s; /* when its last tile was done, from the frame's start; 0 if it had none */
 
     tile_range queue;
-    double cost_in_hand, cost_done, due_s;
+    double cost_given, cost_in_hand, cost_done, due_s;
     double past_cost, past_s; /* earlier frames, fading */
     double device_s_per_cost;
     uint32_t idle_frames; /* while balancing, since it was last of real use */
 } split_worker;
 
+/* A GPU's own timestamps; for the CPU, whose threads' times add up to more, the time on the wall. */
+static inline double split_busy_s(const split_worker *worker) {
+    return worker->wants_batches ? worker->device_s : worker->finish_s;
+}
+
 typedef struct {
     split_worker workers[SPLIT_MAX_WORKERS];
     int worker_count, tile_count, tiles_done;
+    int chosen_count;      /* how many tiles of the order a frame has: all, unless split_choose says so */
+    double batch_fraction; /* the most of a frame that a worker's batch may be, against its own share */
     bool is_balancing;
     uint64_t rays; /* of the latest frame, after split_end */
     uint32_t *order;
+    uint32_t *delivered;       /* the first `tiles_done` are the frame's finished tiles, as they came */
     double *cost_before;       /* for each place in the order and one more, the estimates summed up to it */
     tile_cost *measured;       /* by tile; the devices fill it in */
     double *cost;              /* by tile: the estimate during a frame, and what it came to after split_end */
@@ -49,6 +57,11 @@ typedef struct {
 bool split_create(frame_split *split, const frame_data *frame, part_error *error);
 void split_free(frame_split *split);
 
+/* Fills `order` so that any stretch of it covers the whole picture. */
+void split_scatter(uint32_t *order, uint32_t count);
+/* Later frames have only these tiles. */
+void split_choose(frame_split *split, const uint32_t *tiles, int count);
+
 /* `shares` has one for each worker, of any sum, or is NULL. At least one worker has not failed. */
 void split_begin(frame_split *split, const double *shares);
 /* The tiles that one of the worker's threads should render next; none if it should rest. Times are from the
@@ -57,7 +70,7 @@ tile_range split_claim(frame_split *split, int worker, double now_s);
 void split_deliver(frame_split *split, int worker, tile_range tiles, double now_s);
 /* The others get these tiles and the rest of its queue, and it never gets another. */
 void split_fail(frame_split *split, int worker, tile_range tiles);
-/* Once every tile has been delivered. */
+/* Learns from the tiles that were delivered, of which there is at least one. */
 void split_end(frame_split *split);
 
 #endif

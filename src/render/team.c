@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 static const double REPORT_INTERVAL_S = 0.1;
+static const double STREAMED_BATCH_FRACTION = 0.26; /* so that a GPU's tiles can leave while it renders */
 
 typedef struct {
     render_team *team;
@@ -21,7 +22,7 @@ struct render_team {
     frame_split split;
     const notifier *warnings;
     tile_batch frame; /* all but its tiles */
-    double began_s;
+    double began_s, offered_s;
     int batches_in_hand;
     bool is_drawing, is_giving_up, is_closing;
     ARRAY(pthread_t) threads;
@@ -35,7 +36,7 @@ static bool has_a_device(const render_team *team) {
 
 static bool is_over(const render_team *team) {
     return team->batches_in_hand == 0 &&
-           (team->split.tiles_done == team->split.tile_count || !has_a_device(team) || team->is_giving_up);
+           (team->split.tiles_done == team->split.chosen_count || !has_a_device(team) || team->is_giving_up);
 }
 
 /* Called with the lock, which it lets go of while the device works. */
@@ -144,35 +145,71 @@ static void tell_faults(render_team *team, part_error *error) {
     }
 }
 
-frame_outcome team_draw(render_team *team, const frame_data *frame, const double *shares, render_image *image,
-                        frame_observer observer, part_error *error) {
-    pthread_mutex_lock(&team->lock);
+static void offer_work(render_team *team) {
+    team->offered_s = clock_now_s();
+    pthread_cond_broadcast(&team->work_offered);
+}
+
+static void begin_frame(render_team *team, const frame_data *frame, const double *shares,
+                        render_image *image) {
     team->frame = (tile_batch){.frame = frame, .image = image, .costs = team->split.measured};
     split_begin(&team->split, shares);
     team->began_s = clock_now_s();
     team->is_drawing = true;
     team->is_giving_up = false;
-    pthread_cond_broadcast(&team->work_offered);
-    while (team->is_drawing) {
-        struct timespec deadline = clock_timespec(clock_now_s() + REPORT_INTERVAL_S);
-        while (!is_over(team) &&
-               pthread_cond_clockwait(&team->work_done, &team->lock, CLOCK_MONOTONIC, &deadline) == 0) {
-        }
-        team->is_drawing = !is_over(team);
-        /* A resting thread looks again, in case another device has fallen behind. */
-        if (team->is_drawing) pthread_cond_broadcast(&team->work_offered);
-        tell_faults(team, error);
-        double fraction_done = (double)team->split.tiles_done / team->split.tile_count;
-        pthread_mutex_unlock(&team->lock);
-        bool goes_on = observer.report(observer.context, fraction_done);
-        pthread_mutex_lock(&team->lock);
-        team->is_giving_up |= !goes_on;
-    }
-    bool is_whole = team->split.tiles_done == team->split.tile_count;
-    if (is_whole) split_end(&team->split);
-    frame_outcome outcome = is_whole ? FRAME_WHOLE : has_a_device(team) ? FRAME_GIVEN_UP : FRAME_FAILED;
+    offer_work(team);
+}
+
+void team_start(render_team *team, const tile_batch *part, const double *shares) {
+    pthread_mutex_lock(&team->lock);
+    split_choose(&team->split, part->tiles, part->tile_count);
+    team->split.batch_fraction = STREAMED_BATCH_FRACTION;
+    begin_frame(team, part->frame, shares, part->image);
     pthread_mutex_unlock(&team->lock);
-    return outcome;
+}
+
+void team_give_up(render_team *team) {
+    pthread_mutex_lock(&team->lock);
+    team->is_giving_up = true;
+    pthread_mutex_unlock(&team->lock);
+}
+
+void team_wait(render_team *team, double seconds) {
+    struct timespec deadline = clock_timespec(clock_now_s() + seconds);
+    pthread_mutex_lock(&team->lock);
+    while (!is_over(team) &&
+           pthread_cond_clockwait(&team->work_done, &team->lock, CLOCK_MONOTONIC, &deadline) == 0) {
+    }
+    pthread_mutex_unlock(&team->lock);
+}
+
+team_progress team_poll(render_team *team, part_error *error) {
+    pthread_mutex_lock(&team->lock);
+    bool ends = team->is_drawing && is_over(team);
+    if (ends) team->is_drawing = false;
+    if (ends && team->split.tiles_done > 0) split_end(&team->split);
+    /* A resting thread looks again, in case another device has fallen behind. */
+    if (team->is_drawing && clock_now_s() >= team->offered_s + REPORT_INTERVAL_S) offer_work(team);
+    tell_faults(team, error);
+    team_progress progress = {team->split.tiles_done, team->is_drawing, has_a_device(team)};
+    pthread_mutex_unlock(&team->lock);
+    return progress;
+}
+
+frame_outcome team_draw(render_team *team, const frame_data *frame, const double *shares, render_image *image,
+                        frame_observer observer, part_error *error) {
+    pthread_mutex_lock(&team->lock);
+    begin_frame(team, frame, shares, image);
+    pthread_mutex_unlock(&team->lock);
+    team_progress progress;
+    do {
+        team_wait(team, REPORT_INTERVAL_S);
+        progress = team_poll(team, error);
+        if (!observer.report(observer.context, (double)progress.tiles_done / team->split.chosen_count))
+            team_give_up(team);
+    } while (progress.is_drawing);
+    if (progress.tiles_done == team->split.chosen_count) return FRAME_WHOLE;
+    return progress.has_a_device ? FRAME_GIVEN_UP : FRAME_FAILED;
 }
 
 const frame_split *team_split(const render_team *team) { return &team->split; }

@@ -24,6 +24,21 @@ void team_destroy(render_team *team);
 frame_outcome team_draw(render_team *team, const frame_data *frame, const double *shares, render_image *image,
                         frame_observer observer, part_error *error);
 
+/* The same in steps, for a caller that sends some of a frame's tiles on as they are finished. It starts a
+ * part only while the team is not drawing; the frame and the image stay as they are until then. */
+typedef struct {
+    int tiles_done; /* so many of the split's `delivered`, with their pixels and rays, may be read */
+    bool is_drawing, has_a_device;
+} team_progress;
+
+void team_start(render_team *team, const tile_batch *part, const double *shares);
+/* The tiles that the devices have in hand are still finished. */
+void team_give_up(render_team *team);
+/* Returns early when the team has no more to do. */
+void team_wait(render_team *team, double seconds);
+/* Sets the error when it finds the last device failed. */
+team_progress team_poll(render_team *team, part_error *error);
+
 /* What each device and tile came to in the latest frame. Worker i is device i. */
 const frame_split *team_split(const render_team *team);
 

@@ -1,0 +1,125 @@
+#include "cluster/launch/mpirun.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "client/channel.h"
+#include "cluster/launch/beacon.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The user's own values stay. The ob1 layer outlives a dead peer, and with direct routes no node needs
+ * another. */
+static const char *const DEFAULTS[][2] = {{"OMPI_MCA_pml", "ob1"},
+                                          {"OMPI_MCA_routed", "direct"},
+                                          {"OMPI_MCA_plm_rsh_no_tree_spawn", "1"},
+                                          {"OMPI_MCA_odls_base_sigkill_timeout", "0"},
+                                          {"PMIX_MCA_gds", "hash"},
+                                          {"HWLOC_COMPONENTS", "-gl,-opencl"}};
+static const char *const ONE_MACHINE_DEFAULTS[][2] = {
+    {"OMPI_MCA_btl", "self,vader"}, {"OMPI_MCA_oob_tcp_if_include", "lo"}, {"OMPI_MCA_plm", "isolated"}};
+
+bool mpirun_find_version(int *major_version, part_error *error) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return FAIL_ERRNO(error, "cannot run mpirun");
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    pid_t child;
+    bool started =
+        posix_spawnp(&child, "mpirun", &actions, NULL, (char *[]){"mpirun", "--version", NULL}, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    char text[1024];
+    size_t used = 0;
+    for (ssize_t got; (got = read(ends[0], text + used, sizeof text - 1 - used)) > 0;) used += (size_t)got;
+    text[used] = '\0';
+    close(ends[0]);
+    if (!started)
+        return FAIL(error, ERROR_MISSING, "more than one rank needs mpirun on the PATH; install openmpi-bin");
+    waitpid(child, NULL, 0);
+    const char *name = strstr(text, "(Open MPI) ");
+    *major_version = name ? (int)strtol(strchr(name, ')') + 1, NULL, 10) : 0;
+    return *major_version >= 4 ||
+           FAIL(error, ERROR_UNSUPPORTED,
+                "the mpirun on the PATH is not that of Open MPI 4 or later; install openmpi-bin");
+}
+
+static void set_number(const char *name, int number) {
+    char text[16];
+    TEXT_FORMAT(text, "%d", number);
+    setenv(name, text, true);
+}
+
+static void set_environment(const mpirun_request *request) {
+    for (int i = 0; i < COUNT_OF(DEFAULTS); i++) setenv(DEFAULTS[i][0], DEFAULTS[i][1], false);
+    for (int i = 0; i < COUNT_OF(ONE_MACHINE_DEFAULTS) && request->hosts.count == 0; i++)
+        setenv(ONE_MACHINE_DEFAULTS[i][0], ONE_MACHINE_DEFAULTS[i][1], false);
+    setenv("OMPI_MCA_btl", "self,vader,tcp", false);
+    setenv("TMPDIR", request->folder, true);
+    unsetenv(CHANNEL_VARIABLE); /* one governor cannot follow several ranks */
+    setenv(JOB_TOKEN_VARIABLE, request->token, true);
+    setenv(JOB_FOLDER_VARIABLE, request->folder, true);
+    const char *places = hosts_format(&request->hosts, true);
+    setenv(JOB_HOSTS_VARIABLE, places ? places : "", true);
+    set_number(JOB_RESTARTS_VARIABLE, request->restart_count);
+    set_number(JOB_LOSSES_VARIABLE, request->loss_count);
+}
+
+typedef ARRAY(const char *) word_list;
+
+static void add(word_list *words, const char *word) {
+    if (!word || !ARRAY_PUSH(*words, word)) _exit(EXIT_FAILURE);
+}
+
+static void add_pair(word_list *words, const char *option, const char *value) {
+    add(words, option);
+    add(words, value);
+}
+
+/* In the child, whose memory goes with the exec. */
+static void become_mpirun(const mpirun_request *request) {
+    word_list words = {0};
+    char count[16], here[32], self[PATH_MAX];
+    TEXT_FORMAT(count, "%d", request->rank_count);
+    TEXT_FORMAT(here, "localhost:%d", request->rank_count);
+    set_environment(request);
+    add(&words, "mpirun");
+    if (request->major_version == 4) add(&words, "--enable-recovery");
+    if (request->major_version > 4) add_pair(&words, "--with-ft", "ulfm");
+    if (geteuid() == 0) add(&words, "--allow-run-as-root");
+    add_pair(&words, "--map-by", "slot:oversubscribe");
+    add_pair(&words, "--bind-to", "none");
+    add_pair(&words, "--host", request->hosts.count > 0 ? hosts_format(&request->hosts, false) : here);
+    add_pair(&words, "-n", count);
+    /* PART_READ_ONLY, above all, must hold on every node. */
+    for (char **entry = environ; *entry; entry++)
+        if (text_starts_with(*entry, "PART_")) add_pair(&words, "-x", strndup(*entry, strcspn(*entry, "=")));
+    add(&words, realpath("/proc/self/exe", self));
+    for (char *const *argument = request->arguments; *argument; argument++) add(&words, *argument);
+    if (ARRAY_PUSH(words, NULL)) execvp(words.items[0], (char *const *)words.items);
+    _exit(EXIT_FAILURE);
+}
+
+bool mpirun_start(const mpirun_request *request, mpirun_process *process, part_error *error) {
+    int input[2] = {-1, -1}, errors[2] = {-1, -1};
+    pid_t child = pipe2(input, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        sigprocmask(SIG_SETMASK, &request->mask, NULL);
+        if (dup2(input[0], STDIN_FILENO) < 0 || dup2(errors[1], STDERR_FILENO) < 0) _exit(EXIT_FAILURE);
+        become_mpirun(request);
+    }
+    if (child < 0) error_set_errno(error, "cannot run mpirun");
+    *process = (mpirun_process){child, input[1], errors[0]};
+    int unused[] = {input[0], errors[1], child < 0 ? input[1] : -1, child < 0 ? errors[0] : -1};
+    for (int i = 0; i < COUNT_OF(unused); i++)
+        if (unused[i] >= 0) close(unused[i]);
+    return child > 0;
+}
