@@ -103,7 +103,8 @@ static void send_work(cluster_coordinator *top, int rank) {
     packer work = letter_begin(LETTER_WORK);
     pack_u32(&work, top->root.self.order.number);
     if (rank == COORDINATOR) hand_drop_work(&top->rank->hand);
-    for (tile_range places = deal_next_range(&top->deal, rank, 0); places.first < places.end; places = deal_next_range(&top->deal, rank, places.end)) {
+    for (tile_range places = deal_next_range(&top->deal, rank, 0); places.first < places.end;
+         places = deal_next_range(&top->deal, rank, places.end)) {
         pack_bytes(&work, &places, sizeof places);
         if (rank == COORDINATOR) hand_add_work(&top->rank->hand, places);
     }

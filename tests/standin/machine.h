@@ -28,7 +28,7 @@ typedef struct {
     double extra_c, temperature_error;
     double calls, writes, unjournaled_writes;
     double pids[320], uses[320], gpu_s[320], process_list_error, process_times_error;
-    double queues, free_at_s, render_fault;
+    double queues, free_at_s, render_fault, frames_painted;
     /* END FIELDS */
 } standin_card;
 

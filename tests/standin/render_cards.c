@@ -30,7 +30,7 @@ bool vulkan_start(vulkan_system *system, const notifier *notes, part_error *erro
     for (int i = 0; cards && i < MACHINE_CARDS && cards[i].kind != KIND_NONE; i++) {
         vulkan_card *card = &system->cards[system->count++];
         TEXT_FORMAT(card->name, "Stand-in card %d", i);
-        TEXT_FORMAT(card->id, "0000:%02x:00.0", i + 1);
+        TEXT_FORMAT(card->id, "GPU-%08x-0000-4000-8000-%012llx", i + 1, (unsigned long long)cards[i].serial);
     }
     return cards || FAIL(error, ERROR_MISSING, "there is no stand-in machine");
 }
@@ -60,6 +60,7 @@ static bool draw(render_device *device, const tile_batch *batch, part_error *err
             (tile_cost){(uint64_t)(RAYS_PER_TILE * load), seconds / batch->tile_count};
     }
     clock_sleep_until(began_s + seconds);
+    self->card->frames_painted += part;
     return true;
 }
 

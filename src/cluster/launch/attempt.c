@@ -5,12 +5,13 @@
 #include "base/text.h"
 #include "cluster/launch/beacon.h"
 #include "cluster/launch/offspring.h"
+#include "cluster/post/digest.h"
 
 #include <limits.h>
 #include <poll.h>
 #include <unistd.h>
 
-enum { LOOK_EVERY_MS = 50 };
+enum { LOOK_EVERY_MS = 50, RECENT_NOTES = 32 };
 static const double START_S = 60, START_FOR_EACH_RANK_S = 0.5, LONGEST_STEP_S = 0.2;
 static const double LAST_WORDS_S = 0.4; /* for lines that are still on their way when a rank is found dead */
 static const double LEAVING_S = 2.5, LEAVING_AFTER_LOSS_S = 0.3, ECHO_S = 1, DAEMONS_LEAVING_S = 2;
@@ -22,7 +23,8 @@ typedef struct {
     mpirun_process mpirun;
     pid_t local_pids[MAX_RANKS]; /* 0 for a rank that is elsewhere, or has not been heard */
     char line[2 * PIPE_BUF];
-    size_t line_bytes;
+    size_t line_bytes, note_count;
+    uint64_t notes[RECENT_NOTES];
     double silent_s, dead_s, signalled_s, ended_s;
     bool has_losses, is_cut_short;
 } watch;
@@ -48,14 +50,25 @@ static void hear_beacon(watch *state, const beacon *signal) {
     }
 }
 
+/* Every rank's governor may have the same to say. */
+static void hear_governor(watch *state, const char *line) {
+    uint64_t name = digest_name(line);
+    for (int i = 0; i < RECENT_NOTES; i++)
+        if (state->notes[i] == name) return;
+    state->notes[state->note_count++ % RECENT_NOTES] = name;
+    notify(&state->config->lines, "%s", line);
+}
+
 static void hear_line(watch *state, char *line) {
     beacon signal;
     char *noise = state->result->noise;
     text_make_printable(line);
     if (beacon_parse(state->request->token, line, &signal))
         hear_beacon(state, &signal);
-    else if (state->config->is_verbose || text_starts_with(line, "part: ")) /* a governor's note */
+    else if (state->config->is_verbose)
         notify(&state->config->lines, "%s", line);
+    else if (text_starts_with(line, "part: "))
+        hear_governor(state, line);
     else if (line[strspn(line, "- ")])
         text_format(noise + strlen(noise), sizeof state->result->noise - strlen(noise), "%s\n", line);
 }

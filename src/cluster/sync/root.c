@@ -49,7 +49,7 @@ void sync_root_begin(sync_root *root, double release_s, const void *common, size
         root->entries[i] =
             (round_entry){root->tree[i].rank, root->tree[i].span, root->peers[root->tree[i].rank].brief};
     bool is_timed = root->config.kind == SYNC_TIMED;
-    root->sent_s = courier_now_s(root->self.post);
+    root->looked_s = root->sent_s = courier_now_s(root->self.post);
     root->release_s = is_timed ? fmax(release_s, root->sent_s + root->lead_s) : root->sent_s;
     round_order order = {.number = root->self.order.number + 1,
                          .release_s = is_timed ? root->release_s : UNKNOWN,
