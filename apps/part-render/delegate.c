@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_PART_FAILED = 125, EXIT_NOT_FOUND = 127, SIGNAL_STATUS_BASE = 128 };
+enum { EXIT_PART_FAILED = 125, EXIT_NOT_FOUND = 127, SIGNAL_STATUS_BASE = 128, MOST_MORE_WORDS = 4 };
 static const double LEAST_PATIENCE_S = 5, PATIENCE_DEADLINES = 2 * LOST_DEADLINES;
 
 static void show_progress(void *context, int frames_done, double fraction_of_frame) {
@@ -84,16 +84,19 @@ int delegate_to_governor(const render_settings *settings, char *const *arguments
     const cluster_settings *cluster = &settings->cluster;
     char part[PATH_MAX], self[PATH_MAX], fps[32];
     TEXT_FORMAT(fps, "%.17g", cluster->target_fps);
-    char *first[] = {part, "run", "--fps", fps, "--no-hooks", cluster->apply ? "--apply" : "--no-hooks",
-                     "--", self};
     size_t count = 0;
     while (arguments[count]) count++;
-    char **words = calloc(COUNT_OF(first) + count + 1, sizeof *words);
+    char *first[] = {part, "run", "--fps", fps, "--no-hooks"};
+    char **words = calloc(COUNT_OF(first) + MOST_MORE_WORDS + count + 1, sizeof *words);
     part_error error;
     int status;
     if (words) {
-        memcpy(words, first, sizeof first);
-        memcpy(words + COUNT_OF(first), arguments, count * sizeof *words);
+        char **next = mempcpy(words, first, sizeof first);
+        if (cluster->apply) *next++ = "--apply";
+        if (settings->quiet || (cluster->role == ROLE_RANK && !cluster->verbose)) *next++ = "--quiet";
+        *next++ = "--";
+        *next++ = self;
+        memcpy(next, arguments, count * sizeof *words);
     }
     bool has_run =
         (words || FAIL_MEMORY(&error)) && path_beside_executable("part", part, &error) &&

@@ -18,7 +18,7 @@
 typedef struct {
     const char *policy, *control, *slowdown, *progress, *summary_path;
     run_goal goal;
-    bool no_profiles;
+    bool no_profiles, quiet;
     method_request learned;
 } run_request;
 
@@ -136,6 +136,7 @@ static bool parse(int argc, char **argv, run_config *config, run_request *reques
         METHOD_OPTIONS(request->learned),
         {"summary", "FILE", "write the summary as JSON; - is standard output",
          .text = &request->summary_path},
+        {"quiet", NULL, "print no summary at the end", .flag = &request->quiet},
         {"trace", "FILE", "write each GPU's readings and settings over time as CSV",
          .text = &config->trace_path},
     };
@@ -180,7 +181,7 @@ int command_run(int argc, char **argv) {
     if (summary.lost_output.kind != ERROR_NONE)
         summary.exit_status =
             fail_with(&summary.lost_output, summary.exit_status ? summary.exit_status : EXIT_PART_FAILED);
-    print_run_summary(&config, &summary);
+    if (!request.quiet) print_run_summary(&config, &summary);
     privilege_begin_user_files(&user);
     bool written = !request.summary_path ||
                    json_write_file(request.summary_path, encode_run_summary(&config, &summary), &error);

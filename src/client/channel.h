@@ -87,13 +87,20 @@ typedef struct {
     double power_w[CHANNEL_OFFER_POINTS]; /* at even steps of load, the last being all that is usable */
 } channel_offer;
 
+/* What the cards will draw until the next decision, at the most. */
 typedef struct {
-    /* Written by the program. A budget of 0 is none. */
+    double steady_w;             /* whether or not a frame is being drawn */
+    double busy_w[CHANNEL_GPUS]; /* on top of that, while a GPU works */
+} channel_draw;
+
+typedef struct {
+    /* Written by the program. Under a cluster's budget, the period that this buys; else 0. */
     _Alignas(8) _Atomic uint32_t wants_offers;
-    _Atomic uint32_t budget_mw;
-    /* Written by the governor. The latest is offers[offer_count % 2]. */
-    _Atomic uint32_t offer_count;
+    _Atomic uint32_t budget_period_us;
+    /* Written by the governor. The latest of each pair is [count % 2]. Draws come only under a budget. */
+    _Atomic uint32_t offer_count, draw_count;
     _Alignas(8) channel_offer offers[2];
+    channel_draw draws[2];
 } channel_node;
 
 /* Likewise, from a governor that can serve a rank of a cluster. */

@@ -130,7 +130,6 @@ static bool admit(cluster_coordinator *top, int rank, part_error *error) {
         return FAIL(error, ERROR_INVALID,
                     "--budget needs a governor on every rank, and rank %d has none; add --target-fps", rank);
     top->root.peers[rank].place = hello->place;
-    top->pool.nodes[rank].has_cards = hello->has_cards;
     top->accounts[rank].target_period_s = is_governed ? hello->period_s : 0;
     return true;
 }
@@ -160,7 +159,7 @@ bool coordinator_assemble(cluster_coordinator *top, cluster_rank *rank, const co
         if (top->accounts[i].is_introduced && !admit(top, i, error)) return false;
     if (rank->kit.device_count > 0 && !deal_init(&top->deal, &top->pool, &rank->kit.shape, error))
         return false;
-    top->pool.budget_w = config->budget_w;
+    top->budget.budget_w = config->budget_w;
     top->is_assembled = true;
     warm_up(top);
     return true;

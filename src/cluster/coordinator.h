@@ -6,6 +6,7 @@
 #include "client/pacer.h"
 #include "cluster/checkpoint.h"
 #include "cluster/rank.h"
+#include "cluster/share/budget.h"
 #include "cluster/share/deal.h"
 
 typedef struct {
@@ -21,13 +22,14 @@ typedef struct {
     bool is_introduced, loss_is_told, is_stuck;
     double target_period_s;
     double rays, busy_s; /* over all frames */
-    double energy_j, cpu_s;
+    double energy_j, steady_w, cpu_s;
     double first_lag_s; /* in this frame, when it first ran out of tiles */
 } rank_account;
 
 /* Of the frames that this coordinator has drawn. */
 typedef struct {
-    long frames, late_frames, held_frames; /* the last by the budget */
+    long frames, late_frames;
+    double held_s; /* for which the budget has kept the rate under the target */
     ARRAY(double) spread_s, interval_s;
     double began_s, ended_s;
     double drawing_s, rendering_s; /* the second is the busiest rank's */
@@ -41,12 +43,13 @@ typedef struct {
     coordinator_config config;
     sync_root root;
     node_pool pool;
+    cluster_budget budget;
     tile_deal deal;
     rank_account *accounts;
     cluster_figures figures;
 
     part_error fault; /* that ends the job */
-    bool can_attend, is_assembled, is_behind, is_given_up, told_rejection, told_budget;
+    bool can_attend, is_assembled, is_behind, is_given_up, told_rejection, told_budget, told_under_idle;
     render_image *canvas; /* while tiles are wanted */
     pacer pace;
     double whole_s, asked_period_s;

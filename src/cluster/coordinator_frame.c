@@ -84,18 +84,18 @@ static double target_period_s(const cluster_coordinator *top) {
 
 /* `gap_s` is the least time from one frame's last tile to the next one's release. */
 static void deal_out(cluster_coordinator *top, double release_s, double gap_s) {
-    top->pool.period_s = target_period_s(top);
+    top->pool.period_s = fmax(target_period_s(top), top->budget.period_s);
     pool_plan(&top->pool, deal_rays(&top->deal), now_s(top));
     deal_begin(&top->deal, release_s);
     for (int rank = 0; rank < top->root.count; rank++) {
         const pool_node *node = &top->pool.nodes[rank];
         tile_range places = top->deal.ranks[rank].first_range;
         top->accounts[rank].first_lag_s = UNKNOWN;
-        top->root.peers[rank].brief =
-            (round_payload){{[BRIEF_FIRST] = (float)places.first,
-                             [BRIEF_END] = (float)places.end,
-                             [BRIEF_BUDGET_W] = (float)node->budget_w,
-                             [BRIEF_OVERHEAD_S] = (float)(gap_s + node->model.lag_s)}};
+        top->root.peers[rank].brief = (round_payload){
+            {[BRIEF_FIRST] = (float)places.first,
+             [BRIEF_END] = (float)places.end,
+             [BRIEF_BUDGET_PERIOD_S] = top->config.budget_w > 0 ? (float)top->pool.period_s : 0,
+             [BRIEF_OVERHEAD_S] = (float)(gap_s + node->model.lag_s)}};
     }
 }
 
@@ -150,8 +150,9 @@ static void learn_from_ranks(cluster_coordinator *top) {
         account->energy_j = report[REPORT_ENERGY_J];
         account->cpu_s = report[REPORT_CPU_S];
         account->is_stuck = report[REPORT_IS_STUCK] != 0;
-        top->asked_period_s =
-            fmax(top->asked_period_s, fminf(report[REPORT_PERIOD_S], (float)LONGEST_PERIOD_S));
+        /* Anything less is the budget's own period, which a governor follows with a delay. */
+        if (top->config.budget_w == 0 || report[REPORT_PERIOD_S] > LATE_PERIODS * top->pool.period_s)
+            top->asked_period_s = fmax(top->asked_period_s, fmin(report[REPORT_PERIOD_S], LONGEST_PERIOD_S));
         top->figures.clock_doubt_s = fmax(top->figures.clock_doubt_s, peer->record.clock_doubt_s);
         if (!renders(top)) continue;
         const deal_rank *dealt = &top->deal.ranks[rank];
@@ -178,10 +179,32 @@ static void count_frame(cluster_coordinator *top, double spread_s, double drawin
     figures->ended_s = top->whole_s;
     figures->drawing_s += drawing_s;
     figures->late_frames += period_s > 0 && top->whole_s - top->root.release_s > LATE_PERIODS * period_s;
-    figures->held_frames += top->pool.is_held_by_budget && top->asked_period_s > LATE_PERIODS * period_s;
-    if (is_news((double)figures->held_frames * top->asked_period_s > HELD_FOR_S, &top->told_budget))
-        notify(top->rank->config.warnings, "the budget of %g W holds the rate under %g fps",
-               top->config.budget_w, 1 / period_s);
+}
+
+static double amount_of(float number) { return number > 0 && number < 1e9F ? number : 0; }
+
+/* A lost node's cards go on drawing what they last did. */
+static void charge_budget(cluster_coordinator *top) {
+    double work_j = 0, steady_w = 0, target_s = target_period_s(top);
+    for (int rank = 0; rank < top->root.count; rank++) {
+        const sync_peer *peer = &top->root.peers[rank];
+        if (peer->has_reported) {
+            work_j += amount_of(peer->record.report.numbers[REPORT_WORK_J]);
+            top->accounts[rank].steady_w = amount_of(peer->record.report.numbers[REPORT_STEADY_W]);
+        }
+        steady_w += top->accounts[rank].steady_w;
+    }
+    cluster_budget *budget = &top->budget;
+    budget_charge(budget, top->root.release_s, work_j, steady_w, target_s);
+    if (budget->period_s > LATE_PERIODS * target_s)
+        top->figures.held_s += budget->paid_s - top->root.release_s;
+    if (is_news(top->figures.held_s > HELD_FOR_S, &top->told_budget))
+        notify(top->rank->config.warnings, "the budget of %g W holds the rate under %g fps", budget->budget_w,
+               1 / target_s);
+    if (is_news(top->told_budget && budget->is_under_idle, &top->told_under_idle))
+        notify(top->rank->config.warnings,
+               "the budget of %g W cannot be met, as the cards draw %.0f W between frames", budget->budget_w,
+               steady_w);
 }
 
 /* Returns whether the round came to its end. */
@@ -205,7 +228,7 @@ frame_outcome coordinator_draw(cluster_coordinator *top, const frame_data *frame
     double soonest_s = sync_root_soonest_s(&top->root), lead_s = soonest_s - now_s(top);
     double gap_s = top->figures.frames > 0 ? soonest_s - top->whole_s : 0;
     double period_s = fmax(fmax(top->config.period_s, target_period_s(top)), top->asked_period_s);
-    double release_s = pacer_next_start_s(&top->pace, soonest_s, period_s);
+    double release_s = pacer_next_start_s(&top->pace, fmax(soonest_s, top->budget.paid_s), period_s);
     if (top->figures.frames == 0) {
         top->figures.began_s = now_s(top);
         top->figures.first_bytes = top->rank->post.bytes_received;
@@ -219,6 +242,7 @@ frame_outcome coordinator_draw(cluster_coordinator *top, const frame_data *frame
     if (!renders(top)) top->whole_s = now_s(top);
     *drawing_s = now_s(top) - top->root.release_s + fmax(lead_s, 0);
     learn_from_ranks(top);
+    charge_budget(top);
     count_frame(top, sync_root_end(&top->root), *drawing_s);
     observer.report(observer.context, 1);
     return FRAME_WHOLE;

@@ -95,9 +95,9 @@ static void end_part(render_hand *hand) {
     bool is_old = hand_is_stuck(hand);
     hand->has_part = false;
     if (!is_old) hand->busy_s += clock_now_s() - hand->part_began_s;
-    if (hand->reported_round == hand->part_round) return;
-    if (hand->collected_count > 0) liaison_add_work(&hand->governor, split);
-    if (!is_old && hand->wanted_count > 0) return;
+    bool is_in_frame = hand->reported_round != hand->part_round;
+    if (hand->collected_count > 0) liaison_add_work(&hand->governor, split, is_in_frame);
+    if (!is_in_frame || (!is_old && hand->wanted_count > 0)) return;
     hand->reported_round = hand->part_round;
     liaison_end_frame(&hand->governor, split);
 }

@@ -38,9 +38,27 @@ double liaison_period_s(liaison *line) {
     return line->plan.period_s;
 }
 
-void liaison_set_budget(liaison *line, double budget_w) {
-    if (line->shared && budget_w >= 0)
-        atomic_store(&line->shared->node.budget_mw, (uint32_t)fmin(ceil(1e3 * budget_w), UINT32_MAX));
+void liaison_set_budget_period(liaison *line, double period_s) {
+    if (!line->shared || !(period_s >= 0)) return;
+    atomic_store(&line->shared->node.budget_period_us, (uint32_t)fmin(1e6 * period_s, UINT32_MAX));
+}
+
+double liaison_take_work_j(liaison *line, double *steady_w) {
+    *steady_w = 0;
+    uint32_t count = line->shared ? atomic_load(&line->shared->node.draw_count) : 0;
+    if (count == 0) return 0;
+    channel_draw draw = line->shared->node.draws[count % 2];
+    channel_plan plan;
+    /* When a governor dies, its cards go back to full speed. */
+    bool is_governed = member_read_plan(&line->shared->earlier.memory, clock_now_s(), &plan);
+    double work_j = 0;
+    for (int slot = 0; slot < CHANNEL_GPUS; slot++) {
+        line->most_busy_w[slot] = fmax(line->most_busy_w[slot], draw.busy_w[slot]);
+        work_j += line->unpaid_s[slot] * (is_governed ? draw.busy_w[slot] : line->most_busy_w[slot]);
+        line->unpaid_s[slot] = 0;
+    }
+    *steady_w = draw.steady_w;
+    return work_j;
 }
 
 void liaison_begin_frame(liaison *line, double overhead_s) {
@@ -56,10 +74,12 @@ const double *liaison_shares(const liaison *line) {
     return line->shared && line->frame_count > 0 ? line->shares : NULL;
 }
 
-void liaison_add_work(liaison *line, const frame_split *split) {
-    line->rays[line->frame_count % LIAISON_FRAMES] += (double)split->rays;
+void liaison_add_work(liaison *line, const frame_split *split, bool is_in_frame) {
+    if (is_in_frame) line->rays[line->frame_count % LIAISON_FRAMES] += (double)split->rays;
     for (int i = 0; i < line->device_count; i++) {
         if (line->slots[i] < 0) continue;
+        line->unpaid_s[line->slots[i]] += split_busy_s(&split->workers[i]);
+        if (!is_in_frame) continue;
         line->frame.share[line->slots[i]] += (float)(split->workers[i].share * (double)split->rays);
         line->frame.seconds[line->slots[i]] += (float)split_busy_s(&split->workers[i]);
     }

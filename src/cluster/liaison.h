@@ -24,22 +24,28 @@ typedef struct {
     uint32_t frame_count, offer_count;
     double rays[LIAISON_FRAMES]; /* of the last frames */
     double top_speed;
+
+    double unpaid_s[CHANNEL_GPUS], most_busy_w[CHANNEL_GPUS];
 } liaison;
 
 /* `split` says which devices have failed. */
 void liaison_open(liaison *line, render_device *const *devices, const frame_split *split);
 void liaison_close(liaison *line);
 
-/* What the governor asks for now, which its budget may have lengthened; 0 for no pacing. */
+/* What the governor asks for now, which the node's own limits may have lengthened; 0 for no pacing. */
 double liaison_period_s(liaison *line);
-void liaison_set_budget(liaison *line, double budget_w);
+/* Under a cluster's budget: has the governor aim at the period that this buys, and count the energy. */
+void liaison_set_budget_period(liaison *line, double period_s);
+/* The energy of the work since the last call, by the governor's models, and the power that is drawn anyway.
+ */
+double liaison_take_work_j(liaison *line, double *steady_w);
 
 /* `overhead_s` is the least time that the cluster needs between this rank's frames; UNKNOWN after a rest. */
 void liaison_begin_frame(liaison *line, double overhead_s);
 /* For split_begin. */
 const double *liaison_shares(const liaison *line);
-/* After each split_end. */
-void liaison_add_work(liaison *line, const frame_split *split);
+/* After each split_end. Work outside a frame still costs energy. */
+void liaison_add_work(liaison *line, const frame_split *split, bool is_in_frame);
 void liaison_end_frame(liaison *line, const frame_split *split);
 
 /* False unless the governor has revised its curve. */

@@ -93,7 +93,7 @@ void rank_follow(cluster_rank *rank, const sync_member *member) {
     }
     hand_begin(&rank->hand, rank->round, has_frame ? &frame : NULL, brief[BRIEF_OVERHEAD_S]);
     hand_add_work(&rank->hand, (tile_range){place_of(brief[BRIEF_FIRST]), place_of(brief[BRIEF_END])});
-    liaison_set_budget(&rank->hand.governor, brief[BRIEF_BUDGET_W]);
+    liaison_set_budget_period(&rank->hand.governor, brief[BRIEF_BUDGET_PERIOD_S]);
 }
 
 bool rank_advance(cluster_rank *rank, sync_member *member) {
@@ -114,6 +114,9 @@ round_payload rank_report(cluster_rank *rank) {
         (float)(rank->config.energy_j(rank->config.context) - rank->first_energy_j);
     report.numbers[REPORT_IS_STUCK] = hand_is_stuck(&rank->hand);
     report.numbers[REPORT_CPU_S] = (float)(clock_read_s(CLOCK_PROCESS_CPUTIME_ID) - rank->first_cpu_s);
+    double steady_w;
+    report.numbers[REPORT_WORK_J] = (float)liaison_take_work_j(&rank->hand.governor, &steady_w);
+    report.numbers[REPORT_STEADY_W] = (float)steady_w;
     return report;
 }
 

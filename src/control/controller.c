@@ -9,7 +9,7 @@ static const char *const POLICY_NAMES[POLICY_COUNT] = {"static", "limiter", "sim
 static const double WARM_UP_S = 0.4, STALL_S = 0.5;
 static const double RATE_MARGIN = 1.003; /* the average frame must fit, or the rate itself would sag */
 static const double RESERVE = 1.06;      /* this much more speed, to be had at once, counts as a reserve */
-static const double PASSING_SHORTFALL = 0.97, REST_EVERY_S = 2;
+static const double PASSING_SHORTFALL = 0.97, REST_EVERY_S = 2, EASY_STEP = 0.15;
 enum { WARM_UP_FRAMES = 8 };
 
 const char *policy_name(policy_kind policy) { return POLICY_NAMES[policy]; }
@@ -93,6 +93,12 @@ void controller_set_fps(controller *control, double fps) {
     guard_init(&control->guard, control->period_s);
     control->guard.best_fps = earlier.best_fps;
     memcpy(control->guard.missed_s, earlier.missed_s, sizeof earlier.missed_s);
+}
+
+void controller_ease_fps(controller *control, double fps) {
+    if (fabs(log(fps / control->config.fps)) > EASY_STEP) controller_set_fps(control, fps);
+    control->config.fps = fps;
+    control->period_s = control->guard.period_s = 1 / fps;
 }
 
 void controller_set_imposed(controller *control, int card, double setting) {

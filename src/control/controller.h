@@ -80,6 +80,11 @@ typedef struct {
     double rest_w, power_w[NODE_OFFER_POINTS]; /* at even steps up to that load; UNKNOWN if a card's is */
 } node_offer;
 
+/* Watts until the next decision, as pacing under a budget counts them. */
+typedef struct {
+    double steady_w, busy_w[CONTROL_MAX_CARDS]; /* the second comes on top while a card works */
+} node_draw;
+
 typedef struct controller controller;
 
 controller *controller_create(const controller_config *config);
@@ -92,6 +97,8 @@ void controller_set_ladder(controller *control, int card, const card_ladder *lad
 /* They take effect with the next decision. */
 void controller_set_limits(controller *control, power_limits limits);
 void controller_set_fps(controller *control, double fps);
+/* For a rate that moves in small steps, each of which is no reason to start over. */
+void controller_ease_fps(controller *control, double fps);
 /* Someone else lets the card have no higher a setting than this; UNKNOWN for any. */
 void controller_set_imposed(controller *control, int card, double setting);
 /* The card's power readings so far were not of this program's work alone. `idle_w` is as in its facts. */
@@ -109,6 +116,8 @@ void controller_decide(controller *control, double now_s, control_decision *deci
 controller_status controller_report(const controller *control);
 /* After a decision. False before the first frame. */
 bool controller_offer_node(const controller *control, node_offer *offer);
+/* After a decision under a budget. */
+node_draw controller_coming_draw(const controller *control);
 /* What the forecaster was told of the last frame, for training. */
 const frame_sample *controller_last_sample(const controller *control);
 

@@ -1,7 +1,8 @@
-/* Asks the allocator what it would spend on other loads of the present one's shape. */
+/* What a cluster is told of the cards: what they draw, and what the allocator would spend on other loads of
+ * the present one's shape. */
 #include "control/state.h"
 
-static const double TOLERATED_LATE = 0.01, LEAST_USABLE = 0.5, LEAST_GPU_TIME = 0.1;
+static const double TOLERATED_LATE = 0.01, LEAST_USABLE = 0.5, LEAST_GPU_TIME = 0.1, AWAKE_FOR_S = 1;
 
 static double power_under_w(const controller *control, const card_terms *terms, double work_per_s,
                             double gpu_time) {
@@ -41,4 +42,19 @@ bool controller_offer_node(const controller *control, node_offer *offer) {
         offer->power_w[point] = offer->rest_w + power_under_w(control, terms, work_per_s, gpu_time);
     }
     return true;
+}
+
+node_draw controller_coming_draw(const controller *control) {
+    const limit_keeper *keeper = &control->keeper;
+    node_draw draw = {.steady_w = control->status.limits.idle_w};
+    bool has_work = control->decided_s < control->last_frame.end_s + AWAKE_FOR_S;
+    for (int i = 0; i < control->card_count; i++) {
+        const power_model *power = &control->cards[i].power;
+        double busy_w, awake = power_model_awake_fraction(power);
+        power_model_fill_busy_w(power, &keeper->clock[i], 1, &busy_w);
+        busy_w *= keeper->allowance.scale[i] * keeper->doubt[i];
+        draw.busy_w[i] = (1 - awake) * busy_w;
+        if (has_work && control->split.share[i] > 0) draw.steady_w += awake * busy_w;
+    }
+    return draw;
 }

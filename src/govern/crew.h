@@ -22,7 +22,8 @@ typedef struct {
     int seat_of_slot[CHANNEL_GPUS], slot_count;
     double look_again_s;
     control_decision decision;
-    double cluster_budget_w; /* this node's part of it; 0 for none */
+    bool serves_a_budget; /* a cluster's, which needs to know what the cards draw */
+    double offered_s;
     /* Time under the target with every card flat out, by which of partd's limits lowered one, if any. */
     double flat_out_s[HELD_CAUSES], counted_s;
     bool told_held[HELD_CAUSES], told_under_idle;

@@ -4,6 +4,7 @@
 
 /* The job aims under partd, so that its work moves to a cooler card before partd slows the hot one. */
 static const double AHEAD_OF_PARTD_C = 1;
+static const double UNREACHED_BUDGET_W = 1e7; /* has the controller check its watts, and holds nothing back */
 
 static const station_news *news_of(const frame_crew *crew, int seat) {
     const crew_seat *place = &crew->seats[seat];
@@ -21,16 +22,10 @@ static double heat_limit_c(const frame_crew *crew) {
     return limit_c;
 }
 
-/* The cluster then says what its budget costs, not each node. */
-static bool cluster_sets_budget(const frame_crew *crew) {
-    double own_w = crew->roster->config->budget_w;
-    return crew->cluster_budget_w > 0 && (own_w == 0 || crew->cluster_budget_w < own_w);
-}
-
 void crew_set_limits(frame_crew *crew) {
     const gpu_roster *roster = crew->roster;
     power_limits limits = {.budget_w = roster->config->budget_w, .max_temperature_c = heat_limit_c(crew)};
-    if (cluster_sets_budget(crew)) limits.budget_w = crew->cluster_budget_w;
+    if (crew->serves_a_budget && limits.budget_w == 0) limits.budget_w = UNREACHED_BUDGET_W;
     /* A card that is governed but not used by the program draws on the budget too. */
     for (const roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++)
         if (entry->adopted && !entry->news.lost && crew_find_seat(crew, entry) < 0)
@@ -89,13 +84,12 @@ void crew_explain_limits(frame_crew *crew) {
     if (by_machine && is_news(true, &crew->told_held[by_machine]))
         notify(&config->notes, "%s holds the rate under %g fps", machine_limit_name(by_machine), config->fps);
     for (int seat = 0; seat < crew->seat_count; seat++) explain_seat(crew, seat, &status);
-    if (is_news(status.under_idle && !cluster_sets_budget(crew), &crew->told_under_idle))
+    if (is_news(status.under_idle, &crew->told_under_idle))
         notify(&config->notes,
                "the budget of %g W cannot be met, as the cards draw %.0f W when idle; work on them is "
                "slowed to as little as one frame a second",
                config->budget_w, status.idle_w);
-    if (is_news(status.held_by == HELD_BY_BUDGET && !status.under_idle && !cluster_sets_budget(crew),
-                &crew->told_held[HELD_BY_BUDGET]))
+    if (is_news(status.held_by == HELD_BY_BUDGET && !status.under_idle, &crew->told_held[HELD_BY_BUDGET]))
         notify(&config->notes, "the budget of %g W holds the rate under %g fps", config->budget_w,
                config->fps);
     if (is_news(status.held_by == HELD_BY_HEAT, &crew->told_held[HELD_BY_HEAT]))

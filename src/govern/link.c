@@ -174,8 +174,15 @@ bool link_wants_offers(const client_link *link) {
     return link->memory && atomic_load(&node_of(link)->wants_offers);
 }
 
-double link_read_budget_w(const client_link *link) {
-    return link->memory ? 1e-3 * atomic_load(&node_of(link)->budget_mw) : 0;
+double link_read_budget_period_s(const client_link *link) {
+    return link->memory ? 1e-6 * atomic_load(&node_of(link)->budget_period_us) : 0;
+}
+
+void link_publish_draw(client_link *link, const channel_draw *draw) {
+    channel_node *node = node_of(link);
+    uint32_t next = atomic_load(&node->draw_count) + 1;
+    node->draws[next % 2] = *draw;
+    atomic_store(&node->draw_count, next);
 }
 
 void link_publish_offer(client_link *link, const channel_offer *offer) {

@@ -56,9 +56,10 @@ void link_publish(client_link *link, const channel_plan *plan, double now_s);
 bool link_read_name(const client_link *link, int slot, char name[CHANNEL_NAME_BYTES]);
 /* What the program has reported through part_progress. False if nothing. */
 bool link_read_progress(const client_link *link, channel_total *total);
-/* For a program that is a rank of a cluster. Its part of the cluster's budget is 0 if there is none. */
+/* For a program that is a rank of a cluster. The period is 0 unless the cluster has a budget. */
 bool link_wants_offers(const client_link *link);
-double link_read_budget_w(const client_link *link);
+double link_read_budget_period_s(const client_link *link);
+void link_publish_draw(client_link *link, const channel_draw *draw);
 void link_publish_offer(client_link *link, const channel_offer *offer);
 /* The next frame, with its times in order. `missed` grows by the frames that were overwritten unread. */
 bool link_next_frame(client_link *link, channel_frame *frame, long *missed);

@@ -1,17 +1,18 @@
 /* `part run --fps`: a frame rate. */
 #include "base/clock.h"
 #include "control/recess.h"
+#include "govern/crew_cluster.h"
 #include "govern/crew_limits.h"
 #include "govern/target.h"
 
-static const double LONGEST_LOOK_S = 8, OFFER_EVERY_S = 0.19;
+static const double LONGEST_LOOK_S = 8;
 
 typedef struct {
     run_context *run;
     frame_crew crew;
     run_monitor monitor;
     bool fell_back, done_looking;
-    double saved_j, offered_s;
+    double saved_j;
     /* With --measure. */
     alternation measurement;
     int earlier_setups;
@@ -120,23 +121,6 @@ static channel_plan decide(frame_target *target, bool hands_off, double now_s) {
     return target->limiter_plan;
 }
 
-static void make_offer(frame_target *target, double now_s) {
-    _Static_assert((int)NODE_OFFER_POINTS == (int)CHANNEL_OFFER_POINTS, "the channel carries every point");
-    client_link *link = &target->run->link;
-    node_offer node;
-    if (now_s < target->offered_s + OFFER_EVERY_S || !link_wants_offers(link) ||
-        !controller_offer_node(target->crew.control, &node))
-        return;
-    channel_offer offer = {.frame_count = link->frames_read,
-                           .full_speed_s = node.full_speed_s,
-                           .period_s = 1 / target->run->config->fps,
-                           .usable = node.usable,
-                           .rest_w = node.rest_w};
-    memcpy(offer.power_w, node.power_w, sizeof offer.power_w);
-    link_publish_offer(link, &offer);
-    target->offered_s = now_s;
-}
-
 static void govern(void *state, bool hands_off, double now_s) {
     frame_target *target = state;
     run_context *run = target->run;
@@ -145,11 +129,10 @@ static void govern(void *state, bool hands_off, double now_s) {
     if (target->crew.control) {
         crew_observe_cards(&target->crew);
         read_frames(target, now_s);
-        controller_set_fps(target->crew.control, run->config->fps);
-        target->crew.cluster_budget_w = link_read_budget_w(&run->link);
+        crew_set_rate(&target->crew, &run->link);
         channel_plan plan = decide(target, hands_off, now_s);
         link_publish(&run->link, &plan, now_s);
-        make_offer(target, now_s);
+        crew_tell_cluster(&target->crew, &run->link, now_s);
         report_news(target);
     }
     look_for_cards(target, false, now_s);

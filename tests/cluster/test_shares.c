@@ -1,6 +1,7 @@
 /* Shares, budgets and the moving of tiles. */
 #include "../unit/check.h"
 
+#include "cluster/share/budget.h"
 #include "cluster/share/deal.h"
 
 enum { NODES = 3, TILES = 100 };
@@ -11,7 +12,7 @@ static tile_deal deal;
 static int set_up(void **state) {
     (void)state;
     if (!pool_init(&pool, NODES, NULL)) return 1;
-    for (int i = 0; i < NODES; i++) pool.nodes[i] = (pool_node){true, true, .model.speed = TOP_SPEED};
+    for (int i = 0; i < NODES; i++) pool.nodes[i] = (pool_node){true, .model.speed = TOP_SPEED};
     return !deal_init(&deal, &pool, &(frame_data){.width_px = 160, .height_px = 160, .samples_per_pixel = 1},
                       NULL);
 }
@@ -62,17 +63,19 @@ TEST(a_node_that_does_not_pay_rests_until_it_is_needed) {
     assert_near(pool.nodes[2].share, 0.5, 0.04);
 }
 
-TEST(the_budget_is_divided_whole_and_a_lost_node_still_draws_on_it) {
-    give_curve(0, 0, 100), give_curve(1, 0, 300), give_curve(2, 0, 100);
-    pool.nodes[2].can_work = false;
-    pool.budget_w = 3 * REST_W + 75;
-    settle(1.8);
-    assert_true(pool.is_held_by_budget);
-    assert_near(pool.nodes[0].budget_w + pool.nodes[1].budget_w + pool.nodes[2].budget_w, pool.budget_w,
-                1e-6);
-    assert_near(pool.nodes[2].budget_w, REST_W, 1e-6);
-    assert_near(pool.nodes[0].share, 0.75, 0.03);
-    assert_near(pool.nodes[0].budget_w, REST_W + 56.25, 3);
+TEST(a_budget_is_held_in_every_frame_and_settles_on_the_rate_that_it_buys) {
+    cluster_budget budget = {.budget_w = 100};
+    double release_s = 0;
+    for (int frame = 0; frame < 300; frame++) {
+        double work_j = 0.6 / fmax(budget.period_s, 0.05); /* haste costs energy */
+        budget_charge(&budget, release_s, work_j, 39, 0.05);
+        assert_true(39 + work_j / (budget.paid_s - release_s) <= 100);
+        release_s = budget.paid_s;
+    }
+    assert_near(budget.period_s, 0.1, 1e-3);
+    assert_false(budget.is_under_idle);
+    budget_charge(&budget, release_s, 1, 101, 0.05);
+    assert_true(budget.is_under_idle && budget.paid_s < release_s + 1);
 }
 
 static void begin_frame(void) {
@@ -114,11 +117,12 @@ TEST(a_slow_rank_is_helped_unless_it_will_be_in_time) {
 
 int main(void) {
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
-    const struct CMUnitTest tests[] = {CASE(without_a_target_all_finish_together_counting_their_transfer),
-                                       CASE(one_more_ray_costs_the_same_on_every_node),
-                                       CASE(a_node_that_does_not_pay_rests_until_it_is_needed),
-                                       CASE(the_budget_is_divided_whole_and_a_lost_node_still_draws_on_it),
-                                       CASE(a_silent_rank_s_tiles_go_to_the_others_and_count_once),
-                                       CASE(a_slow_rank_is_helped_unless_it_will_be_in_time)};
+    const struct CMUnitTest tests[] = {
+        CASE(without_a_target_all_finish_together_counting_their_transfer),
+        CASE(one_more_ray_costs_the_same_on_every_node),
+        CASE(a_node_that_does_not_pay_rests_until_it_is_needed),
+        CASE(a_budget_is_held_in_every_frame_and_settles_on_the_rate_that_it_buys),
+        CASE(a_silent_rank_s_tiles_go_to_the_others_and_count_once),
+        CASE(a_slow_rank_is_helped_unless_it_will_be_in_time)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

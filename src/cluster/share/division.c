@@ -17,15 +17,11 @@ typedef struct {
 typedef struct {
     division_node *nodes;
     int count;
-    const division_demand *demand;
+    double speed;
+    bool may_rest;
     hull_step *steps; /* of all nodes, by slope */
     int step_count;
 } search;
-
-typedef struct {
-    double cost; /* logarithmic */
-    division_outcome outcome;
-} verdict;
 
 static double step_speed(const node_curve *curve) { return curve->usable_speed / CURVE_POINTS; }
 
@@ -47,27 +43,22 @@ static int compare_slopes(const void *left, const void *right) {
     return compare_numbers(((const hull_step *)left)->slope, ((const hull_step *)right)->slope);
 }
 
-static verdict walk(const search *state) {
-    const division_demand *demand = state->demand;
+/* Returns a logarithmic cost, which is above SHORTFALL_COST if the working nodes cannot carry the load. */
+static double walk(const search *state) {
     double speed = 0, power_w = 1e-9;
     for (division_node *node = state->nodes; node < state->nodes + state->count; node++) {
         speed += node->speed = node->works ? step_speed(node->curve) : 0;
         if (node->works) power_w += node->curve->power_w[0] - node->curve->rest_w;
     }
     for (const hull_step *step = state->steps; step < state->steps + state->step_count; step++) {
-        double room = fmin(demand->speed - speed, (demand->allowed_w - power_w) / step->slope);
-        if (room <= 0) break;
+        if (speed >= state->speed) break;
         if (!state->nodes[step->node].works) continue;
-        double taken = fmin(step->speed, room);
+        double taken = fmin(step->speed, state->speed - speed);
         state->nodes[step->node].speed += taken;
         speed += taken;
         power_w += taken * step->slope;
     }
-    double delivered = speed * fmin(1, demand->allowed_w / power_w);
-    if (delivered >= 0.9999 * demand->speed) return (verdict){log(power_w), DIVISION_MET};
-    return (verdict){SHORTFALL_COST - log(delivered), power_w >= 0.9999 * demand->allowed_w
-                                                          ? DIVISION_SHORT_OF_WATTS
-                                                          : DIVISION_SHORT_OF_SPEED};
+    return speed >= 0.9999 * state->speed ? log(power_w) : SHORTFALL_COST + log(state->speed / speed);
 }
 
 static double thrift(const node_curve *curve) {
@@ -98,14 +89,14 @@ static void toggle(const search *state, int one, int other) {
     if (other != NOBODY) state->nodes[other].works ^= true;
 }
 
-static verdict change_set(const search *state, verdict present) {
+static double change_set(const search *state, double present_cost) {
     int wakes[CANDIDATES + 2], rests[CANDIDATES + 2], best_wake = NOBODY, best_rest = NOBODY;
     int wake_count = list_candidates(state, false, wakes), rest_count = list_candidates(state, true, rests);
-    double least = present.cost - WORTH_CHANGING;
+    double least = present_cost - WORTH_CHANGING;
     for (int i = 0; i < wake_count; i++) {
-        for (int j = i == 0; j < (state->demand->may_rest ? rest_count : 1); j++) {
+        for (int j = i == 0; j < (state->may_rest ? rest_count : 1); j++) {
             toggle(state, wakes[i], rests[j]);
-            double cost = walk(state).cost;
+            double cost = walk(state);
             toggle(state, wakes[i], rests[j]);
             if (cost < least) least = cost, best_wake = wakes[i], best_rest = rests[j];
         }
@@ -114,20 +105,21 @@ static verdict change_set(const search *state, verdict present) {
     return walk(state);
 }
 
-division_outcome division_choose(division_node *nodes, int count, const division_demand *demand) {
-    search state = {nodes, count, demand, calloc((size_t)count * CURVE_POINTS, sizeof *state.steps), 0};
-    if (!state.steps) return DIVISION_SHORT_OF_SPEED;
+bool division_choose(division_node *nodes, int count, double speed, bool may_rest) {
+    search state = {nodes, count, speed, may_rest, calloc((size_t)count * CURVE_POINTS, sizeof *state.steps),
+                    0};
+    if (!state.steps) return false;
     for (int node = 0; node < count; node++) {
         nodes[node].works &= nodes[node].curve != NULL;
         if (nodes[node].curve) add_hull(&state, node);
     }
     qsort(state.steps, (size_t)state.step_count, sizeof *state.steps, compare_slopes);
-    verdict result = change_set(&state, walk(&state));
+    double cost = change_set(&state, walk(&state));
     int wakes[CANDIDATES + 2];
-    while (result.outcome == DIVISION_SHORT_OF_SPEED && list_candidates(&state, false, wakes) > 1) {
+    while (cost > SHORTFALL_COST && list_candidates(&state, false, wakes) > 1) {
         toggle(&state, wakes[1], NOBODY);
-        result = walk(&state);
+        cost = walk(&state);
     }
     free(state.steps);
-    return result.outcome;
+    return cost < SHORTFALL_COST;
 }

@@ -10,15 +10,8 @@ typedef struct {
     double speed;            /* its part of the load, afterwards */
 } division_node;
 
-typedef struct {
-    double speed;     /* rays a second */
-    double allowed_w; /* above rest; if that does not pay for the speed, the most rays win */
-    bool may_rest;    /* otherwise nodes are only woken */
-} division_demand;
-
-typedef enum { DIVISION_MET, DIVISION_SHORT_OF_WATTS, DIVISION_SHORT_OF_SPEED } division_outcome;
-
-/* Changes the set of working nodes by one or a swap, and by more only while it falls short of speed. */
-division_outcome division_choose(division_node *nodes, int count, const division_demand *demand);
+/* Divides `speed`, in rays a second, or returns false if all nodes together cannot carry it. It changes the
+ * set of working nodes by one or a swap, and by more only while the set falls short. */
+bool division_choose(division_node *nodes, int count, double speed, bool may_rest);
 
 #endif

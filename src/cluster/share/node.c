@@ -4,13 +4,6 @@
 
 static const double MOST_W = 1e7, MOST_SPEED = 1e18;
 
-double curve_power_w(const node_curve *curve, double speed) {
-    double place = CURVE_POINTS * speed / curve->usable_speed;
-    int next = (int)clamp(place, 0, CURVE_POINTS - 1);
-    double before_w = next > 0 ? curve->power_w[next - 1] : curve->rest_w;
-    return fmax(curve->rest_w, before_w + (place - next) * (curve->power_w[next] - before_w));
-}
-
 void curve_pack(packer *to, const node_curve *curve) {
     pack_double(to, curve->top_speed);
     pack_double(to, curve->usable_speed);

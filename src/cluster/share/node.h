@@ -24,8 +24,6 @@ typedef struct {
 static inline bool curve_has_power(const node_curve *curve) {
     return curve->top_speed > 0 && curve->rest_w >= 0;
 }
-/* Between its points, and beyond them, the curve is straight. */
-double curve_power_w(const node_curve *curve, double speed);
 
 void curve_pack(packer *to, const node_curve *curve);
 /* Fails the unpacker if the numbers make no sense. */

@@ -8,7 +8,7 @@ static const double GUESSED_SPEED = 4e6, SPEED_GAIN = 0.4, LAG_GAIN = 0.1, FORGI
 static const double RISE_GAIN = 0.4, FALL_GAIN = 0.05;
 /* Until the governors have probed their cards, the curves are guesses. */
 static const double LEARNING_S = 5, PLAN_EVERY_S = 0.2, SETTLED_S = 3;
-static const double MOST_RISE = 0.025, LEAST_SHARE_OF_EVEN = 0.04, PLANNED_OF_BUDGET = 0.98;
+static const double MOST_RISE = 0.025, LEAST_SHARE_OF_EVEN = 0.04;
 
 bool pool_init(node_pool *pool, int count, part_error *error) {
     *pool = (node_pool){.nodes = calloc((size_t)count, sizeof *pool->nodes),
@@ -83,8 +83,7 @@ static void share_by_speed(node_pool *pool) {
 static bool is_urgent(const node_pool *pool) {
     for (const pool_node *node = pool->nodes; node < pool->nodes + pool->count; node++)
         if (node->share > 0 &&
-            (!node->can_work || (!pool->is_held_by_budget &&
-                                 node->share * pool->rays > node->model.curve.top_speed * pool->period_s)))
+            (!node->can_work || node->share * pool->rays > node->model.curve.top_speed * pool->period_s))
             return true;
     return false;
 }
@@ -107,18 +106,6 @@ static void move_shares(node_pool *pool, bool at_once) {
     for (int i = 0; i < pool->count; i++) pool->nodes[i].share /= total;
 }
 
-/* What is left of the budget when every node with a curve rests, and each without has had an even part. */
-static double spare_w(const node_pool *pool, double *even_w) {
-    int count = 0;
-    for (int i = 0; i < pool->count; i++) count += pool->nodes[i].has_cards;
-    double left_w = pool->budget_w;
-    *even_w = pool->budget_w / fmax(count, 1);
-    for (const pool_node *node = pool->nodes; node < pool->nodes + pool->count; node++)
-        if (node->has_cards)
-            left_w -= curve_has_power(&node->model.curve) ? node->model.curve.rest_w : *even_w;
-    return fmax(left_w, 1e-3);
-}
-
 static bool share_by_power(node_pool *pool, double now_s) {
     bool urgent = is_urgent(pool);
     if (!urgent && pool->goes_by_power && now_s < pool->planned_s + PLAN_EVERY_S) return true;
@@ -128,45 +115,12 @@ static bool share_by_power(node_pool *pool, double now_s) {
         pool->division[i].curve = pool->nodes[i].can_work ? &pool->nodes[i].model.curve : NULL;
         set += (i + 1) * pool->division[i].works;
     }
-    double even_w;
-    division_demand demand = {pool->rays / pool->period_s,
-                              pool->budget_w > 0 ? PLANNED_OF_BUDGET * spare_w(pool, &even_w) : INFINITY,
-                              .may_rest = now_s > pool->changed_s + SETTLED_S};
-    if (division_choose(pool->division, pool->count, &demand) == DIVISION_SHORT_OF_SPEED) return false;
+    bool may_rest = now_s > pool->changed_s + SETTLED_S;
+    if (!division_choose(pool->division, pool->count, pool->rays / pool->period_s, may_rest)) return false;
     for (int i = 0; i < pool->count; i++) set -= (i + 1) * pool->division[i].works;
     if (set != 0) pool->changed_s = now_s;
     move_shares(pool, urgent);
     return true;
-}
-
-static double busy_w(const pool_node *node, double speed) {
-    const node_curve *curve = &node->model.curve;
-    return node->has_cards && curve_has_power(curve)
-               ? curve_power_w(curve, node->share * speed) - curve->rest_w
-               : 0;
-}
-
-static double total_busy_w(const node_pool *pool, double speed) {
-    double total_w = 1e-9;
-    for (int i = 0; i < pool->count; i++) total_w += busy_w(&pool->nodes[i], speed);
-    return total_w;
-}
-
-/* Each node gets what it needs for its share at the rate that the budget buys, so that none holds up the
- * rest. */
-static void divide_budget(node_pool *pool) {
-    double even_w, left_w = spare_w(pool, &even_w), speed = pool->rays / pool->period_s;
-    pool->is_held_by_budget = total_busy_w(pool, speed) > left_w;
-    for (int halving = 0; halving < 30 && pool->is_held_by_budget; halving++)
-        speed +=
-            ldexp(total_busy_w(pool, speed) > left_w ? -0.5 : 0.5, -halving) * pool->rays / pool->period_s;
-    double scale = left_w / total_busy_w(pool, speed);
-    for (pool_node *node = pool->nodes; node < pool->nodes + pool->count; node++) {
-        const node_curve *curve = &node->model.curve;
-        node->budget_w = !node->has_cards         ? 0
-                         : curve_has_power(curve) ? curve->rest_w + scale * busy_w(node, speed)
-                                                  : even_w;
-    }
 }
 
 void pool_plan(node_pool *pool, double rays, double now_s) {
@@ -177,5 +131,4 @@ void pool_plan(node_pool *pool, double rays, double now_s) {
     pool->rays += (!by_power ? 1 : rays > pool->rays ? RISE_GAIN : FALL_GAIN) * (fmax(rays, 1) - pool->rays);
     pool->goes_by_power = by_power && share_by_power(pool, now_s);
     if (!pool->goes_by_power) share_by_speed(pool);
-    if (pool->budget_w > 0 && pool->period_s > 0) divide_budget(pool);
 }

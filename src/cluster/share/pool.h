@@ -1,4 +1,4 @@
-/* Decides each rank's share of a frame, and its part of the budget. It does no I/O and reads no clock.
+/* Decides each rank's share of a frame. It does no I/O and reads no clock.
  *
  * Without a target, or without every node's power, shares are such that all finish together. With both, they
  * go where the watts buy most, and move slowly, as each node's governor takes a new share for a change of
@@ -10,18 +10,16 @@
 #include "cluster/share/division.h"
 
 typedef struct {
-    /* Set by the caller. A node that has cards draws on the budget even while it cannot work. */
-    bool can_work, has_cards;
+    bool can_work; /* set by the caller */
     node_model model;
-
-    double share, budget_w;
+    double share;
 } pool_node;
 
 typedef struct {
     pool_node *nodes;
     int count;
-    double period_s, budget_w; /* each 0 for none; the caller may change them */
-    bool goes_by_power, is_held_by_budget;
+    double period_s; /* 0 for none; the caller may change it */
+    bool goes_by_power;
 
     division_node *division;
     double rays; /* of a frame */

@@ -5,7 +5,7 @@
 
 #include "cluster/post/pack.h"
 
-enum { ROUND_COMMON_BYTES = 256, ROUND_PAYLOAD_NUMBERS = 4 };
+enum { ROUND_COMMON_BYTES = 256, ROUND_PAYLOAD_NUMBERS = 6 };
 
 typedef struct {
     float numbers[ROUND_PAYLOAD_NUMBERS];
@@ -32,7 +32,7 @@ typedef struct {
     round_payload report;
 } round_record;
 
-_Static_assert(sizeof(round_entry) == 24 && sizeof(round_record) == 40, "both are packed as they are");
+_Static_assert(sizeof(round_entry) == 32 && sizeof(round_record) == 48, "both are packed as they are");
 
 void round_order_pack(packer *to, const round_order *order);
 void round_order_unpack(unpacker *from, round_order *order);

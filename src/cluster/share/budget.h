@@ -1,0 +1,24 @@
+/* Holds all nodes together within a power budget. It does no I/O and reads no clock.
+ *
+ * Pacing holds it: the next frame is not released until the last one's energy is paid for. The rate that this
+ * allows is also given to the governors as their target, and to the pool, so that the watts buy the most
+ * frames. */
+#ifndef PART_CLUSTER_SHARE_BUDGET_H
+#define PART_CLUSTER_SHARE_BUDGET_H
+
+#include <stdbool.h>
+
+/* Starts with `budget_w` set, to 0 for none, and the rest zero. */
+typedef struct {
+    double budget_w;
+    double paid_s;   /* when the frames so far are paid for */
+    double period_s; /* that the budget buys */
+    bool is_under_idle;
+} cluster_budget;
+
+/* A frame was released at this time, and took `work_j` on top of the `steady_w` that the cards draw anyway.
+ */
+void budget_charge(cluster_budget *budget, double release_s, double work_j, double steady_w,
+                   double target_period_s);
+
+#endif
