@@ -11,6 +11,9 @@ static const double HISTORY_KEPT = 0.5; /* of the past, at each frame */
 static const double MAX_BATCH_S = 0.1, MIN_BATCH_S = 5e-4, BATCH_OF_TIME_LEFT = 0.7;
 /* A speed that was measured on little work is trusted only so far. */
 static const double MAX_BATCH_OF_DONE = 8;
+/* Streamed batches shrink, so that each is sent while the next renders, and little is left to send at the
+ * end. */
+static const double STREAMED_OF_LEFT = 0.45, LEAST_STREAMED = 0.09;
 
 static uint32_t common_divisor(uint32_t a, uint32_t b) {
     while (b) {
@@ -52,7 +55,6 @@ bool split_create(frame_split *split, const frame_data *frame, part_error *error
         !split->worker_of || !ARRAY_RESERVE(split->orphans, most_orphans))
         return FAIL_MEMORY(error);
     split->chosen_count = split->tile_count;
-    split->batch_fraction = INFINITY;
     for (uint32_t tile = 0; tile < count; tile++) split->order[tile] = tile;
     if (split->worker_count > 1) split_scatter(split->order, count);
     for (uint32_t tile = 0; tile < count; tile++)
@@ -139,8 +141,10 @@ static double batch_cost(const frame_split *split, const split_worker *worker, d
     }
     if (split->is_balancing && speed > speed_of(worker))
         seconds = fmin(fmax(BATCH_OF_TIME_LEFT * cost / speed, MIN_BATCH_S), seconds);
-    double most = fmin(MAX_BATCH_OF_DONE * (worker->past_cost + worker->cost_done),
-                       split->batch_fraction * fmax(worker->cost_given, 1));
+    double most = MAX_BATCH_OF_DONE * (worker->past_cost + worker->cost_done);
+    if (split->is_streamed && worker->cost_given > 0)
+        most = fmin(most, fmax(STREAMED_OF_LEFT * cost_of(split, worker->queue),
+                               LEAST_STREAMED * worker->cost_given));
     return fmin(seconds * speed_of(worker), most) / worker->thread_count;
 }
 

@@ -39,8 +39,8 @@ static inline double split_busy_s(const split_worker *worker) {
 typedef struct {
     split_worker workers[SPLIT_MAX_WORKERS];
     int worker_count, tile_count, tiles_done;
-    int chosen_count;      /* how many tiles of the order a frame has: all, unless split_choose says so */
-    double batch_fraction; /* the most of a frame that a worker's batch may be, against its own share */
+    int chosen_count; /* how many tiles of the order a frame has: all, unless split_choose says so */
+    bool is_streamed; /* tiles are sent on as they are finished */
     bool is_balancing;
     uint64_t rays; /* of the latest frame, after split_end */
     uint32_t *order;

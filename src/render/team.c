@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 static const double REPORT_INTERVAL_S = 0.1;
-static const double STREAMED_BATCH_FRACTION = 0.26; /* so that a GPU's tiles can leave while it renders */
 
 typedef struct {
     render_team *team;
@@ -163,7 +162,7 @@ static void begin_frame(render_team *team, const frame_data *frame, const double
 void team_start(render_team *team, const tile_batch *part, const double *shares) {
     pthread_mutex_lock(&team->lock);
     split_choose(&team->split, part->tiles, part->tile_count);
-    team->split.batch_fraction = STREAMED_BATCH_FRACTION;
+    team->split.is_streamed = true;
     begin_frame(team, part->frame, shares, part->image);
     pthread_mutex_unlock(&team->lock);
 }

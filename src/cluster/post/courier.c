@@ -57,7 +57,8 @@ bool courier_receive(courier *post, letter *received) {
 }
 
 double courier_nap_s(const courier *post) {
-    double scale = fmax(1, post->crowding / UNCROWDED), quiet_s = courier_now_s(post) - post->stirred_s;
+    double scale = fmax(1, post->crowding / UNCROWDED), now_s = courier_now_s(post);
+    double quiet_s = fmin(now_s - post->stirred_s, fabs(now_s - post->expected_s));
     return clamp(NAP_OF_QUIET * quiet_s, scale * SHORTEST_NAP_S, scale * LONGEST_NAP_S);
 }
 

@@ -41,7 +41,7 @@ typedef struct {
     double crowding; /* ranks for each processor of this machine */
     run_seal *seal;
     uint8_t *latest;
-    double stirred_s;
+    double stirred_s, expected_s; /* when there was last traffic, and when the caller expects a letter */
     uint64_t bytes_received, rejected_count;
     int rejected_from;
 } courier;
@@ -56,7 +56,7 @@ void courier_send_bare(courier *post, int to, letter_kind kind);
 /* False if none has come. One that fails authentication is counted, and dropped. */
 bool courier_receive(courier *post, letter *received);
 
-/* How long to sleep before looking again: briefly after any traffic, as more is likely to follow. */
+/* How long to sleep before looking again: briefly after any traffic, and around an expected letter. */
 double courier_nap_s(const courier *post);
 
 static inline double courier_now_s(const courier *post) { return post->link->now_s(post->link); }

@@ -8,7 +8,7 @@ static const double GUESSED_SPEED = 4e6, SPEED_GAIN = 0.4, LAG_GAIN = 0.1, FORGI
 static const double RISE_GAIN = 0.4, FALL_GAIN = 0.05;
 /* Until the governors have probed their cards, the curves are guesses. */
 static const double LEARNING_S = 5, PLAN_EVERY_S = 0.2, SETTLED_S = 3;
-static const double MOST_RISE = 0.025, LEAST_SHARE_OF_EVEN = 0.04;
+static const double SHARE_GAIN = 0.25, MOST_RISE = 0.025, LEAST_SHARE_OF_EVEN = 0.04;
 
 bool pool_init(node_pool *pool, int count, part_error *error) {
     *pool = (node_pool){.nodes = calloc((size_t)count, sizeof *pool->nodes),
@@ -90,7 +90,7 @@ static bool is_urgent(const node_pool *pool) {
 
 /* All move the same part of the way, so that the shares keep their sum. A node that wakes starts flat out. */
 static void move_shares(node_pool *pool, bool at_once) {
-    double speed = 0, part = 1, total = 0;
+    double speed = 0, part = at_once ? 1 : SHARE_GAIN, total = 0;
     for (int i = 0; i < pool->count; i++) speed += pool->division[i].speed;
     for (int i = 0; i < pool->count && !at_once; i++) {
         double share = pool->nodes[i].share, rise = pool->division[i].speed / speed - share;

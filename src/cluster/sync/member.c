@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static const double KNOCK_EVERY_S = 1, LAST_SLEEP_S = 1e-3;
+static const double KNOCK_EVERY_S = 1, LAST_SLEEP_S = 1e-3, INTERVAL_GAIN = 0.2;
 
 void sync_member_init(sync_member *member, courier *post, double patience_s) {
     *member = (sync_member){.post = post,
@@ -20,8 +20,18 @@ static double common_now_s(const sync_member *member) {
     return clock_map_there_s(&member->time.to_coordinator, courier_now_s(member->post));
 }
 
+/* At a steady rate, the next round is heard of sooner, and so the lead can be shorter. */
+static void expect_next_round(sync_member *member) {
+    double now_s = courier_now_s(member->post), interval_s = now_s - member->heard_s;
+    member->interval_s +=
+        INTERVAL_GAIN * (fmin(interval_s, 2 * member->interval_s + LAST_SLEEP_S) - member->interval_s);
+    member->heard_s = now_s;
+    member->post->expected_s = now_s + member->interval_s;
+}
+
 static void begin_round(sync_member *member, const round_order *order, round_payload brief) {
     if (order->number <= member->order.number) return;
+    expect_next_round(member);
     member->order = *order;
     member->brief = brief;
     member->stage = STAGE_HELD;

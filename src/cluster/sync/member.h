@@ -25,6 +25,7 @@ typedef struct {
     bool is_called; /* the coordinator wants its report directly */
     ARRAY(round_record) gathered;
 
+    double heard_s, interval_s; /* of rounds, on this rank's own clock */
     double silent_s, knock_at_s, looked_s;
 } sync_member;
 

@@ -9,7 +9,7 @@ const char *const SYNC_NAMES[SYNC_KINDS] = {"flat", "tree", "timed"};
 enum { WARM_ROUNDS = 6 };
 static const double CALL_AFTER_DEADLINES = 0.25;
 /* A rare stall is not worth a longer lead for every frame. */
-static const double LEAD_QUANTILE = 0.85, LEAD_MARGIN = 1.25, LEAD_EXTRA_S = 3e-4;
+static const double LEAD_QUANTILE = 0.85, LEAD_MARGIN = 1.25, LEAD_EXTRA_S = 1e-4;
 
 bool sync_root_init(sync_root *root, courier *post, const sync_config *config, part_error *error) {
     size_t count = (size_t)post->link->size;
