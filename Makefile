@@ -11,7 +11,7 @@ CTEST = ctest --output-on-failure --no-tests=error --parallel 4
 configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2)
 build = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all install setup demo test test-embree4 sanitize lint format bench bench-batch bench-daemon bench-hooks bench-learn bench-ration bench-render clean
+.PHONY: all install setup demo test test-embree4 sanitize lint format bench bench-batch bench-cluster bench-cluster-scale bench-daemon bench-hooks bench-learn bench-ration bench-render clean
 
 all:
 	@command -v cmake >/dev/null || { echo "cmake is missing: run \`make setup\` first." >&2; exit 1; }
@@ -68,6 +68,15 @@ bench-batch:
 	@$(call configure,$(BUILD),-DPART_TESTS=ON)
 	@cmake --build $(BUILD) --parallel $(JOBS) --target bench-batch
 	@$(BUILD)/bench-batch $(BENCH_FLAGS)
+
+bench-cluster:
+	@scripts/setup build test
+	@$(call build,$(BUILD),-DPART_TESTS=ON)
+	@python3 bench/cluster.py $(BUILD) $(BENCH_FLAGS)
+
+bench-cluster-scale:
+	@scripts/setup build scale
+	@python3 bench/cluster_scale.py --chart docs/images/cluster-scale.svg $(BENCH_FLAGS)
 
 bench-daemon:
 	@scripts/setup build test
