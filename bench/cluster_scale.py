@@ -22,8 +22,8 @@ SOURCES = [
 PROTOCOLS = {"flat": "#c0392b", "tree": "#d68910", "timed": "#1f6fb2"}
 NETWORKS = {1: "One InfiniBand-class cluster", 2: "Two sites, 20 ms apart"}
 RANKS_PER_HOST, HOSTS_PER_RACK = 4, 16
-# Sending or receiving a message takes its rank 2 microseconds, and each look for one takes 1.
-SETTINGS = "os:0:2e-6:0 ois:0:2e-6:0 or:0:2e-6:0 test:1e-6 iprobe:1e-6 wtime:0 grow-injected-times:no"
+# Sending or receiving a message takes its rank 2 microseconds.
+SETTINGS = "os:0:2e-6:0 ois:0:2e-6:0 or:0:2e-6:0 test:0 iprobe:0 wtime:0 grow-injected-times:no"
 SETTINGS += " simulate-computation:no async-small-thresh:32768"
 
 

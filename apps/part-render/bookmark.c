@@ -3,7 +3,9 @@
 #include "voice.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
+#include "cluster/launch/beacon.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -23,8 +25,7 @@ static bool resume(bookmark *mark, const render_stage *stage, part_error *error)
     part_error cause;
     if (!checkpoint_read(mark->path, state, &cause)) {
         if (cause.kind != ERROR_MISSING) return FAIL(error, cause.kind, "%s", cause.message);
-        if (settings->cluster.restart_count == 0 && !settings->quiet)
-            voice_say("There is no checkpoint %s yet; starting from the first frame", mark->path);
+        if (!settings->quiet) voice_say("There is no checkpoint yet; starting from the first frame");
         return true;
     }
     bool has_mean =
@@ -34,6 +35,14 @@ static bool resume(bookmark *mark, const render_stage *stage, part_error *error)
                     "the checkpoint %s is of another render: the scene's files, or options that shape the "
                     "picture, differ",
                     mark->path);
+    if (state->frames_done > settings->frame_count)
+        return FAIL(error, ERROR_INVALID, "the checkpoint %s has %d frames already, and --frames asks for %d",
+                    mark->path, state->frames_done, settings->frame_count);
+    char last[PATH_MAX];
+    if (settings->number_mark)
+        settings_image_path(settings, settings->first_frame + state->frames_done - 1, last);
+    if (settings->number_mark && access(last, F_OK) != 0)
+        notify(&WARNINGS, "%s is not there; frames that the checkpoint has are not rendered again", last);
     return true;
 }
 
@@ -41,6 +50,7 @@ bool bookmark_open(bookmark *mark, const render_stage *stage, part_error *error)
     const render_settings *settings = stage->settings;
     const cluster_settings *cluster = &settings->cluster;
     mark->state = (checkpoint){.picture = stage->picture, .metered_gain = 1};
+    if (settings->resume || cluster->restart_count > 0) settings_remove_drafts(settings);
     mark->every_s = settings->checkpoint_every_s;
     mark->due_s = clock_now_s() + mark->every_s;
     if (settings->checkpoint)
@@ -50,13 +60,16 @@ bool bookmark_open(bookmark *mark, const render_stage *stage, part_error *error)
     return !*mark->path || !(settings->resume || cluster->restart_count > 0) || resume(mark, stage, error);
 }
 
+/* Beside the launcher it stays, in case word of the job's end is lost. */
+static void remove_private(char *path) {
+    char mark[PATH_MAX];
+    *strrchr(path, '/') = '\0';
+    if (TEXT_FORMAT(mark, "%s/" JOB_FOLDER_MARK, path) && access(mark, F_OK) != 0) folder_remove(path);
+}
+
 void bookmark_free(bookmark *mark) {
     chore_finish(&mark->writing, NULL);
-    if (mark->is_private) {
-        unlink(mark->path);
-        *strrchr(mark->path, '/') = '\0';
-        rmdir(mark->path); /* where MPI uses it too, that is left to the launcher */
-    }
+    if (mark->is_private) remove_private(mark->path);
     free(mark->packed.bytes.items);
     checkpoint_free(&mark->state);
 }

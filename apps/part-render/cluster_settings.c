@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { DEFAULT_FAN_OUT = 8, DEFAULT_DEADLINE_MS = 120 };
+enum { DEFAULT_FAN_OUT = 8, DEFAULT_DEADLINE_MS = 120, DEFAULT_TIMEOUT_S = 600, LEAST_PATIENCE_S = 5 };
 
 static int number_in(const char *variable, int otherwise) {
     const char *text = getenv(variable);
@@ -101,11 +101,11 @@ static bool choose_role(cluster_settings *cluster, part_error *error) {
     cluster->role = cluster->hosts || cluster->rank_count > 1 ? ROLE_LAUNCHER
                     : wants_cluster                           ? ROLE_ONLY_RANK
                                                               : ROLE_ALONE;
-    bool is_idle =
-        cluster->sync_name || cluster->key_path || cluster->sync.fan_out || cluster->deadline_ms > 0;
+    bool is_idle = cluster->sync_name || cluster->key_path || cluster->sync.fan_out ||
+                   cluster->deadline_ms > 0 || cluster->timeout_s > 0;
     if (cluster->role == ROLE_ALONE && is_idle)
         return FAIL(error, ERROR_INVALID,
-                    "--sync, --fan-out, --deadline and --key are for a cluster; add --ranks N");
+                    "--sync, --fan-out, --deadline, --timeout and --key are for a cluster; add --ranks N");
     return true;
 }
 
@@ -133,6 +133,11 @@ bool cluster_settings_settle(cluster_settings *cluster, part_error *error) {
     cluster->sync =
         (sync_config){(sync_kind)kind, cluster->sync.fan_out ? cluster->sync.fan_out : DEFAULT_FAN_OUT,
                       1e-3 * (cluster->deadline_ms > 0 ? cluster->deadline_ms : DEFAULT_DEADLINE_MS)};
+    if (cluster->timeout_s == 0) cluster->timeout_s = DEFAULT_TIMEOUT_S;
     find_place(cluster);
     return true;
+}
+
+double cluster_patience_s(const cluster_settings *cluster) {
+    return fmax(LEAST_PATIENCE_S, 2 * LOST_DEADLINES * cluster->sync.deadline_s);
 }

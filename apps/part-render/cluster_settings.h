@@ -17,7 +17,7 @@ typedef struct {
     int rank_count;
     const char *hosts, *sync_name, *key_path;
     sync_config sync;
-    double deadline_ms, target_fps, budget_w;
+    double deadline_ms, timeout_s, target_fps, budget_w;
     bool sync_only, apply, verbose;
 
     process_role role;
@@ -51,6 +51,12 @@ typedef struct {
          .number = &(c).deadline_ms,                                                                         \
          .low = 10,                                                                                          \
          .high = 60000},                                                                                     \
+        {"timeout",                                                                                          \
+         "S",                                                                                                \
+         "give up on a rank that loads, or a frame that gets no tile, for this long (default 600)",          \
+         .number = &(c).timeout_s,                                                                           \
+         .low = 1,                                                                                           \
+         .high = 1e7},                                                                                       \
         {"key", "FILE", "encrypt and authenticate all messages with this secret", .text = &(c).key_path},    \
         {"target-fps",                                                                                       \
          "N",                                                                                                \
@@ -72,5 +78,7 @@ typedef struct {
 
 /* After the options have been read: checks them, and finds the role from them and from the environment. */
 bool cluster_settings_settle(cluster_settings *cluster, part_error *error);
+/* How long the launcher and the coordinator wait for word of each other. */
+double cluster_patience_s(const cluster_settings *cluster);
 
 #endif

@@ -10,17 +10,28 @@
 #include "cluster/launch/beacon.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static const double BEAT_EVERY_S = 0.1, POWER_EVERY_S = 1;
+static const double YIELD_AFTER = 0.8; /* of the launcher's patience */
 
 typedef struct {
     frame_painter painter;
     const render_settings *settings;
     cluster_coordinator top;
     progress_meter progress;
-    double beat_s;
+    double beat_s, unheard_s;
     double power_w, metered_j, metered_s;
 } cluster_painter;
+
+/* A launcher that cannot be heard will start a successor, beside which nothing may be written. */
+static void hear_launcher(cluster_painter *cluster) {
+    launcher_word word = beacon_listen();
+    if (word == WORD_STOP) interrupt_request();
+    cluster->unheard_s = word == WORD_NONE ? cluster->unheard_s + BEAT_EVERY_S : 0;
+    if (cluster->unheard_s > YIELD_AFTER * cluster_patience_s(&cluster->settings->cluster))
+        _exit(EXIT_FAILURE);
+}
 
 static bool tick(void *context) {
     cluster_painter *cluster = context;
@@ -29,7 +40,7 @@ static bool tick(void *context) {
         cluster->beat_s = clock_now_s();
         beacon_send(
             token, (beacon){BEACON_BEAT, cluster->progress.frame, cluster->progress.fraction_of_frame, NULL});
-        if (beacon_stop_is_asked()) interrupt_request();
+        hear_launcher(cluster);
     }
     return !interrupt_is_pending();
 }
@@ -104,8 +115,12 @@ int conductor_run(cluster_rank *rank, render_stage *stage, const render_settings
         .progress =
             progress_begin(settings->frame_count, settings->quiet || settings->window || options->token),
         .metered_j = UNKNOWN};
-    coordinator_config config = {options->target_fps > 0 ? 1 / options->target_fps : 0, options->budget_w,
-                                 tick, lose, &cluster};
+    coordinator_config config = {options->target_fps > 0 ? 1 / options->target_fps : 0,
+                                 options->budget_w,
+                                 options->timeout_s,
+                                 tick,
+                                 lose,
+                                 &cluster};
     part_error error;
     interrupt_defer();
     bool done = coordinator_assemble(&cluster.top, rank, &config, &error) &&

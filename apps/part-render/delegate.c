@@ -18,7 +18,6 @@
 #include <unistd.h>
 
 enum { EXIT_PART_FAILED = 125, EXIT_NOT_FOUND = 127, SIGNAL_STATUS_BASE = 128, MOST_MORE_WORDS = 4 };
-static const double LEAST_PATIENCE_S = 5, PATIENCE_DEADLINES = 2 * LOST_DEADLINES;
 
 static void show_progress(void *context, int frames_done, double fraction_of_frame) {
     progress_meter *meter = context;
@@ -45,8 +44,7 @@ int delegate_to_launcher(const render_settings *settings, char *const *arguments
     launch_config config = {.arguments = arguments,
                             .rank_count = cluster->rank_count,
                             .hosts = cluster->hosts,
-                            .patience_s =
-                                fmax(LEAST_PATIENCE_S, PATIENCE_DEADLINES * cluster->sync.deadline_s),
+                            .patience_s = cluster_patience_s(cluster),
                             .is_verbose = cluster->verbose,
                             .lines = LINES,
                             .warnings = WARNINGS,

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LEAVING_S = 2, SIGNAL_STATUS_BASE = 128 };
+enum { LEAVING_S = 2 };
 
 typedef struct {
     const render_settings *settings;
@@ -50,7 +50,8 @@ static int serve(cluster_rank *rank) {
     stop_cause cause = worker_serve(rank);
     if (cause == STOP_ORPHANED)
         voice_complain(&(part_error){ERROR_LOST, "the coordinator has stopped answering"}, 0);
-    return cause == STOP_FINISHED ? EXIT_SUCCESS : EXIT_FAILURE;
+    /* The job goes on without a rank that is cut off, unless its status makes mpirun end it. */
+    return cause == STOP_FINISHED || cause == STOP_CUT_OFF ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static volatile sig_atomic_t leaving_status;
@@ -60,9 +61,10 @@ static void leave_now(int number) {
     _exit(leaving_status);
 }
 
+/* A signal to the coordinator alone, as from a node that shuts down, is no end: the launcher restarts the
+ * job. */
 static void tell_end(const cluster_settings *cluster, int status) {
-    if (interrupt_signal()) status = SIGNAL_STATUS_BASE + interrupt_signal();
-    if (cluster->token && cluster->rank == COORDINATOR)
+    if (cluster->token && cluster->rank == COORDINATOR && !interrupt_signal())
         beacon_send(cluster->token, (beacon){BEACON_END, .number = status});
 }
 
@@ -72,7 +74,7 @@ static void leave(joined_process *self, transport *link, int status) {
     leaving_status = status;
     signal(SIGALRM, leave_now);
     alarm(LEAVING_S);
-    link->close(link);
+    transport_close(link);
     if (!is_idle) _exit(status);
     wattmeter_stop(self->meter);
     devices_close(&self->set);

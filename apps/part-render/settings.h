@@ -52,5 +52,7 @@ bool settings_check_outputs(const render_settings *settings, part_error *error);
 void settings_image_path(const render_settings *settings, int frame, char path[PATH_MAX]);
 /* Whether an output would replace this file. */
 bool settings_overwrites(const render_settings *settings, const char *path);
+/* Removes what a run that was killed while saving has left beside the images and the checkpoint. */
+void settings_remove_drafts(const render_settings *settings);
 
 #endif

@@ -25,10 +25,7 @@ static int images_to_check(const render_settings *settings) {
                                                                                : 1;
 }
 
-bool settings_overwrites(const render_settings *settings, const char *path) {
-    const char *tables[] = {settings->record, settings->tile_record, settings->summary, settings->checkpoint};
-    for (int i = 0; i < COUNT_OF(tables); i++)
-        if (tables[i] && file_is_same(tables[i], path)) return true;
+static bool is_an_image(const render_settings *settings, const char *path) {
     const char *extension = strrchr(path, '.');
     char image[PATH_MAX];
     for (int i = 0; extension && i < images_to_check(settings) && strstr(settings->output, extension); i++) {
@@ -36,6 +33,23 @@ bool settings_overwrites(const render_settings *settings, const char *path) {
         if (file_is_same(image, path)) return true;
     }
     return false;
+}
+
+bool settings_overwrites(const render_settings *settings, const char *path) {
+    const char *tables[] = {settings->record, settings->tile_record, settings->summary, settings->checkpoint};
+    for (int i = 0; i < COUNT_OF(tables); i++)
+        if (tables[i] && file_is_same(tables[i], path)) return true;
+    return is_an_image(settings, path);
+}
+
+/* mpirun passes on standard output, and no other stream. */
+static bool check_summary(const render_settings *settings, part_error *error) {
+    const char *path = settings->summary;
+    bool is_stream = path && (text_starts_with(path, "/dev/fd/") || text_starts_with(path, "/proc/") ||
+                              strcmp(path, "/dev/stderr") == 0);
+    return !is_stream || settings->cluster.role != ROLE_LAUNCHER ||
+           FAIL(error, ERROR_INVALID,
+                "ranks cannot write to %s; give --summary a file, or - for standard output", path);
 }
 
 static bool check_images(const render_settings *settings, part_error *error) {
@@ -70,11 +84,18 @@ bool settings_check_outputs(const render_settings *settings, part_error *error) 
         const char *path = outputs[i];
         if (path && !file_check_writable(path, error)) return false;
         for (int j = 0; path && j < i && !text_starts_with(path, "/dev/"); j++)
-            if (outputs[j] && file_is_same(path, outputs[j]))
+            if (outputs[j] && (file_is_same(path, outputs[j]) || (j == 0 && is_an_image(settings, path))))
                 return FAIL(error, ERROR_INVALID, "%s is named for two outputs; give each its own file",
                             path);
     }
     if (key && settings_overwrites(settings, key))
         return FAIL(error, ERROR_INVALID, "%s is the key; an output would overwrite it", key);
-    return check_checkpoint(settings, error);
+    return check_summary(settings, error) && check_checkpoint(settings, error);
+}
+
+static bool is_output(const void *settings, const char *path) { return settings_overwrites(settings, path); }
+
+void settings_remove_drafts(const render_settings *settings) {
+    if (settings->output) file_remove_drafts(settings->output, is_output, settings);
+    if (settings->checkpoint) file_remove_drafts(settings->checkpoint, is_output, settings);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -98,6 +99,24 @@ bool file_replace(const char *path, const void *data, size_t size, part_error *e
     }
     if (fd >= 0) close(fd);
     return replaced;
+}
+
+void file_remove_drafts(const char *beside, bool (*is_wanted)(const void *context, const char *path),
+                        const void *context) {
+    char copy[PATH_MAX], path[PATH_MAX];
+    TEXT_COPY(copy, beside);
+    const char *folder = dirname(copy);
+    DIR *entries = opendir(folder);
+    for (struct dirent *entry; entries && (entry = readdir(entries));) {
+        char *ending = TEXT_FORMAT(path, "%s/%s", folder, entry->d_name) ? strrchr(path, '.') : NULL;
+        if (!ending || strcmp(ending, ".tmp") != 0) continue;
+        *ending = '\0';
+        char *number = strrchr(path, '.');
+        if (!number || !number[1] || number[1 + strspn(number + 1, "0123456789")]) continue;
+        *number = '\0';
+        if (is_wanted(context, path)) unlinkat(dirfd(entries), entry->d_name, 0);
+    }
+    if (entries) closedir(entries);
 }
 
 bool file_check_writable(const char *path, part_error *error) {

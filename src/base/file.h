@@ -14,6 +14,11 @@ char *file_read(const char *path, size_t limit_bytes, size_t *size, part_error *
  * A path that is no regular file (a pipe, /dev/stdout) is written in place. */
 bool file_replace(const char *path, const void *data, size_t size, part_error *error);
 
+/* Removes the drafts that a killed file_replace has left in the folder of `beside`, for the paths that are
+ * wanted. */
+void file_remove_drafts(const char *beside, bool (*is_wanted)(const void *context, const char *path),
+                        const void *context);
+
 /* Checks, without changing anything, that file_replace could succeed. */
 bool file_check_writable(const char *path, part_error *error);
 

@@ -82,9 +82,6 @@ void coordinator_attend(cluster_coordinator *top) {
     if (!top->is_behind) sync_root_tend(&top->root);
     for (int rank = 1; rank < top->root.count; rank++)
         if (top->root.peers[rank].state == PEER_LOST) tell_loss(top, rank, "it has stopped answering");
-    if (is_news(post->rejected_count > 0, &top->told_rejection))
-        notify(top->rank->config.warnings, "a message from rank %d was altered or replayed, and is rejected",
-               post->rejected_from);
     top->is_given_up |= !top->config.tick(top->config.context);
 }
 
@@ -98,8 +95,13 @@ bool coordinator_aside(cluster_coordinator *top, chore_job job, part_error *erro
 /* The coordinator's own fault comes first, since the others are likely to have the same. */
 static bool await_loading(cluster_coordinator *top, part_error *error) {
     rank_account *own = &top->accounts[COORDINATOR];
+    double waited_s = 0, looked_s = now_s(top);
     for (bool is_awaited = true; is_awaited;) {
         coordinator_attend(top);
+        bool is_overdue = (waited_s += courier_step_s(&top->rank->post, &looked_s)) > top->config.timeout_s;
+        if (is_overdue && !own->is_introduced)
+            return FAIL(error, ERROR_TIMED_OUT, "the scene has not loaded in %g s; --timeout allows longer",
+                        top->config.timeout_s);
         if (top->is_given_up) return FAIL(error, ERROR_SYSTEM, "interrupted before the first frame");
         if (!own->is_introduced && !chore_is_running(&top->rank->loading)) {
             if (!chore_finish(&top->rank->loading, error)) return false;
@@ -110,6 +112,8 @@ static bool await_loading(cluster_coordinator *top, part_error *error) {
         is_awaited = false;
         for (int rank = 0; rank < top->root.count; rank++) {
             sync_peer *peer = &top->root.peers[rank];
+            if (is_overdue && peer->owes && !top->accounts[rank].is_introduced && peer->state != PEER_LOST)
+                cut_off(top, rank, "it has not loaded the scene within --timeout");
             is_awaited |= peer->owes = !top->accounts[rank].is_introduced && peer->state != PEER_LOST;
         }
     }
@@ -160,6 +164,10 @@ bool coordinator_assemble(cluster_coordinator *top, cluster_rank *rank, const co
     if (rank->kit.device_count > 0 && !deal_init(&top->deal, &top->pool, &rank->kit.shape, error))
         return false;
     top->budget.budget_w = config->budget_w;
+    bool has_cards = false;
+    for (int i = 0; i < count; i++) has_cards |= top->accounts[i].hello.has_cards;
+    if (config->budget_w > 0 && !has_cards)
+        notify(rank->config.warnings, "no rank renders on a GPU, so --budget holds nothing");
     top->is_assembled = true;
     warm_up(top);
     return true;

@@ -12,6 +12,7 @@
 typedef struct {
     double period_s;             /* the least; governors may ask for more. 0 for none */
     double budget_w;             /* for every rank's cards together; 0 for none */
+    double timeout_s;            /* for loading, and for the next tile */
     bool (*tick)(void *context); /* called often; returning false gives up the wait for the others to load */
     void (*lose)(void *context, int rank);
     void *context;
@@ -29,6 +30,7 @@ typedef struct {
 /* Of the frames that this coordinator has drawn. */
 typedef struct {
     long frames, late_frames;
+    double under_idle_s;
     double held_s; /* for which the budget has kept the rate under the target */
     ARRAY(double) spread_s, interval_s;
     double began_s, ended_s;
@@ -49,7 +51,7 @@ typedef struct {
     cluster_figures figures;
 
     part_error fault; /* that ends the job */
-    bool can_attend, is_assembled, is_behind, is_given_up, told_rejection, told_budget, told_under_idle;
+    bool can_attend, is_assembled, is_behind, is_given_up, told_budget, told_under_idle;
     render_image *canvas; /* while tiles are wanted */
     pacer pace;
     double whole_s, asked_period_s;

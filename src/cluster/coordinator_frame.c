@@ -8,13 +8,15 @@
 enum { MAX_LISTED_FRAMES = 1 << 20 };
 static const double OBSERVE_EVERY_S = 0.1, LONGEST_PERIOD_S = 60;
 /* A governed rank is slow on purpose, so it is helped only if the frame would otherwise be very late. */
-static const double HELP_AFTER_PERIODS = 1.5, LATE_PERIODS = 1.05, HELD_FOR_S = 2;
+static const double HELP_AFTER_PERIODS = 1.5, LATE_PERIODS = 1.05, HELD_FOR_S = 2, UNDER_IDLE_FOR_S = 4.5;
 
 typedef struct {
     cluster_coordinator *top;
     frame_observer observer;
     double observed_s;
     bool is_given_up;
+    int left_count;
+    double barren_s; /* since a tile last came */
 } frame_wait;
 
 static double now_s(const cluster_coordinator *top) { return courier_now_s(&top->rank->post); }
@@ -25,9 +27,13 @@ static bool attend(frame_wait *wait) {
     coordinator_attend(top);
     if (now_s(top) < wait->observed_s + OBSERVE_EVERY_S) return true;
     wait->observed_s = now_s(top);
+    bool is_barren =
+        top->canvas && top->deal.left_count == wait->left_count && wait->observed_s > top->root.release_s;
+    wait->barren_s = is_barren ? wait->barren_s + OBSERVE_EVERY_S : 0;
+    wait->left_count = top->deal.left_count;
     double done = top->canvas ? 1 - (double)top->deal.left_count / top->deal.tile_count : 0;
     wait->is_given_up = !wait->observer.report(wait->observer.context, done);
-    return !wait->is_given_up;
+    return !wait->is_given_up && wait->barren_s <= top->config.timeout_s;
 }
 
 void coordinator_take_tiles(cluster_coordinator *top, int rank, const parcel_label *label) {
@@ -65,6 +71,9 @@ static bool find_workers(cluster_coordinator *top) {
 
 static bool await_a_worker(frame_wait *wait, part_error *error) {
     cluster_coordinator *top = wait->top;
+    if (wait->barren_s > top->config.timeout_s)
+        return FAIL(error, ERROR_TIMED_OUT, "no device has finished a tile in %g s; --timeout allows longer",
+                    top->config.timeout_s);
     while (!find_workers(top)) {
         bool may_return = false;
         for (int rank = 0; rank < top->root.count; rank++) may_return |= has_devices(top, rank);
@@ -185,26 +194,32 @@ static double amount_of(float number) { return number > 0 && number < 1e9F ? num
 
 /* A lost node's cards go on drawing what they last did. */
 static void charge_budget(cluster_coordinator *top) {
-    double work_j = 0, steady_w = 0, target_s = target_period_s(top);
+    frame_bill bill = {.release_s = top->root.release_s};
+    double target_s = target_period_s(top);
     for (int rank = 0; rank < top->root.count; rank++) {
         const sync_peer *peer = &top->root.peers[rank];
         if (peer->has_reported) {
-            work_j += amount_of(peer->record.report.numbers[REPORT_WORK_J]);
+            bill.work_j += amount_of(peer->record.report.numbers[REPORT_WORK_J]);
             top->accounts[rank].steady_w = amount_of(peer->record.report.numbers[REPORT_STEADY_W]);
         }
-        steady_w += top->accounts[rank].steady_w;
+        const node_curve *curve = &top->pool.nodes[rank].model.curve;
+        bill.steady_w += top->accounts[rank].steady_w;
+        if (curve_has_power(curve)) bill.rest_w += fmin(curve->rest_w, top->accounts[rank].steady_w);
     }
     cluster_budget *budget = &top->budget;
-    budget_charge(budget, top->root.release_s, work_j, steady_w, target_s);
+    budget_charge(budget, &bill, target_s);
+    top->figures.under_idle_s =
+        budget->is_under_idle ? top->figures.under_idle_s + budget->paid_s - bill.release_s : 0;
     if (budget->period_s > LATE_PERIODS * target_s)
         top->figures.held_s += budget->paid_s - top->root.release_s;
     if (is_news(top->figures.held_s > HELD_FOR_S, &top->told_budget))
         notify(top->rank->config.warnings, "the budget of %g W holds the rate under %g fps", budget->budget_w,
                1 / target_s);
-    if (is_news(top->told_budget && budget->is_under_idle, &top->told_under_idle))
+    if (is_news(top->figures.under_idle_s > UNDER_IDLE_FOR_S, &top->told_under_idle))
         notify(top->rank->config.warnings,
-               "the budget of %g W cannot be met, as the cards draw %.0f W between frames", budget->budget_w,
-               steady_w);
+               "the budget of %g W cannot be met, as the cards draw %.0f W at rest; frames are slowed to one "
+               "a second",
+               budget->budget_w, bill.rest_w);
 }
 
 /* Returns whether the round came to its end. */
@@ -224,7 +239,7 @@ static bool run_round(frame_wait *wait, const frame_data *frame, render_image *c
 
 frame_outcome coordinator_draw(cluster_coordinator *top, const frame_data *frame, render_image *canvas,
                                frame_observer observer, double *drawing_s, part_error *error) {
-    frame_wait wait = {top, observer, now_s(top), false};
+    frame_wait wait = {top, observer, .observed_s = now_s(top)};
     double soonest_s = sync_root_soonest_s(&top->root), lead_s = soonest_s - now_s(top);
     double gap_s = top->figures.frames > 0 ? soonest_s - top->whole_s : 0;
     double period_s = fmax(fmax(top->config.period_s, target_period_s(top)), top->asked_period_s);

@@ -121,5 +121,8 @@ round_payload rank_report(cluster_rank *rank) {
 }
 
 void rank_nap(cluster_rank *rank) {
+    if (is_news(rank->post.rejected_count > 0, &rank->told_rejection))
+        notify(rank->config.warnings, "a message from rank %d was altered or replayed, and is rejected",
+               rank->post.rejected_from);
     if (chore_is_running(&rank->loading) || !hand_wait(&rank->hand)) courier_nap(&rank->post);
 }

@@ -54,7 +54,7 @@ typedef struct {
     parcel_bench parcels;
     uint32_t round;                     /* that the hand has been given */
     double first_energy_j, first_cpu_s; /* when the first frame came */
-    bool has_begun;
+    bool has_begun, told_rejection;
 } cluster_rank;
 
 /* Greets, and starts loading. */

@@ -68,14 +68,17 @@ TEST(a_budget_is_held_in_every_frame_and_settles_on_the_rate_that_it_buys) {
     double release_s = 0;
     for (int frame = 0; frame < 300; frame++) {
         double work_j = 0.6 / fmax(budget.period_s, 0.05); /* haste costs energy */
-        budget_charge(&budget, release_s, work_j, 39, 0.05);
+        budget_charge(&budget, &(frame_bill){release_s, work_j, 39, 20}, 0.05);
         assert_true(39 + work_j / (budget.paid_s - release_s) <= 100);
         release_s = budget.paid_s;
     }
     assert_near(budget.period_s, 0.1, 1e-3);
     assert_false(budget.is_under_idle);
-    budget_charge(&budget, release_s, 1, 101, 0.05);
-    assert_true(budget.is_under_idle && budget.paid_s < release_s + 1);
+    budget_charge(&budget, &(frame_bill){release_s, 18, 130, 35}, 0.05);
+    assert_near(budget.paid_s - release_s, (18.0 + 95) / 64, 1e-6); /* the cards doze off after a second */
+    assert_false(budget.is_under_idle);
+    budget_charge(&budget, &(frame_bill){release_s, 18, 130, 101}, 0.05);
+    assert_true(budget.is_under_idle && budget.paid_s < release_s + 3);
 }
 
 static void begin_frame(void) {
@@ -115,6 +118,17 @@ TEST(a_slow_rank_is_helped_unless_it_will_be_in_time) {
     assert_in_range(deal.ranks[1].left_count, 3, 7);
 }
 
+TEST(a_resting_node_takes_over_from_one_that_hangs) {
+    give_curve(0, 90, 100), give_curve(1, 30, 100), give_curve(2, 90, 100);
+    settle(0.3);
+    deal_begin(&deal, 0);
+    for (int i = 0; i < NODES; i++) deal.ranks[i].can_work = true;
+    deal_balance(&deal, 0.15, 0.2);
+    assert_int_equal(deal.ranks[1].left_count, TILES);
+    deal_balance(&deal, 0.15, 0.4);
+    assert_int_equal(deal.ranks[1].left_count, 0);
+}
+
 int main(void) {
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
@@ -123,6 +137,7 @@ int main(void) {
         CASE(a_node_that_does_not_pay_rests_until_it_is_needed),
         CASE(a_budget_is_held_in_every_frame_and_settles_on_the_rate_that_it_buys),
         CASE(a_silent_rank_s_tiles_go_to_the_others_and_count_once),
+        CASE(a_resting_node_takes_over_from_one_that_hangs),
         CASE(a_slow_rank_is_helped_unless_it_will_be_in_time)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,6 +31,7 @@ class Pictures(ClusterTest):
     def test_it_runs_directly_under_mpirun(self):
         self.assertEqual(self.mpirun(*[(*SCENE, *SEQUENCE)] * 3), 0, self.output())
         self.assertEqual(self.summary()["ranks"], 3)
+        self.assertNotIn("-----", self.output())
         self.assert_sequence_is_right(*SCENE, count=3)
         self.assert_nothing_left()
 
@@ -94,6 +95,8 @@ class Agreement(ClusterTest):
             "--ranks 2 --apply": "add --target-fps",
             "--ranks 2 --record costs.csv": "cannot go with a cluster",
             "--sync-only --output a.png": "renders nothing",
+            "--ranks 2 --summary /dev/stderr": "ranks cannot write to",
+            "--frames 5 --output e%d.png --checkpoint e3.png": "named for two outputs",
             "--ranks 2 --output none/a.png": "create its folder",
         }.items():
             with self.subTest(words):

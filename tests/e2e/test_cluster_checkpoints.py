@@ -30,6 +30,15 @@ class Checkpoints(ClusterTest):
         self.render(*MEAN, *KEPT, "--frames", 9, "--output", "again.pfm")
         self.assertIn("already has 9 frames", self.output())
         self.assert_same_file("again.pfm", "right.pfm")
+        self.refused(1, "has 9 frames already", *MEAN, *KEPT, "--frames", 4)
+
+    def test_resuming_removes_only_its_own_drafts_and_names_a_missing_frame(self):
+        self.render(*SCENE, *KEPT)
+        for name in ("f1.pfm.77.tmp", "kept.77.tmp", "f1.pfm.mine.tmp", "other.77.tmp"):
+            (self.folder / name).touch()
+        self.render(*SCENE, *KEPT, "--frames", 2, "--output", "f%d.pfm")
+        self.assertIn("f0.pfm is not there", self.output())
+        self.assertEqual({path.name for path in self.folder.glob("*.tmp")}, {"f1.pfm.mine.tmp", "other.77.tmp"})
 
     def test_a_sequence_goes_on_after_ctrl_c_and_after_a_kill(self):
         words = (*SCENE, *KEPT, "--checkpoint-every", 0, "--target-fps", 50)

@@ -47,6 +47,18 @@ class Ranks(ClusterTest):
         self.assertGreater(summary["resumed_frames"], 5)
         self.assertRegex(self.output(), "(?s)coordinator has died; restarting.*stopped answering; restarting")
 
+    def test_a_suspended_job_ends_with_its_launcher(self):
+        job = self.begin_sequence(*SCENE, "--ranks", 2, count=5000)
+        job.send_signal(signal.SIGTSTP)
+        os.waitpid(job.pid, os.WUNTRACED)
+        job.kill()
+        self.wait_for(lambda: not self.processes(), "the end of the job")
+        self.assert_nothing_left()
+
+    def test_a_scene_that_never_loads_ends_the_job(self):
+        os.mkfifo(self.folder / "stuck.obj")
+        self.refused(1, "has not loaded in 1 s", "stuck.obj", "--ranks", 2, "--timeout", 1)
+
     def test_a_job_that_keeps_dying_ends_with_a_failure(self):
         self.render(*SCENE, "--ranks", 2, "--spp", 60000, before=("prlimit", "--cpu=1", "--core=0"), status=1)
         self.assertIn("3 restarts have brought the job no further", self.output())
@@ -71,6 +83,17 @@ class Cards(ClusterTest):
         cards[0].render_fault = cards[1].render_fault = FAILS
         self.finish(job, 1)
         self.assertRegex(self.output(), "part-render: Stand-in card 0 failed, and no device is left")
+
+    def test_the_job_fails_when_every_card_hangs(self):
+        self.add(render_fault=HANGS)
+        self.refused(1, "no device has finished a tile in 1 s", *SCENE, "--ranks", 1, "--timeout", 1, executable=STANDIN)
+
+    def test_a_failed_card_does_not_make_plain_mpirun_end_the_job(self):
+        self.add()
+        self.add(render_fault=FAILS)
+        words = (*SCENE, "--frames", 30, "--summary", "summary.json")
+        self.assertEqual(self.mpirun(words, words, executable=STANDIN), 0, self.output())
+        self.assertEqual((self.summary()["frames"], self.summary()["ranks_lost"]), (30, 1))
 
     def test_a_slow_rank_gets_less_work(self):
         self.env["STANDIN_FRAME_MS"] = "150"

@@ -53,8 +53,7 @@ class Network(ClusterTest):
         self.env |= {"OMPI_MCA_plm_rsh_agent": str(self.folder / "agent"), "OMPI_MCA_if_base_do_not_resolve": "1"}
         self.on_first_node = ("nsenter", "--target", self.nodes[0], "--net", "--uts", "--time")
 
-    def begin_on_nodes(self, *words, count):
-        hosts = "here/node0,here/node1,there/node2:2,there/node3"
+    def begin_on_nodes(self, *words, count, hosts="here/node0,here/node1,there/node2:2,there/node3"):
         words = (*SCENE, "--target-fps", 40, "--hosts", hosts, *words)
         return self.begin_sequence(*words, count=count, before=self.on_first_node)
 
@@ -76,15 +75,23 @@ class Network(ClusterTest):
         self.assertTrue(0 < summary["clock_doubt_ms"] < 100)
         self.assertLess(summary["release_spread_ms"]["p50"], 100)
 
-    def test_a_lost_node_is_not_asked_again_after_a_restart(self):
-        job = self.begin_on_nodes("--checkpoint-every", 0, count=220)
-        self.kill_node(3)
-        (self.folder / "node3.pid").unlink()
-        self.wait_for(lambda: "rank 4 on node3 is lost" in self.output(), "the loss")
+    def test_a_restart_leaves_out_the_node_that_has_died(self):
+        job = self.begin_on_nodes("--checkpoint-every", 0, count=60, hosts="node2,node1,node0:2")
+        self.kill_node(1)
+        (self.folder / "node1.pid").unlink()
+        self.wait_for_saved(5)
         self.signal_rank(0, signal.SIGKILL)
         self.finish(job)
-        self.assert_sequence_is_right(*SCENE, count=220)
-        self.assertEqual([self.summary()[key] for key in ("ranks", "ranks_lost", "restarts")], [4, 2, 1])
+        self.assert_sequence_is_right(*SCENE, count=60)
+        self.assertIn("node1 does not answer", self.output())
+        self.assertEqual([node["host"] for node in self.summary()["nodes"]], ["node2", "node0", "node0"])
+
+    def test_a_coordinator_that_is_cut_off_gives_way(self):
+        job = self.begin_on_nodes(count=5000, hosts="node1,node0")
+        job.send_signal(signal.SIGSTOP)
+        supervisor = int(Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()[0])
+        os.kill(supervisor, signal.SIGSTOP)  # or it would kill the coordinator, which is only its descendant here
+        self.wait_for(lambda: not self.pids_of(0), "the coordinator's end")
 
     def test_a_host_that_cannot_be_reached_fails_the_start(self):
         self.refused(1, "the job could not start", *SCENE, "--hosts", "node0,node9", before=self.on_first_node)

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 enum { LOOK_EVERY_MS = 50, RECENT_NOTES = 32 };
-static const double START_S = 60, START_FOR_EACH_RANK_S = 0.5, LONGEST_STEP_S = 0.2;
+static const double START_HERE_S = 20, START_S = 60, GREET_EVERY_S = 0.25, START_FOR_EACH_RANK_S = 0.5,
+                    LONGEST_STEP_S = 0.2;
 static const double LAST_WORDS_S = 0.4; /* for lines that are still on their way when a rank is found dead */
 static const double LEAVING_S = 2.5, LEAVING_AFTER_LOSS_S = 0.3, ECHO_S = 1, DAEMONS_LEAVING_S = 2;
 
@@ -25,8 +26,8 @@ typedef struct {
     char line[2 * PIPE_BUF];
     size_t line_bytes, note_count;
     uint64_t notes[RECENT_NOTES];
-    double silent_s, dead_s, signalled_s, ended_s;
-    bool has_losses, is_cut_short;
+    double silent_s, dead_s, signalled_s, ended_s, greeted_s;
+    bool is_cut_short;
 } watch;
 
 static void hear_beacon(watch *state, const beacon *signal) {
@@ -36,7 +37,7 @@ static void hear_beacon(watch *state, const beacon *signal) {
     if (signal->kind == BEACON_SAY) notify(&state->config->lines, "%s", signal->text);
     if (signal->kind == BEACON_HERE && names_rank && offspring_includes(pid))
         state->local_pids[signal->number] = pid;
-    if (signal->kind == BEACON_LOST && names_rank) state->has_losses = result->is_lost[signal->number] = true;
+    result->loss_count += signal->kind == BEACON_LOST;
     if (signal->kind == BEACON_BEAT) {
         result->has_begun = true;
         result->frames_done = signal->number;
@@ -95,17 +96,25 @@ static void take_signals(watch *state, const sigset_t *signals) {
         attempt_result *result = state->result;
         if (result->signal_number == 0) state->signalled_s = clock_now_s();
         result->signal_number = number;
-        state->is_cut_short |= number == SIGNAL_ABANDONED || !result->has_begun ||
-                               clock_now_s() > state->signalled_s + ECHO_S ||
-                               write(state->mpirun.input, "\n", 1) < 0;
+        state->is_cut_short |= !result->has_begun || clock_now_s() > state->signalled_s + ECHO_S ||
+                               !beacon_tell(state->mpirun.input, WORD_STOP);
     }
+    if (getppid() == state->request->caller) return;
+    state->result->signal_number = SIGTERM;
+    state->is_cut_short = true;
+}
+
+static void show_life(watch *state) {
+    if (!state->result->has_begun || clock_now_s() < state->greeted_s + GREET_EVERY_S) return;
+    state->greeted_s = clock_now_s();
+    beacon_tell(state->mpirun.input, WORD_ALIVE);
 }
 
 /* Until all have joined, MPI would wait for ever for any rank that has died. */
 static const char *find_death(watch *state) {
     for (int rank = 0; rank < (state->result->has_begun ? 1 : state->request->rank_count); rank++)
         if (state->local_pids[rank] && !offspring_includes(state->local_pids[rank])) {
-            state->result->saw_death = true;
+            state->result->may_pass = true;
             return rank == COORDINATOR ? "the coordinator has died" : "a rank has died while starting";
         }
     return offspring_includes(state->mpirun.pid) ? NULL : "mpirun has ended early";
@@ -114,12 +123,14 @@ static const char *find_death(watch *state) {
 static bool is_over(watch *state, double step_s) {
     attempt_result *result = state->result;
     if (result->has_ended)
-        return clock_now_s() > state->ended_s + (state->has_losses ? LEAVING_AFTER_LOSS_S : LEAVING_S);
+        return clock_now_s() > state->ended_s + (result->loss_count > 0 ? LEAVING_AFTER_LOSS_S : LEAVING_S);
     if (!result->cause) result->cause = find_death(state);
     if (result->cause) return (state->dead_s += step_s) > LAST_WORDS_S;
+    double start_s = state->request->hosts.count > 0 ? START_S : START_HERE_S;
     double patience_s = result->has_begun ? state->config->patience_s
-                                          : START_S + START_FOR_EACH_RANK_S * state->request->rank_count;
+                                          : start_s + START_FOR_EACH_RANK_S * state->request->rank_count;
     if ((state->silent_s += step_s) <= patience_s) return false;
+    result->may_pass = true;
     result->cause =
         result->has_begun ? "the coordinator has stopped answering" : "the ranks did not start in time";
     return true;
@@ -134,6 +145,7 @@ bool attempt_run(const launch_config *config, const mpirun_request *request, con
         double step_s = fmin(clock_now_s() - looked_s, LONGEST_STEP_S);
         looked_s = clock_now_s();
         take_signals(&state, signals);
+        show_life(&state);
         if (is_over(&state, step_s)) break;
     }
     if (!result->cause) result->cause = find_death(&state);

@@ -6,16 +6,13 @@
 #include "cluster/launch/mpirun.h"
 #include "cluster/post/transport.h"
 
-/* The signal that the supervisor gets when the process that the user started is gone. */
-#define SIGNAL_ABANDONED SIGUSR1
-
 typedef struct {
     bool has_begun, has_ended; /* the coordinator was heard at all; it gave the job's status */
-    bool saw_death;            /* of a rank, so that another start may well succeed */
+    bool may_pass;             /* a rank died or stalled, so another start may well succeed */
     int status, frames_done;
     int signal_number; /* that asked for the end, or 0 */
     const char *cause; /* of a failure */
-    bool is_lost[MAX_RANKS];
+    int loss_count;
     char noise[2048]; /* the start of what MPI itself said */
 } attempt_result;
 

@@ -29,7 +29,12 @@ bool beacon_parse(const char *token, const char *line, beacon *signal) {
     return true;
 }
 
-bool beacon_stop_is_asked(void) {
-    char byte;
-    return poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0 && read(STDIN_FILENO, &byte, 1) == 1;
+bool beacon_tell(int input, launcher_word word) { return write(input, &(char){(char)word}, 1) == 1; }
+
+launcher_word beacon_listen(void) {
+    char bytes[256];
+    ssize_t got = poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0
+                      ? read(STDIN_FILENO, bytes, sizeof bytes)
+                      : 0;
+    return got <= 0 ? WORD_NONE : memchr(bytes, WORD_STOP, (size_t)got) ? WORD_STOP : WORD_ALIVE;
 }

@@ -1,6 +1,6 @@
 /* How ranks and their launcher talk. MPI's exit status cannot be trusted after a fault, so a rank says how
- * things stand in marked lines on its standard error, which mpirun passes on. Any byte on the coordinator's
- * standard input asks it to stop. */
+ * things stand in marked lines on its standard error, which mpirun passes on. The launcher answers in single
+ * bytes on the coordinator's standard input. */
 #ifndef PART_CLUSTER_LAUNCH_BEACON_H
 #define PART_CLUSTER_LAUNCH_BEACON_H
 
@@ -12,6 +12,9 @@
 #define JOB_HOSTS_VARIABLE "PART_JOB_HOSTS"
 #define JOB_RESTARTS_VARIABLE "PART_JOB_RESTARTS"
 #define JOB_LOSSES_VARIABLE "PART_JOB_LOSSES" /* ranks lost before the last restart */
+
+/* In the job's folder on the launcher's own machine, which the launcher removes. */
+#define JOB_FOLDER_MARK "launcher"
 
 typedef enum {
     BEACON_HERE = 'h', /* the rank, and its process id */
@@ -32,7 +35,10 @@ void beacon_send(const char *token, beacon signal);
 /* False if the line is no beacon of this job. The text points into the line. */
 bool beacon_parse(const char *token, const char *line, beacon *signal);
 
-/* For the coordinator; never waits. */
-bool beacon_stop_is_asked(void);
+typedef enum { WORD_NONE, WORD_ALIVE = '.', WORD_STOP = 's' } launcher_word;
+
+/* Neither waits. The coordinator hears the weightiest word since it last listened. */
+bool beacon_tell(int input, launcher_word word);
+launcher_word beacon_listen(void);
 
 #endif

@@ -69,14 +69,13 @@ bool hosts_parse(const char *text, int rank_count, host_list *hosts, part_error 
     return parsed && share_ranks(hosts, rank_count, error);
 }
 
-char *hosts_format(const host_list *hosts, bool with_places) {
+char *hosts_format(const host_list *hosts) {
     char *text = NULL;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
     if (!stream) return NULL;
     for (const job_host *host = hosts->items; host < hosts->items + hosts->count; host++)
-        fprintf(stream, "%s%s:%d", host > hosts->items ? "," : "",
-                with_places ? host->place : host_name(host), host->rank_count);
+        fprintf(stream, "%s%s:%d", host > hosts->items ? "," : "", host->place, host->rank_count);
     fclose(stream);
     return text;
 }

@@ -17,8 +17,8 @@ typedef ARRAY(job_host) host_list;
 /* Hosts without a count share what is left of `rank_count`, or get one each if that is 0. The list starts as
  * all zeros, and is freed even after a failure. */
 bool hosts_parse(const char *text, int rank_count, host_list *hosts, part_error *error);
-/* As hosts_parse reads it, or without sites and racks. NULL without memory; the caller frees it. */
-char *hosts_format(const host_list *hosts, bool with_places);
+/* As hosts_parse reads it. NULL without memory; the caller frees it. */
+char *hosts_format(const host_list *hosts);
 
 const char *host_name(const job_host *host);
 int hosts_rank_count(const host_list *hosts);

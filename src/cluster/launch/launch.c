@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cluster/launch/attempt.h"
+#include "cluster/launch/beacon.h"
 #include "cluster/launch/offspring.h"
 
 #include <glob.h>
@@ -25,19 +26,23 @@ static void remove_files(const mpirun_request *request) {
     folder_remove(request->folder);
 }
 
-/* A host all of whose ranks were lost is not asked again, nor is the coordinator's if a restart could not
- * begin. */
-static void drop_hosts(mpirun_request *request, const attempt_result *result) {
+/* If none answers, the restart fails and MPI says why. */
+static void drop_dead_hosts(const launch_config *config, mpirun_request *request) {
     host_list *hosts = &request->hosts;
-    if (!result->has_begun && request->restart_count > 0 && hosts->count > 1) ARRAY_REMOVE(*hosts, 0);
-    int end = request->rank_count;
-    for (size_t i = hosts->count; result->has_begun && i-- > 1;) {
-        int count = hosts->items[i].rank_count, lost = 0;
-        for (int rank = end - count; rank < end; rank++) lost += result->is_lost[rank];
-        end -= count;
-        if (lost == count) ARRAY_REMOVE(*hosts, i);
+    bool answers[MAX_RANKS];
+    size_t kept = 0;
+    mpirun_probe(request, answers);
+    if (!memchr(answers, true, hosts->count)) return;
+    for (size_t i = 0; i < hosts->count; i++) {
+        if (answers[i])
+            hosts->items[kept++] = hosts->items[i];
+        else
+            notify(&config->warnings, "%s does not answer, and is left out", host_name(&hosts->items[i]));
     }
-    if (hosts->count > 0) request->rank_count = hosts_rank_count(hosts);
+    hosts->count = kept;
+    request->rank_count = hosts_rank_count(hosts);
+    if (!answers[0])
+        notify(&config->warnings, "%s now coordinates, and writes the files", host_name(hosts->items));
 }
 
 static bool give_up(const launch_config *config, attempt_result *result, int restart_count,
@@ -59,29 +64,30 @@ static bool supervise(const launch_config *config, mpirun_request *request, cons
         fruitless = result.frames_done > furthest ? 1 : fruitless + 1;
         furthest = result.frames_done > furthest ? result.frames_done : furthest;
         if (fruitless > FRUITLESS_RESTARTS ||
-            (request->restart_count == 0 && !result.has_begun && !result.saw_death))
+            (request->restart_count == 0 && !result.has_begun && !result.may_pass))
             return give_up(config, &result, request->restart_count, error);
         notify(&config->warnings, "%s; restarting the job from its last checkpoint", result.cause);
-        request->loss_count++;
-        for (int rank = 1; rank < request->rank_count; rank++) request->loss_count += result.is_lost[rank];
-        drop_hosts(request, &result);
+        request->loss_count += 1 + result.loss_count;
+        drop_dead_hosts(config, request);
     }
     return false;
 }
 
 /* Ctrl-Z stops a job on this machine. Ranks elsewhere would take that for the coordinator's death. */
-static void suspend(bool with_job) {
-    if (with_job) offspring_signal(SIGSTOP);
+static void suspend(const launch_config *config) {
+    if (config->hosts)
+        notify(&config->warnings, "a job on several hosts renders on while its launcher is stopped");
+    if (!config->hosts) offspring_signal(SIGSTOP);
     raise(SIGSTOP);
-    if (with_job) offspring_signal(SIGCONT);
+    if (!config->hosts) offspring_signal(SIGCONT);
 }
 
-static bool await_supervisor(pid_t supervisor, const sigset_t *signals, bool is_local,
+static bool await_supervisor(const launch_config *config, pid_t supervisor, const sigset_t *signals,
                              launch_outcome *outcome, part_error *error) {
     int status;
     while (waitpid(supervisor, &status, WNOHANG) == 0) {
         int number = sigwaitinfo(signals, NULL);
-        if (number == SIGTSTP) suspend(is_local);
+        if (number == SIGTSTP) suspend(config);
         if (number > 0 && number != SIGTSTP && number != SIGCHLD) kill(supervisor, number);
     }
     offspring_end(0);
@@ -100,7 +106,6 @@ static bool split_and_run(const launch_config *config, mpirun_request *request, 
         if (sigaction(ENDING_SIGNALS[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&ending, ENDING_SIGNALS[i]);
     }
-    sigaddset(&ending, SIGNAL_ABANDONED);
     sigset_t awaited = ending;
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, SIGTSTP);
@@ -109,16 +114,28 @@ static bool split_and_run(const launch_config *config, mpirun_request *request, 
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &blocked, &request->mask);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pid_t caller = getpid(), supervisor = fork();
+    request->caller = getpid();
+    pid_t supervisor = fork();
     if (supervisor < 0) return FAIL_ERRNO(error, "cannot start the job's supervisor");
-    if (supervisor > 0)
-        return await_supervisor(supervisor, &awaited, request->hosts.count == 0, outcome, error);
+    if (supervisor > 0) return await_supervisor(config, supervisor, &awaited, outcome, error);
     setsid(); /* the terminal's signals then reach the ranks only as a request to stop */
     prctl(PR_SET_NAME, "part-supervisor");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    prctl(PR_SET_PDEATHSIG, SIGNAL_ABANDONED);
-    if (getppid() != caller) raise(SIGNAL_ABANDONED);
+    prctl(PR_SET_PDEATHSIG, SIGCONT); /* it must be running to notice */
     return supervise(config, request, &ending, outcome, error);
+}
+
+static bool check_arguments(char *const *arguments, part_error *error) {
+    for (; *arguments; arguments++)
+        if (strcmp(*arguments, ":") == 0)
+            return FAIL(error, ERROR_INVALID, "mpirun takes a lone ':' for its own; write ./: instead");
+    return true;
+}
+
+static bool mark_folder(const char *folder, part_error *error) {
+    char path[PATH_MAX];
+    TEXT_FORMAT(path, "%s/" JOB_FOLDER_MARK, folder);
+    return folder_create(path, error);
 }
 
 bool launch_job(const launch_config *config, launch_outcome *outcome, part_error *error) {
@@ -130,10 +147,11 @@ bool launch_job(const launch_config *config, launch_outcome *outcome, part_error
                               .token = folder + strlen(folder) - TOKEN_LETTERS,
                               .folder = folder};
     bool is_ready =
+        check_arguments(config->arguments, error) &&
         (!config->hosts || hosts_parse(config->hosts, config->rank_count, &request.hosts, error)) &&
         transport_check_mpi(error) && mpirun_find_version(&request.major_version, error) &&
         (mkdtemp(folder) || FAIL_ERRNO(error, "cannot create the job's folder %s", folder));
-    bool has_run = is_ready && split_and_run(config, &request, outcome, error);
+    bool has_run = is_ready && mark_folder(folder, error) && split_and_run(config, &request, outcome, error);
     if (is_ready) remove_files(&request);
     free(request.hosts.items);
     return has_run;

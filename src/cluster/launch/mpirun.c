@@ -1,9 +1,11 @@
 #include "cluster/launch/mpirun.h"
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "client/channel.h"
 #include "cluster/launch/beacon.h"
+#include "cluster/launch/offspring.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -13,6 +15,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum { PROBES_AT_ONCE = 32, PROBE_S = 10 };
 
 /* The user's own values stay. The ob1 layer outlives a dead peer, and with direct routes no node needs
  * another. */
@@ -66,7 +70,7 @@ static void set_environment(const mpirun_request *request) {
     unsetenv(CHANNEL_VARIABLE); /* one governor cannot follow several ranks */
     setenv(JOB_TOKEN_VARIABLE, request->token, true);
     setenv(JOB_FOLDER_VARIABLE, request->folder, true);
-    const char *places = hosts_format(&request->hosts, true);
+    const char *places = hosts_format(&request->hosts);
     setenv(JOB_HOSTS_VARIABLE, places ? places : "", true);
     set_number(JOB_RESTARTS_VARIABLE, request->restart_count);
     set_number(JOB_LOSSES_VARIABLE, request->loss_count);
@@ -83,20 +87,34 @@ static void add_pair(word_list *words, const char *option, const char *value) {
     add(words, value);
 }
 
+static void add_command(word_list *words, const mpirun_request *request) {
+    set_environment(request);
+    add(words, "mpirun");
+    if (geteuid() == 0) add(words, "--allow-run-as-root");
+    add_pair(words, "--bind-to", "none");
+}
+
+/* A line for each rank. With a plain list of hosts, mpirun would put its own machine first. */
+static const char *write_hosts(const mpirun_request *request) {
+    char *path = NULL;
+    FILE *file = asprintf(&path, "%s/hosts", request->folder) > 0 ? fopen(path, "we") : NULL;
+    for (int rank = 0; file && rank < request->rank_count; rank++)
+        fprintf(file, "%s\n", host_name(&request->hosts.items[hosts_index_of_rank(&request->hosts, rank)]));
+    return file && fclose(file) == 0 ? path : NULL;
+}
+
 /* In the child, whose memory goes with the exec. */
 static void become_mpirun(const mpirun_request *request) {
     word_list words = {0};
     char count[16], here[32], self[PATH_MAX];
     TEXT_FORMAT(count, "%d", request->rank_count);
     TEXT_FORMAT(here, "localhost:%d", request->rank_count);
-    set_environment(request);
-    add(&words, "mpirun");
+    add_command(&words, request);
     if (request->major_version == 4) add(&words, "--enable-recovery");
     if (request->major_version > 4) add_pair(&words, "--with-ft", "ulfm");
-    if (geteuid() == 0) add(&words, "--allow-run-as-root");
-    add_pair(&words, "--map-by", "slot:oversubscribe");
-    add_pair(&words, "--bind-to", "none");
-    add_pair(&words, "--host", request->hosts.count > 0 ? hosts_format(&request->hosts, false) : here);
+    add_pair(&words, "--map-by", request->hosts.count > 0 ? "seq:oversubscribe" : "slot:oversubscribe");
+    if (request->hosts.count > 0) add_pair(&words, "--hostfile", write_hosts(request));
+    if (request->hosts.count == 0) add_pair(&words, "--host", here);
     add_pair(&words, "-n", count);
     /* PART_READ_ONLY, above all, must hold on every node. */
     for (char **entry = environ; *entry; entry++)
@@ -117,9 +135,40 @@ bool mpirun_start(const mpirun_request *request, mpirun_process *process, part_e
         become_mpirun(request);
     }
     if (child < 0) error_set_errno(error, "cannot run mpirun");
+    if (child > 0) fcntl(input[1], F_SETFL, O_NONBLOCK);
     *process = (mpirun_process){child, input[1], errors[0]};
     int unused[] = {input[0], errors[1], child < 0 ? input[1] : -1, child < 0 ? errors[0] : -1};
     for (int i = 0; i < COUNT_OF(unused); i++)
         if (unused[i] >= 0) close(unused[i]);
     return child > 0;
+}
+
+static pid_t start_probe(const mpirun_request *request, const job_host *host) {
+    pid_t child = fork();
+    if (child != 0) return child;
+    word_list words = {0};
+    int nothing = open("/dev/null", O_RDWR);
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) dup2(nothing, stream);
+    add_command(&words, request);
+    add_pair(&words, "--host", host_name(host));
+    add_pair(&words, "-n", "1");
+    add(&words, "true");
+    if (ARRAY_PUSH(words, NULL)) execvp(words.items[0], (char *const *)words.items);
+    _exit(EXIT_FAILURE);
+}
+
+void mpirun_probe(const mpirun_request *request, bool *answers) {
+    for (size_t first = 0; first < request->hosts.count; first += PROBES_AT_ONCE) {
+        pid_t probes[PROBES_AT_ONCE];
+        int count = (int)fmin(PROBES_AT_ONCE, (double)(request->hosts.count - first));
+        for (int i = 0; i < count; i++) probes[i] = start_probe(request, &request->hosts.items[first + i]);
+        double end_s = clock_now_s() + PROBE_S;
+        for (int i = 0; i < count; i++) {
+            int status = -1;
+            while (probes[i] > 0 && waitpid(probes[i], &status, WNOHANG) == 0 && clock_now_s() < end_s)
+                clock_sleep(0.01);
+            answers[first + i] = status == 0;
+        }
+        offspring_end(0);
+    }
 }

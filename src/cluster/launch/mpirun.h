@@ -13,6 +13,7 @@ typedef struct {
     const char *token, *folder;
     int restart_count, loss_count;
     int major_version;
+    pid_t caller;  /* the process that the user started; the job ends with it */
     sigset_t mask; /* of signals, for the job */
 } mpirun_request;
 
@@ -23,5 +24,7 @@ typedef struct {
 
 bool mpirun_find_version(int *major_version, part_error *error);
 bool mpirun_start(const mpirun_request *request, mpirun_process *process, part_error *error);
+/* Finds out, for each host, whether anything can be started there. */
+void mpirun_probe(const mpirun_request *request, bool *answers);
 
 #endif

@@ -31,6 +31,7 @@ struct transport {
     void (*nap)(transport *link, double seconds);
     /* May wait for ever if a rank was lost. */
     void (*close)(transport *link);
+    char *memory_file; /* that MPI believes it has, or NULL */
 };
 
 /* For a job of one rank. It needs no MPI. */
@@ -40,6 +41,8 @@ transport *transport_open_alone(part_error *error);
  * memory until all have joined is named after `tag`. */
 transport *transport_open_mpi(const char *tag, part_error *error);
 #define TRANSPORT_MEMORY_FOLDER "/dev/shm/part-render-%s-"
+
+void transport_close(transport *link);
 
 /* Fails if the module was not built, or if its MPI library is not installed. */
 bool transport_check_mpi(part_error *error);

@@ -9,13 +9,23 @@ static const double MOST_CREDIT_S =
  * settle. */
 static const double FOLLOW_S = 2, MOST_GAIN = 0.2;
 
-void budget_charge(cluster_budget *budget, double release_s, double work_j, double steady_w,
-                   double target_period_s) {
+static const double AWAKE_FOR_S = 1, UNDER_IDLE_PERIOD_S = 1;
+
+static double time_to_pay_s(const frame_bill *bill, double allowed_w) {
+    double awake_j = AWAKE_FOR_S * (bill->steady_w - bill->rest_w);
+    double with_rest_s = (bill->work_j + awake_j) / (allowed_w - bill->rest_w);
+    return with_rest_s > AWAKE_FOR_S || allowed_w <= bill->steady_w
+               ? with_rest_s
+               : bill->work_j / (allowed_w - bill->steady_w);
+}
+
+void budget_charge(cluster_budget *budget, const frame_bill *bill, double target_period_s) {
     if (budget->budget_w == 0) return;
-    double spare_w = PLANNED * budget->budget_w - steady_w, least_w = LEAST_SPARE * budget->budget_w;
-    double needed_s = work_j / fmax(spare_w, least_w), period_s = fmax(budget->period_s, target_period_s);
-    budget->is_under_idle = spare_w < least_w;
-    budget->paid_s = fmax(budget->paid_s, release_s - MOST_CREDIT_S) + needed_s;
+    budget->is_under_idle = bill->rest_w > (PLANNED - LEAST_SPARE) * budget->budget_w;
+    double needed_s =
+        budget->is_under_idle ? UNDER_IDLE_PERIOD_S : time_to_pay_s(bill, PLANNED * budget->budget_w);
+    double period_s = fmax(budget->period_s, target_period_s);
+    budget->paid_s = fmax(budget->paid_s, bill->release_s - MOST_CREDIT_S) + needed_s;
     double gain = fmin(fmax(needed_s, period_s) / FOLLOW_S, MOST_GAIN);
     budget->period_s = fmax(period_s * pow(clamp(needed_s / period_s, 0.5, 2), gain), target_period_s);
 }

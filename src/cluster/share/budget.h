@@ -16,9 +16,11 @@ typedef struct {
     bool is_under_idle;
 } cluster_budget;
 
-/* A frame was released at this time, and took `work_j` on top of the `steady_w` that the cards draw anyway.
- */
-void budget_charge(cluster_budget *budget, double release_s, double work_j, double steady_w,
-                   double target_period_s);
+typedef struct {
+    double release_s, work_j;
+    double steady_w, rest_w; /* what the cards draw anyway: between frames, and once they have dozed off */
+} frame_bill;
+
+void budget_charge(cluster_budget *budget, const frame_bill *bill, double target_period_s);
 
 #endif

@@ -6,6 +6,7 @@
 
 enum { DELIVERED = -1, NOBODY = -1 };
 static const double GUESSED_RAYS_PER_SAMPLE = 4;
+static const double WAKE_AFTER = 2;  /* times the time allowed, a resting node helps too */
 static const double PRIOR_S = 0.002; /* the weight of a rank's expected speed against what it shows */
 static const double LEAST_GAIN_S = 0.002, LEAST_GAIN = 0.01; /* of the frame's time, from moving tiles */
 
@@ -140,8 +141,9 @@ static double time_left_s(const tile_deal *deal, int rank, double now_s) {
 void deal_balance(tile_deal *deal, double in_time_s, double now_s) {
     int helper = NOBODY, laggard = NOBODY;
     double left_s = 0;
+    bool spares_resting = deal->pool->goes_by_power && now_s < deal->began_s + WAKE_AFTER * in_time_s;
     for (int rank = 0; rank < deal->pool->count; rank++) {
-        bool rests = deal->pool->goes_by_power && deal->pool->nodes[rank].share == 0;
+        bool rests = spares_resting && deal->pool->nodes[rank].share == 0;
         if (deal->ranks[rank].left_count > 0) {
             double own_s = time_left_s(deal, rank, now_s);
             if (fabs(own_s) > fabs(left_s)) left_s = own_s, laggard = rank;
