@@ -74,7 +74,7 @@ static void leave(joined_process *self, transport *link, int status) {
     leaving_status = status;
     signal(SIGALRM, leave_now);
     alarm(LEAVING_S);
-    transport_close(link);
+    link->close(link);
     if (!is_idle) _exit(status);
     wattmeter_stop(self->meter);
     devices_close(&self->set);
@@ -89,9 +89,8 @@ int join_cluster(const render_settings *settings, const part_error *fault) {
                           load,          energy_j,          &self};
     part_error error;
     if (cluster->token) beacon_send(cluster->token, (beacon){BEACON_HERE, cluster->rank, getpid(), NULL});
-    transport *link = cluster->role == ROLE_RANK
-                          ? transport_open_mpi(cluster->token ? cluster->token : "job", &error)
-                          : transport_open_alone(&error);
+    transport *link = cluster->role == ROLE_RANK ? transport_open_mpi(cluster->token, &error)
+                                                 : transport_open_alone(&error);
     int status = EXIT_FAILURE;
     if (link && rank_open(&self.rank, link, &config, &error))
         status =

@@ -58,8 +58,8 @@ static inline void loft_nap(transport *link, double seconds) { (void)link, (void
 static inline void flock_begin(flock *all, int count) {
     *all = (flock){.now_s = 1};
     for (int rank = 0; rank < count; rank++) {
-        all->lofts[rank] = (pigeon_loft){
-            {rank, count, 0, loft_send, loft_receive, loft_now_s, loft_nap, NULL, NULL}, all, 0, 0};
+        all->lofts[rank] =
+            (pigeon_loft){{rank, count, 0, loft_send, loft_receive, loft_now_s, loft_nap, NULL}, all, 0, 0};
         all->posts[rank] = (courier){.link = &all->lofts[rank].link, .crowding = 1};
     }
 }

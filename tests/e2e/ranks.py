@@ -35,7 +35,7 @@ class ClusterTest(MachineTest):
                 environment = dict(pair.split("=", 1) for pair in pairs if "=" in pair)
                 if environment.get("STANDIN_DIR") == str(self.folder):
                     found[int(path.name)] = environment
-                    self.tokens.add(environment.get("PART_JOB_TOKEN", "job"))
+                    self.tokens.add(environment.get("PART_JOB_TOKEN"))
         return found
 
     def end_strays(self):

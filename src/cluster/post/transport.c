@@ -7,10 +7,8 @@
 #include "cluster/post/digest.h"
 
 #include <dlfcn.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define MODULE_NAME "part-mpi.so"
@@ -96,27 +94,6 @@ static module_opener *load_module(part_error *error) {
 
 bool transport_check_mpi(part_error *error) { return load_module(error) != NULL; }
 
-static char *find_only_file(const char *folder) {
-    char pattern[PATH_MAX];
-    glob_t found = {0};
-    char *path = TEXT_FORMAT(pattern, "%s/*", folder) && glob(pattern, 0, NULL, &found) == 0
-                     ? strdup(found.gl_pathv[0])
-                     : NULL;
-    globfree(&found);
-    return path;
-}
-
-/* MPI complains at length unless it finds a file to remove. */
-void transport_close(transport *link) {
-    char *path = link->memory_file, folder[PATH_MAX];
-    bool has_folder = path && TEXT_FORMAT(folder, "%.*s", (int)(strrchr(path, '/') - path), path) &&
-                      mkdir(folder, 0700) == 0;
-    if (has_folder) mknod(path, S_IFREG | 0600, 0);
-    link->close(link);
-    if (has_folder) folder_remove(folder);
-    free(path);
-}
-
 transport *transport_open_mpi(const char *tag, part_error *error) {
     module_opener *opener = load_module(error);
     if (!opener) return NULL;
@@ -124,11 +101,10 @@ transport *transport_open_mpi(const char *tag, part_error *error) {
     /* Every rank has mapped the others' memory once all have joined. Without its files, no kill leaves any.
      */
     char folder[PATH_MAX];
-    bool has_folder = TEXT_FORMAT(folder, TRANSPORT_MEMORY_FOLDER "XXXXXX", tag) && mkdtemp(folder);
+    bool has_folder = tag && TEXT_FORMAT(folder, TRANSPORT_MEMORY_FOLDER "XXXXXX", tag) && mkdtemp(folder);
     if (has_folder) setenv("OMPI_MCA_btl_vader_backing_directory", folder, false);
     transport *link = NULL;
     const char *fault = opener(&link);
-    if (has_folder && !fault) link->memory_file = find_only_file(folder);
     if (has_folder) folder_remove(folder);
     if (!fault && link->size > MAX_RANKS) fault = "it has more ranks than the limit of 4096";
     if (!fault) return with_clock(link);

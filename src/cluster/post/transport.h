@@ -31,18 +31,16 @@ struct transport {
     void (*nap)(transport *link, double seconds);
     /* May wait for ever if a rank was lost. */
     void (*close)(transport *link);
-    char *memory_file; /* that MPI believes it has, or NULL */
 };
 
 /* For a job of one rank. It needs no MPI. */
 transport *transport_open_alone(part_error *error);
 
-/* Joins the job that mpirun or srun has started, through PART's MPI module. The folder that holds its shared
- * memory until all have joined is named after `tag`. */
+/* Joins the job that mpirun or srun has started, through PART's MPI module. With a `tag`, its shared memory
+ * lies in a folder of that name, which is removed once all have joined. MPI complains of that as it ends, so
+ * it is only for a launcher that holds such words back. */
 transport *transport_open_mpi(const char *tag, part_error *error);
 #define TRANSPORT_MEMORY_FOLDER "/dev/shm/part-render-%s-"
-
-void transport_close(transport *link);
 
 /* Fails if the module was not built, or if its MPI library is not installed. */
 bool transport_check_mpi(part_error *error);
