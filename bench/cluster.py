@@ -87,7 +87,9 @@ def median_ratio(over: tuple[object, ...], under: tuple[object, ...], pairs: int
 
 
 def scaling() -> list[bool]:
-    ratio = median_ratio((), ("--ranks", 2), 7)
+    threads = median_ratio((), ("--threads", 2), 11)
+    print(f"  two threads of one process, which is what this machine allows: {threads:.2f} x")
+    ratio = median_ratio((), ("--ranks", 2), 11)
     return [show("two single-thread ranks against one process", ratio, "x", 1.8, at_least=True)]
 
 
@@ -124,7 +126,8 @@ def suffer(machine: Any, dice: random.Random, frames: int) -> tuple[str, float]:
 
 
 def faults() -> list[bool]:
-    dice, waits_s, failed = random.Random(1), {}, 0
+    dice, failed = random.Random(1), 0
+    waits_s: dict[str, list[float]] = {}
     with new_machine() as machine:
         machine.write_key("key")
         for _ in range(50):
@@ -135,7 +138,8 @@ def faults() -> list[bool]:
                 print(cause)
                 failed += 1
     for fault, each in sorted(waits_s.items()):
-        print(f"  {len(each):2} x {fault:12} next frame after {1e3 * statistics.median(each):5.0f} ms, at worst {1e3 * max(each):5.0f}")
+        usual_ms, worst_ms = 1e3 * statistics.median(each), 1e3 * max(each)
+        print(f"  {len(each):2} x {fault:12} next frame after {usual_ms:5.0f} ms, at worst {worst_ms:5.0f}")
     worst_s = max(max(each) for fault, each in waits_s.items() if fault != "coordinator")
     return [
         show("of 50 jobs with a fault: failed, wrong or untidy", failed, "", 0),

@@ -1,7 +1,6 @@
-"""Four nodes of unlike stand-in cards under `part-render --target-fps --apply`, beside an oracle. All simulated."""
+"""Four nodes of unlike, simulated cards under `part-render --target-fps --apply`, beside an oracle."""
 
 import importlib
-import itertools
 import signal
 import time
 from collections.abc import Callable
@@ -28,7 +27,9 @@ def choices(card: Any) -> list[tuple[float, float]]:
     for mhz in range(300, int(card.top_mhz) + 1, 15):
         clock = mhz / card.top_mhz
         voltage = (1 + 1.2 * max(0, clock - card.knee)) / (1 + 1.2 * (1 - card.knee))
-        points.append((card.speed / (0.1 + 0.9 / clock), (card.busy_w - card.idle_w) * (0.2 + 0.8 * clock * voltage**2)))
+        points.append(
+            (card.speed / (0.1 + 0.9 / clock), (card.busy_w - card.idle_w) * (0.2 + 0.8 * clock * voltage**2))
+        )
     return points
 
 
@@ -40,7 +41,9 @@ def oracle_w(cards: list[Any], speed: float) -> float:
     prices = (100 * 1.002**step for step in range(2000))
     return float(
         sum(card.idle_w for card in cards)
-        + max(price * speed + sum(min(w - price * s for s, w in offer) for offer in offers) for price in prices)
+        + max(
+            price * speed + sum(min(w - price * s for s, w in offer) for offer in offers) for price in prices
+        )
     )
 
 
@@ -49,7 +52,19 @@ def measure(machine: Any, demand: float, *words: object) -> tuple[float, float, 
     cards = [machine.add(**fields) for fields in NODES]
     speed = demand * sum(card.speed for card in cards)
     machine.env |= {"STANDIN_FRAME_MS": str(1e3 * speed / FPS), "STANDIN_SWING": str(SWING)}
-    words = ("box", "--size", "480x270", "--ranks", len(cards), "--frames", 100000, "--target-fps", FPS, "--apply", *words)
+    words = (
+        "box",
+        "--size",
+        "480x270",
+        "--ranks",
+        len(cards),
+        "--frames",
+        100000,
+        "--target-fps",
+        FPS,
+        "--apply",
+        *words,
+    )
     job = machine.begin(*words, "--summary", "summary.json", executable=harness.STANDIN)
     machine.wait_for(lambda: cards[0].frames_painted > 0, "a frame")
     time.sleep(WARM_UP_S)
@@ -80,7 +95,12 @@ def energy(new_machine: NewMachine) -> list[bool]:
             limiter_w = sum(card.idle_w + demand * (card.busy_w - card.idle_w) for card in machine.cards)
             print(f"  {power_w:.0f} W, against {limiter_w:.0f} W under a limiter")
             results += [
-                show("  over the oracle's energy (simulated)", 100 * (power_w / oracle_w(machine.cards, speed) - 1), "%", 6),
+                show(
+                    "  over the oracle's energy (simulated)",
+                    100 * (power_w / oracle_w(machine.cards, speed) - 1),
+                    "%",
+                    6,
+                ),
                 show(f"  distance from {FPS} fps", 100 * abs(fps / FPS - 1), "%", 1.5),
             ]
     return results
@@ -93,7 +113,7 @@ def budget(new_machine: NewMachine) -> list[bool]:
             print(f"Simulated cards, with a load of 85% of their full speed and a budget of {budget_w} W")
             speed, fps, power_w, worst_w = measure(machine, 0.85, "--budget", budget_w)
             rates = (FPS * step / 200 for step in range(200, 0, -1))
-            best = next(itertools.dropwhile(lambda rate: oracle_w(machine.cards, speed * rate / FPS) > budget_w, rates))  # noqa: B023
+            best = next(rate for rate in rates if oracle_w(machine.cards, speed * rate / FPS) <= budget_w)
             print(f"  {fps:.1f} fps, which is {fps / best:.1%} of what the oracle gets from the budget")
             results += [
                 show("  mean power (simulated)", power_w, "W", budget_w),

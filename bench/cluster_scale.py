@@ -45,7 +45,9 @@ def platform(sites: int, hosts: int) -> str:
     text = '<?xml version="1.0"?><!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">'
     text += '<platform version="4.1"><zone id="world" routing="Full">'
     for site in range(sites):
-        text += f'<cluster id="s{site}" prefix="s{site}h" suffix="" radical="0-{hosts - 1}" speed="1Gf" core="8"'
+        text += (
+            f'<cluster id="s{site}" prefix="s{site}h" suffix="" radical="0-{hosts - 1}" speed="1Gf" core="8"'
+        )
         text += f' bw="100Gbps" lat="1us" loopback_bw="200Gbps" loopback_lat="0.3us" router_id="r{site}"/>'
     if sites == 2:
         text += '<link id="far" bandwidth="10Gbps" latency="20ms"/>'
@@ -61,6 +63,8 @@ def build(folder: Path) -> Path:
 
 
 def simulate(program: Path, case: Case, rounds: int) -> Figures:
+    if case.sites > 1 and case.protocol != "timed":
+        rounds //= 4  # these take longest to simulate, and every round of theirs is alike
     per_host = min(RANKS_PER_HOST, case.ranks // case.sites)
     hosts = case.ranks // case.sites // per_host
     per_rack = min(HOSTS_PER_RACK, hosts)
@@ -87,7 +91,9 @@ def panel(results: dict[Case, Figures], sites: int, field: str, title: str) -> s
     def x_of(ranks: int) -> float:
         return 45 * (math.log2(ranks) - 2)
 
-    text = f'<text y="-28" font-weight="bold">{NETWORKS[sites]} (simulated)</text><text y="-11">{title}</text>'
+    text = (
+        f'<text y="-28" font-weight="bold">{NETWORKS[sites]} (simulated)</text><text y="-11">{title}</text>'
+    )
     for ms in (0.01, 0.1, 1, 10, 100):
         text += f'<path d="M0 {y_of(ms):.0f}h360" stroke="#ddd"/>'
         text += f'<text x="-6" y="{y_of(ms) + 4:.0f}" text-anchor="end">{ms:g}</text>'
@@ -95,7 +101,11 @@ def panel(results: dict[Case, Figures], sites: int, field: str, title: str) -> s
         text += f'<text x="{x_of(ranks):.0f}" y="218" text-anchor="middle">{ranks}</text>'
     text += '<text x="180" y="236" text-anchor="middle">GPUs, with a rank each</text>'
     for protocol, colour in PROTOCOLS.items():
-        own = [(case.ranks, getattr(got, field)) for case, got in results.items() if case[::2] == (sites, protocol)]
+        own = [
+            (case.ranks, getattr(got, field))
+            for case, got in results.items()
+            if case[::2] == (sites, protocol)
+        ]
         points = " ".join(f"{x_of(ranks):.0f},{y_of(ms):.1f}" for ranks, ms in own)
         dashes = ' stroke-dasharray="7 5"' if protocol == "tree" else ""
         text += f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2.5"{dashes}/>'
@@ -103,9 +113,13 @@ def panel(results: dict[Case, Figures], sites: int, field: str, title: str) -> s
 
 
 def chart(results: dict[Case, Figures]) -> str:
-    parts = ['<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 640" font-family="sans-serif" font-size="13">']
+    font = 'font-family="sans-serif" font-size="13"'
+    parts = [f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 640" {font}>']
     parts.append('<rect width="900" height="640" fill="white"/>')
-    rows = [("p99_ms", "Release spread at the 99th percentile, ms"), ("round_ms", "One round with nothing to render, ms")]
+    rows = [
+        ("p99_ms", "Release spread at the 99th percentile, ms"),
+        ("round_ms", "One round with nothing to render, ms"),
+    ]
     for row, (field, title) in enumerate(rows):
         for sites in NETWORKS:
             place = f"translate({60 + 440 * (sites - 1)} {85 + 300 * row})"
@@ -118,20 +132,27 @@ def chart(results: dict[Case, Figures]) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ranks", type=int, nargs="+", default=[4, 16, 64, 128, 256, 1024], help="powers of two")
-    parser.add_argument("--rounds", type=int, default=200)
+    parser.add_argument("--ranks", type=int, nargs="+", default=[4, 16, 64, 128, 1024], help="powers of two")
+    parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--chart", type=Path, help="an SVG file to write")
     options = parser.parse_args()
-    cases = [Case(sites, ranks, protocol) for sites in NETWORKS for ranks in options.ranks for protocol in PROTOCOLS]
+    cases = [
+        Case(sites, ranks, protocol)
+        for sites in NETWORKS
+        for ranks in options.ranks
+        for protocol in PROTOCOLS
+    ]
     results, met = {}, True
-    print("Simulated ms:   sites  ranks  protocol  spread p50      p99    round  deviation     lead")
+    print("Simulated ms:   sites  ranks  protocol  spread p50      p99     round deviation      lead")
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         program = build(Path(folder))
-        for case, got in zip(cases, pool.map(lambda case: simulate(program, case, options.rounds), cases), strict=True):
+        for case, got in zip(
+            cases, pool.map(lambda case: simulate(program, case, options.rounds), cases), strict=True
+        ):
             results[case] = got
             verdict = "" if case.protocol != "timed" else "ok" if got.p99_ms < 1 else "SHORT"
             met &= verdict != "SHORT"
-            figures = f"{got.p50_ms:11.3f} {got.p99_ms:8.3f} {got.round_ms:8.2f} {got.deviation_ms:10.2f} {got.lead_ms:8.2f}"
+            figures = " ".join(f"{figure:9.3f}" for figure in got)
             print(f"{verdict:15} {case.sites:5} {case.ranks:6}  {case.protocol:8} {figures}", flush=True)
     if options.chart:
         options.chart.write_text(chart(results))

@@ -12,7 +12,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <time.h>
 
 enum { MOST_ROUNDS = 1000, WARM_UP_ROUNDS = 200, FAN_OUT = 8 };
 static const double MOST_OFFSET_S = 10, MOST_DRIFT = 1e-4, DEADLINE_S = 0.25;
@@ -123,6 +123,7 @@ int main(int argc, char **argv) {
     else
         follow(&post);
     report(link->rank, rounds, lead_s);
+    MPI_Barrier(MPI_COMM_WORLD); /* SimGrid aborts on a message to a rank that has ended */
     courier_free(&post);
     link->close(link);
     return EXIT_SUCCESS;

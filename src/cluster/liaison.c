@@ -14,7 +14,7 @@ void liaison_open(liaison *line, render_device *const *devices, const frame_spli
                       .device_count = split->worker_count,
                       .socket = name ? socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0) : -1,
                       .last_end_s = UNKNOWN};
-    if (line->socket >= 0)
+    if (name && line->socket >= 0)
         line->shared = (channel_with_node *)member_join(line->socket, name, &line->shared_bytes);
     if (line->shared && line->shared_bytes < sizeof *line->shared) liaison_close(line); /* an older `part` */
     if (!line->shared) return;

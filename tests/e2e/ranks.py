@@ -45,7 +45,9 @@ class ClusterTest(MachineTest):
 
     def pids_of(self, rank):
         """A governed rank has more than one process. The one that renders comes first."""
-        own = {pid: env for pid, env in self.processes().items() if env.get("OMPI_COMM_WORLD_RANK") == str(rank)}
+        own = {
+            pid: env for pid, env in self.processes().items() if env.get("OMPI_COMM_WORLD_RANK") == str(rank)
+        }
         return sorted(own, key=lambda pid: "PART_CHANNEL" not in own[pid])
 
     def signal_rank(self, rank, number):
@@ -96,11 +98,15 @@ class ClusterTest(MachineTest):
             words += ["--mca", name, value]
         for index, own in enumerate(each_rank):
             words += [*[":"][:index], "-n", 1, executable, *own]
-        return self.begin(*words, executable="mpirun", before=("env", "HWLOC_COMPONENTS=-gl,-opencl")).wait(180)
+        return self.begin(*words, executable="mpirun", before=("env", "HWLOC_COMPONENTS=-gl,-opencl")).wait(
+            180
+        )
 
     def begin_sequence(self, *words, count, **options):
         """Starts a job that saves each frame, and waits until it is under way."""
-        job = self.begin(*words, "--frames", count, "--output", "got%04d.pfm", "--summary", "summary.json", **options)
+        job = self.begin(
+            *words, "--frames", count, "--output", "got%04d.pfm", "--summary", "summary.json", **options
+        )
         self.wait_for_saved(2)
         return job
 
@@ -121,7 +127,9 @@ class ClusterTest(MachineTest):
             self.assert_same_file(f"got{frame:04d}.pfm", f"right{frame:04d}.pfm")
 
     def assert_same_file(self, one, other):
-        self.assertTrue((self.folder / one).read_bytes() == (self.folder / other).read_bytes(), f"{one} differs")
+        self.assertTrue(
+            (self.folder / one).read_bytes() == (self.folder / other).read_bytes(), f"{one} differs"
+        )
 
     def write_key(self, name, secret=b"sixteen or more bytes"):
         (self.folder / name).write_bytes(secret)

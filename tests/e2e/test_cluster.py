@@ -46,7 +46,9 @@ class Pictures(ClusterTest):
         self.refused(1, "needs mpirun on the PATH", *SCENE, "--ranks", 2)
 
     def test_sync_only_reports_the_spread_and_keeps_a_rate(self):
-        self.render("--ranks", 5, "--sync-only", "--frames", 30, "--target-fps", 50, "--summary", "summary.json")
+        self.render(
+            "--ranks", 5, "--sync-only", "--frames", 30, "--target-fps", 50, "--summary", "summary.json"
+        )
         summary = self.summary()
         self.assertEqual((summary["frames"], summary["sync"], summary["clock_doubt_ms"]), (30, "timed", 0))
         self.assertTrue(0 < summary["release_spread_ms"]["p50"] <= summary["release_spread_ms"]["p99"])
@@ -114,7 +116,10 @@ class Keys(ClusterTest):
         right = (*SCENE, "--key", self.write_key("key"))
         (self.folder / self.write_key("open")).chmod(0o604)
         for other, phrase in (
-            ((*SCENE, "--key", self.write_key("wrong", b"sixteen or more bytez")), "rank 2 holds another key"),
+            (
+                (*SCENE, "--key", self.write_key("wrong", b"sixteen or more bytez")),
+                "rank 2 holds another key",
+            ),
             (SCENE, "rank 0 was given --key and rank 2 was not"),
             ((*SCENE, "--key", "open"), "rank 2: other users have access"),
         ):

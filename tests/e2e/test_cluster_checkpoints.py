@@ -19,11 +19,17 @@ class Checkpoints(ClusterTest):
             self.render(*SCENE, "--orbit", 1e6, "--fps", 1e6, "--first", frame, "--output", f"{frame}.pfm")
         mean, first, second = (Picture(self.folder / f"{name}.pfm").values for name in ("mean", 0, 1))
         self.assertNotEqual(first, second)
-        self.assertLess(max(abs(m - (a + b) / 2) / (m + 1) for m, a, b in zip(mean, first, second, strict=True)), 1e-6)
+        self.assertLess(
+            max(abs(m - (a + b) / 2) / (m + 1) for m, a, b in zip(mean, first, second, strict=True)), 1e-6
+        )
 
     def test_a_mean_goes_on_with_any_number_of_ranks(self):
         self.render(*MEAN, "--frames", 9, "--output", "right.pfm")
-        for frames, ranks in ((2, ("--ranks", 3)), (4, ()), (9, ("--ranks", 2, "--key", self.write_key("key")))):
+        for frames, ranks in (
+            (2, ("--ranks", 3)),
+            (4, ()),
+            (9, ("--ranks", 2, "--key", self.write_key("key"))),
+        ):
             self.render(*MEAN, *KEPT, "--frames", frames, *ranks, "--output", "got.pfm")
         self.assertEqual((self.summary()["frames"], self.summary()["resumed_frames"]), (9, 4))
         self.assert_same_file("got.pfm", "right.pfm")
@@ -38,7 +44,9 @@ class Checkpoints(ClusterTest):
             (self.folder / name).touch()
         self.render(*SCENE, *KEPT, "--frames", 2, "--output", "f%d.pfm")
         self.assertIn("f0.pfm is not there", self.output())
-        self.assertEqual({path.name for path in self.folder.glob("*.tmp")}, {"f1.pfm.mine.tmp", "other.77.tmp"})
+        self.assertEqual(
+            {path.name for path in self.folder.glob("*.tmp")}, {"f1.pfm.mine.tmp", "other.77.tmp"}
+        )
 
     def test_a_sequence_goes_on_after_ctrl_c_and_after_a_kill(self):
         words = (*SCENE, *KEPT, "--checkpoint-every", 0, "--target-fps", 50)
@@ -57,7 +65,9 @@ class Checkpoints(ClusterTest):
 
     def test_a_resumed_run_keeps_the_exposure_that_its_first_frame_set(self):
         (self.folder / "lamp.mtl").write_text("newmtl lamp\nKe 900 900 900\n")
-        (self.folder / "lamp.obj").write_text("mtllib lamp.mtl\nusemtl lamp\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+        (self.folder / "lamp.obj").write_text(
+            "mtllib lamp.mtl\nusemtl lamp\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
+        )
         words = ("lamp.obj", "--size", "20x20", "--view", "0.3,0.3,1,0.3,0.3,0")
         self.render(*words, "--frames", 2, "--output", "right.png")
         self.render(*words, *KEPT)

@@ -12,7 +12,9 @@ PACED = (*SCENE, "--target-fps", 40)
 
 class Ranks(ClusterTest):
     def test_killed_and_frozen_ranks_cost_no_frame(self):
-        job = self.begin_sequence(*PACED, "--ranks", 6, "--fan-out", 2, "--key", self.write_key("key"), count=60)
+        job = self.begin_sequence(
+            *PACED, "--ranks", 6, "--fan-out", 2, "--key", self.write_key("key"), count=60
+        )
         self.signal_rank(1, signal.SIGKILL)
         self.wait_for_saved(3)
         self.signal_rank(2, signal.SIGSTOP)
@@ -76,7 +78,9 @@ class Cards(ClusterTest):
             self.wait_for_saved(4)
         self.finish(job)
         self.assert_sequence_is_right(*SCENE, "--device", "vulkan:3", count=90, executable=STANDIN)
-        self.assertRegex(self.output(), "(?s)rank 0 renders no more.*rank 1 on .* is lost.*fallen off the bus")
+        self.assertRegex(
+            self.output(), "(?s)rank 0 renders no more.*rank 1 on .* is lost.*fallen off the bus"
+        )
 
     def test_the_job_fails_when_no_card_is_left(self):
         cards, job = self.begin_on_cards(1, 1, count=5000)
@@ -86,7 +90,16 @@ class Cards(ClusterTest):
 
     def test_the_job_fails_when_every_card_hangs(self):
         self.add(render_fault=HANGS)
-        self.refused(1, "no device has finished a tile in 1 s", *SCENE, "--ranks", 1, "--timeout", 1, executable=STANDIN)
+        self.refused(
+            1,
+            "no device has finished a tile in 1 s",
+            *SCENE,
+            "--ranks",
+            1,
+            "--timeout",
+            1,
+            executable=STANDIN,
+        )
 
     def test_a_failed_card_does_not_make_plain_mpirun_end_the_job(self):
         self.add()

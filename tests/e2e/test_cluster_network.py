@@ -1,4 +1,4 @@
-"""Ranks on nodes of their own: each has its own network, host name and clock, and they meet over TCP on a bridge."""
+"""Ranks on nodes with their own networks, host names and clocks, which meet over TCP on a bridge."""
 
 import os
 import signal
@@ -50,7 +50,10 @@ class Network(ClusterTest):
             (self.folder / f"node{index}.pid").write_text(str(pid))
         (self.folder / "agent").write_text(AGENT)
         (self.folder / "agent").chmod(0o755)
-        self.env |= {"OMPI_MCA_plm_rsh_agent": str(self.folder / "agent"), "OMPI_MCA_if_base_do_not_resolve": "1"}
+        self.env |= {
+            "OMPI_MCA_plm_rsh_agent": str(self.folder / "agent"),
+            "OMPI_MCA_if_base_do_not_resolve": "1",
+        }
         self.on_first_node = ("nsenter", "--target", self.nodes[0], "--net", "--uts", "--time")
 
     def begin_on_nodes(self, *words, count, hosts="here/node0,here/node1,there/node2:2,there/node3"):
@@ -59,7 +62,9 @@ class Network(ClusterTest):
 
     def kill_node(self, index):
         network = os.readlink(f"/proc/{self.nodes[index]}/ns/net")
-        for pid in [pid for pid in self.processes() if Path(f"/proc/{pid}/ns/net").readlink() == Path(network)]:
+        for pid in [
+            pid for pid in self.processes() if Path(f"/proc/{pid}/ns/net").readlink() == Path(network)
+        ]:
             os.kill(pid, signal.SIGKILL)
 
     def test_a_cut_link_costs_no_frame(self):
@@ -90,11 +95,15 @@ class Network(ClusterTest):
         job = self.begin_on_nodes(count=5000, hosts="node1,node0")
         job.send_signal(signal.SIGSTOP)
         supervisor = int(Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()[0])
-        os.kill(supervisor, signal.SIGSTOP)  # or it would kill the coordinator, which is only its descendant here
+        os.kill(
+            supervisor, signal.SIGSTOP
+        )  # or it would kill the coordinator, which is only its descendant here
         self.wait_for(lambda: not self.pids_of(0), "the coordinator's end")
 
     def test_a_host_that_cannot_be_reached_fails_the_start(self):
-        self.refused(1, "the job could not start", *SCENE, "--hosts", "node0,node9", before=self.on_first_node)
+        self.refused(
+            1, "the job could not start", *SCENE, "--hosts", "node0,node9", before=self.on_first_node
+        )
         self.assertIn("mpirun: ", self.output())
 
 

@@ -39,13 +39,17 @@ class Governed(GovernedTest):
         self.stop(job)
         self.assert_restored()
         self.assert_nothing_left()
-        self.assertGreater(self.summary()["energy_j"], max(node["energy_j"] for node in self.summary()["nodes"]))
+        self.assertGreater(
+            self.summary()["energy_j"], max(node["energy_j"] for node in self.summary()["nodes"])
+        )
 
     def test_a_budget_holds_all_nodes_together_even_without_settings(self):
         self.env["STANDIN_FRAME_MS"] = "100"
         cards = [self.add(), self.add(speed=1.5)]
         job = self.begin_governed("--budget", 250)
-        self.wait_for(lambda: "the budget of 250 W holds the rate under 20 fps" in self.output(), "a word", 60)
+        self.wait_for(
+            lambda: "the budget of 250 W holds the rate under 20 fps" in self.output(), "a word", 60
+        )
         began_s, before_j = time.monotonic(), sum(card.extra_j for card in cards)
         time.sleep(4)
         power_w = 2 * 25 + (sum(card.extra_j for card in cards) - before_j) / (time.monotonic() - began_s)
@@ -56,7 +60,9 @@ class Governed(GovernedTest):
     def test_a_governor_that_cannot_start_ends_the_job(self):
         self.add()
         self.env["PART_READ_ONLY"] = "1"
-        self.refused(1, "its governor could not start", *GOVERNED, "--ranks", 2, "--apply", executable=STANDIN)
+        self.refused(
+            1, "its governor could not start", *GOVERNED, "--ranks", 2, "--apply", executable=STANDIN
+        )
         self.assertEqual(self.output().count("PART_READ_ONLY"), 1, self.output())
 
 
