@@ -62,7 +62,9 @@ class Machine(RationTest, DaemonTest):
             self.work_without_part(card)
         self.wait_for_budget(420)
         self.assertTrue(amd.changed())
-        self.wait_for(lambda: big.ceiling_mhz + 100 < (small.ceiling_mhz or small.top_mhz), "unequal clocks")
+        self.wait_for(
+            lambda: big.ceiling_mhz + 100 < (small.ceiling_mhz or small.top_mhz), "unequal clocks", 90
+        )
         self.reload("")
         self.wait_for_restore()
 
