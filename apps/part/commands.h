@@ -7,6 +7,7 @@ int command_doctor(int argc, char **argv);
 int command_top(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_record(int argc, char **argv);
+int command_inspect(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_tune(int argc, char **argv);
 int command_analyze(int argc, char **argv);

@@ -1,11 +1,15 @@
 #include "base/file.h"
+#include "capture/figures.h"
 #include "commands.h"
 #include "comparison.h"
 #include "method_options.h"
+#include "only_option.h"
 #include "output.h"
 #include "report/html.h"
 
 #include <stdlib.h>
+
+static const double LEAST_JUDGED_S = 5;
 
 static bool check_report_path(const char *report_path, const char *load_path, const char *weights_path,
                               part_error *error) {
@@ -18,8 +22,27 @@ static bool check_report_path(const char *report_path, const char *load_path, co
     return file_check_writable(report_path, error);
 }
 
-static json_t *encode(const comparison *results) {
+/* Captures often last only seconds. */
+static bool fill_warm_up(const experiment *setup, frame_load *load, const notifier *notes,
+                         part_error *error) {
+    int count = load->count;
+    double wanted = fmin(ceil((setup->warm_up_s + LEAST_JUDGED_S) * setup->fps), LOAD_MAX_FRAMES / 2.0);
+    while (load->count < wanted || load->count % count != 0)
+        if (!load_add_frame(load, load->frame_ms[load->count % count], error)) return false;
+    if (load->count > count)
+        notify(notes, "the capture's %d frames are played %d times, to outlast the warm-up", count,
+               load->count / count);
+    return true;
+}
+
+static json_t *encode(const comparison *results, capture_format format, const capture_figures *captured) {
     json_t *root = comparison_to_json(results, false);
+    if (capture_is_foreign(format))
+        json_object_set_new(
+            root, "capture",
+            json_pack("{s:s, s:o, s:s}", "format", CAPTURE_FORMAT_NAMES[format], "limited_by",
+                      json_from_text_or_null(captured->bound ? BOUND_NAMES[captured->bound] : ""),
+                      "work_from", WORK_SOURCE_NAMES[captured->source]));
     const power_limits *limits = &results->setup->limits;
     if (limits->budget_w > 0) json_object_set_new(root, "budget_w", json_real(limits->budget_w));
     if (limits->max_temperature_c > 0)
@@ -35,19 +58,20 @@ static json_t *encode(const comparison *results) {
 
 int command_compare(int argc, char **argv) {
     experiment setup = default_experiment();
-    const char *load_path = NULL, *report_path = NULL, *control = "auto";
+    const char *load_path = NULL, *report_path = NULL, *control = "auto", *only = NULL;
     option_list cards = {0}, policies = {0};
     method_request learned = {0};
     bool json = false;
     int seed = 1;
     const option_spec options[] = {
-        {"load", "FILE", "a CSV file with a frame_ms column, or a record from part-render",
+        {"load", "FILE", "a capture (see `part inspect`), a trace, or a CSV file with a frame_ms column",
          .text = &load_path},
+        ONLY_OPTION(only),
         {"fps", "N", "the frame rate to hold", .number = &setup.fps, .low = MIN_FPS, .high = MAX_FPS},
         {"cards", "LIST", "profiles, by name or path (default: rtx3090,rtx4080,rx7900xtx)", .list = &cards},
         {"demand", "X", "the load's mean as a fraction of all cards' full speed (default: 0.7)",
          .number = &setup.demand, .low = 0.01, .high = 4},
-        {"warm-up", "S", "seconds of the load that count for no policy (default: 10)",
+        {"warm-up", "SECONDS", "seconds of the load that count for no policy (default: 10)",
          .number = &setup.warm_up_s, .low = 0, .high = 1e5},
         {"policy", "LIST",
          "of static, limiter, simple, paper, part, zeus, autotdp, geopm, oracle (default: all)",
@@ -75,18 +99,24 @@ int command_compare(int argc, char **argv) {
     part_error error;
     frame_load load = {0};
     comparison results = {0};
+    capture_format format;
+    capture_figures figures;
+    held_notes notes = {0};
     bool done =
         options_parse(&spec, argc, argv, &error) >= 0 &&
         ((load_path && is_known(setup.fps)) ||
          FAIL(&error, ERROR_INVALID, "give both --load FILE and --fps N; see `part compare --help`")) &&
         (!report_path || check_report_path(report_path, load_path, learned.weights_path, &error)) &&
         binding_find_choice(control, &setup.control, &error) && choose_cards(&setup, &cards, &error) &&
-        method_choose(&learned, &setup.method, &error) && load_read(load_path, &load, &error);
+        method_choose(&learned, &setup.method, &error) &&
+        capture_read_load(load_path, only, &load, &format, &figures, &(notifier){hold_note, &notes}, &error);
     setup.load = &load;
     setup.seed = (uint64_t)seed;
-    done = done && run_comparison(&setup, &policies, &results, &error);
-    if (done && load.missing > 0)
-        notify(&NOTES, "%s: left out %d rows with no frame_ms", load_path, load.missing);
+    done = done &&
+           (!capture_is_foreign(format) ||
+            fill_warm_up(&setup, &load, &(notifier){hold_note, &notes}, &error)) &&
+           run_comparison(&setup, &policies, &results, &error);
+    if (done) release_notes(&notes);
     for (int i = 0; done && i < results.count; i++)
         if (results.policies[i].learned_failed)
             notify(&NOTES,
@@ -94,7 +124,7 @@ int command_compare(int argc, char **argv) {
                    "took over",
                    sim_policy_name(results.policies[i].policy));
     int status = done ? EXIT_SUCCESS : fail_with(&error, EXIT_BAD_INPUT);
-    if (done && json) status = print_json(encode(&results));
+    if (done && json) status = print_json(encode(&results, format, &figures));
     if (done && !json) print_comparison(&results);
     if (done && report_path &&
         !report_write(report_path, &results, &(report_subject){.load_name = load_path}, &error))

@@ -1,10 +1,11 @@
 #include "base/number.h"
+#include "capture/figures.h"
 #include "commands.h"
 #include "common/options.h"
 #include "control/features.h"
 #include "control/forecast_score.h"
-#include "formats/capture.h"
 #include "govern/weights_file.h"
+#include "only_option.h"
 #include "output.h"
 
 #include <stdio.h>
@@ -53,7 +54,7 @@ static void print_score(const forecast_score *score, int block_frames) {
 
 int command_forecast(int argc, char **argv) {
     int block_frames = 6;
-    const char *weights_path = NULL;
+    const char *weights_path = NULL, *only = NULL;
     bool json = false, with_upper = false;
     const option_spec options[] = {
         {"block", "N", "predict the mean of each N frames (default: 6)", .integer = &block_frames, .low = 1,
@@ -61,12 +62,13 @@ int command_forecast(int argc, char **argv) {
         {"upper", NULL, "add a column with the cost that 95% of frames should keep below",
          .flag = &with_upper},
         {"weights", "FILE", "from `part train` (default: the built-in ones)", .text = &weights_path},
+        ONLY_OPTION(only),
         {"json", NULL, "print JSON, with the errors", .flag = &json},
     };
     const command_spec spec = {
         "part forecast",
         "FILE [OPTION]...",
-        "Prints the GRU's forecasts for a load (a CSV file with a frame_ms column) or a trace, each\n"
+        "Prints the GRU's forecasts for a capture, a trace or a CSV file with a frame_ms column, each\n"
         "from earlier blocks alone. Its error, and the naive baselines', go to standard error.",
         options,
         COUNT_OF(options),
@@ -77,24 +79,21 @@ int command_forecast(int argc, char **argv) {
     learned_weights *weights = NULL;
     block_forecast *rows = NULL;
     forecast_score score;
-    bool is_trace = false;
+    held_notes notes = {0};
     int first = options_parse(&spec, argc, argv, &error);
     bool read =
         first >= 0 &&
         (first < argc ||
          FAIL(&error, ERROR_INVALID, "give a file of frame times; see `part forecast --help`")) &&
         (weights = weights_read(weights_path, &error)) &&
-        capture_read(argv[first], &load, &is_trace, &error) &&
+        capture_read_load(argv[first], only, &load, NULL, NULL, &(notifier){hold_note, &notes}, &error) &&
         ((rows = calloc((size_t)(load.count / block_frames) + 1, sizeof *rows)) || FAIL_MEMORY(&error));
     bool done =
         read && forecast_score_load(weights, load.frame_ms, load.count, block_frames, &score, rows, &error);
     if (read && !done)
         error_prefix(&error,
                      "%s: ", load.count / block_frames < 2 || !weights_path ? argv[first] : weights_path);
-    if (done && is_trace)
-        notify(&NOTES, "%s is a trace, so each of its rows counts as one frame", argv[first]);
-    if (done && load.missing > 0)
-        notify(&NOTES, "%s: left out %d rows with no frame_ms", argv[first], load.missing);
+    if (done) release_notes(&notes);
     int status = done ? EXIT_SUCCESS : fail_with(&error, EXIT_BAD_INPUT);
     if (done && json) status = print_json(encode_score(&score, block_frames, rows));
     if (done && !json) print_rows(rows, score.blocks + 1, with_upper);

@@ -12,6 +12,15 @@
 
 const notifier NOTES = {streams_say, "part"}, HURRIED_NOTES = {streams_say_if_room_soon, "part"};
 
+void hold_note(void *notes, const char *line) {
+    held_notes *held = notes;
+    if (held->count < COUNT_OF(held->lines)) TEXT_COPY(held->lines[held->count++], line);
+}
+
+void release_notes(const held_notes *notes) {
+    for (int i = 0; i < notes->count; i++) notify(&NOTES, "%s", notes->lines[i]);
+}
+
 int fail_with(const part_error *error, int status) {
     streams_say("part", error->message);
     return status;

@@ -13,6 +13,16 @@ extern const notifier NOTES;
 /* For code that holds a card, and must not wait for a full pipe: a line that would block is dropped. */
 extern const notifier HURRIED_NOTES;
 
+/* Notes that are worth printing only if the command then succeeds. Starts as all zeros. */
+typedef struct {
+    char lines[8][sizeof(part_error)];
+    int count;
+} held_notes;
+
+/* A notifier's `say`. */
+void hold_note(void *notes, const char *line);
+void release_notes(const held_notes *notes);
+
 /* Prints the error, and returns `status`. */
 int fail_with(const part_error *error, int status);
 /* Prints and releases the value; returns the exit status. */

@@ -2,7 +2,9 @@
 #include "base/text.h"
 #include "commands.h"
 #include "common/options.h"
+#include "only_option.h"
 #include "output.h"
+#include "report/capture_digest.h"
 #include "report/trace_json.h"
 #include "report/trace_page.h"
 
@@ -17,6 +19,7 @@ typedef struct {
     char *const *traces;
     int count;
     bool json;
+    const char *only;
     const char *page_path; /* or NULL */
     char chosen_path[PATH_MAX];
 } report_request;
@@ -54,18 +57,18 @@ static bool parse(int argc, char **argv, report_request *request, part_error *er
     const option_spec options[] = {
         {"out", "FILE", "the HTML report (default: NAME.html for NAME.csv, else report.html)",
          .text = &request->page_path},
+        ONLY_OPTION(request->only),
         {"json", NULL, "print the figures as JSON; a report is then written only with --out",
          .flag = &request->json},
     };
-    const command_spec spec = {
-        "part report",
-        "TRACE... [OPTION]...",
-        "Turns traces from `part record` or `part run --trace` into one self-contained "
-        "HTML page.",
-        options,
-        COUNT_OF(options),
-        MAX_TRACES,
-        false};
+    const command_spec spec = {"part report",
+                               "FILE... [OPTION]...",
+                               "Turns traces from `part record` or `part run --trace`, and other tools' "
+                               "captures, into one\nself-contained HTML page.",
+                               options,
+                               COUNT_OF(options),
+                               MAX_TRACES,
+                               false};
     int first = options_parse(&spec, argc, argv, error);
     if (first < 0) return false;
     request->traces = argv + first;
@@ -82,10 +85,30 @@ static int print_totals(const trace_digest *digests, int count) {
     return print_json(document);
 }
 
+/* A stream can be read only once, and is taken for a trace. */
+static bool digest_file(trace_digest *digest, const char *path, const char *only, part_error *error) {
+    struct stat status;
+    capture read = {0};
+    capture_figures figures;
+    bool is_read =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) && capture_read_foreign(path, only, &read, error);
+    if (capture_is_foreign(read.format))
+        is_read = is_read && capture_measure(&read, &figures, error) &&
+                  digest_capture(digest, &read, &figures, error);
+    else
+        is_read =
+            only ? FAIL(error, ERROR_INVALID, "--only is for other tools' captures, and %s is none", path)
+                 : digest_read(digest, path, error);
+    capture_free(&read);
+    return is_read;
+}
+
 static int report(const report_request *request, trace_digest *digests) {
     part_error error;
     for (int i = 0; i < request->count; i++) {
-        if (!digest_read(&digests[i], request->traces[i], &error)) return fail_with(&error, EXIT_BAD_INPUT);
+        if (!digest_file(&digests[i], request->traces[i], request->only, &error))
+            return fail_with(&error, EXIT_BAD_INPUT);
+        if (*digests[i].caveat) notify(&NOTES, "%s: %s", request->traces[i], digests[i].caveat);
         if (digests[i].cut_off)
             notify(&NOTES, "%s stops in the middle of a line, which is left out", request->traces[i]);
     }

@@ -122,13 +122,13 @@ static bool run_rounds(const train_request *request, trainer *state, part_error 
         train_progress progress;
         going = trainer_step(state, request->thread_count, &progress, error);
         if (going && clock_now_s() - saved_s >= CHECKPOINT_EVERY_S) {
-            going = checkpoint_write(request->checkpoint_path, state, error);
+            going = trainer_save(request->checkpoint_path, state, error);
             saved_s = clock_now_s();
         }
         if (going) progress_show(&meter, state, &progress);
     }
     if (state->network < NETWORK_COUNT) progress_break_line();
-    return going && checkpoint_write(request->checkpoint_path, state, error);
+    return going && trainer_save(request->checkpoint_path, state, error);
 }
 
 static bool keep_weights(const train_request *request, const trainer *state, part_error *error) {
@@ -190,7 +190,7 @@ int command_train(int argc, char **argv) {
             (all_new ? (start = weights_create()) || FAIL_MEMORY(&error)
                      : !!(start = weights_read(request.from_path, &error))) &&
             trainer_begin(&state, &plan, &corpus, start, &error) &&
-            (!request.resume || checkpoint_read(request.checkpoint_path, &state, &error));
+            (!request.resume || trainer_resume(request.checkpoint_path, &state, &error));
     for (size_t i = 0; ready && i < corpus.own.count; i++)
         if (corpus.own.items[i].is_trace)
             notify(&NOTES,

@@ -256,9 +256,9 @@ static int report(const replay_request *request, const replayed_list *list) {
 
 static int replay_into(const replay_request *request, series_set *set, replayed_list *list) {
     part_error error;
-    if (!check_outputs(request, &error) || !sweep_file_read(request->path, series_set_add, set, &error) ||
-        !series_judge(set, &error) || !choose_series(request, set, list, &error) ||
-        !find_observed_clocks(set, list, &error))
+    if (!check_outputs(request, &error) ||
+        !sweep_file_read(request->path, series_set_add, set, &NOTES, &error) || !series_judge(set, &error) ||
+        !choose_series(request, set, list, &error) || !find_observed_clocks(set, list, &error))
         return fail_with(&error, EXIT_BAD_INPUT);
     for (replayed *one = list->items; one < list->items + list->count; one++)
         if (!replay_series(one->sweep, &request->objective, request->trials, &one->outcome, &error))

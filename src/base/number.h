@@ -24,5 +24,7 @@ static inline int clamp_int(int value, int low, int high) {
 void sort_ascending(double *values, size_t count);
 /* Sorts `values`. Unknown when there are none. */
 double quantile(double *values, size_t count, double fraction);
+/* The same in linear time, without interpolating. It shuffles `values`. */
+double select_quantile(double *values, size_t count, double fraction);
 
 #endif

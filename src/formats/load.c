@@ -27,7 +27,7 @@ bool load_check_title(void *context, const char *text, part_error *error) {
     return load_check_version(text, "render record", RECORD_VERSION, error);
 }
 
-bool load_add_row(void *context, const table_row *row, part_error *error) {
+static bool add_row(void *context, const table_row *row, part_error *error) {
     frame_load *load = context;
     double frame_ms;
     if (!table_number(row, "frame_ms", "ms", &frame_ms, error)) return false;
@@ -38,10 +38,14 @@ bool load_add_row(void *context, const table_row *row, part_error *error) {
     return load_add_frame(load, frame_ms, error);
 }
 
+bool load_check_frame(double frame_ms, part_error *error) {
+    return !(frame_ms < MIN_FRAME_MS || frame_ms > MAX_FRAME_MS) ||
+           FAIL(error, ERROR_INVALID, "frame_ms is %g, but a frame takes from a nanosecond to an hour",
+                frame_ms);
+}
+
 bool load_add_frame(frame_load *load, double frame_ms, part_error *error) {
-    if (frame_ms < MIN_FRAME_MS || frame_ms > MAX_FRAME_MS)
-        return FAIL(error, ERROR_INVALID, "frame_ms is %g, but a frame takes from a nanosecond to an hour",
-                    frame_ms);
+    if (!load_check_frame(frame_ms, error)) return false;
     if (load->count == LOAD_MAX_FRAMES)
         return FAIL(error, ERROR_INVALID, "over the limit of %d frames; cut the file", LOAD_MAX_FRAMES);
     if (load->count % GROWTH_FRAMES == 0) {
@@ -62,7 +66,7 @@ bool load_shipped_path(const char *name, char path[PATH_MAX], part_error *error)
 bool load_read(const char *path, frame_load *load, part_error *error) {
     *load = (frame_load){0};
     table_reader reader = {
-        .key_column = "frame_ms", .title = load_check_title, .row = load_add_row, .context = load};
+        .key_column = "frame_ms", .title = load_check_title, .row = add_row, .context = load};
     if (table_read(path, &reader, error) &&
         (load->count > 0 || FAIL(error, ERROR_INVALID, "%s has no frames under its header", path)))
         return true;

@@ -23,9 +23,9 @@ double load_total_ms(const frame_load *load);
 /* Refuses a title "# PART `kind`, version N" whose N is above `newest`. */
 bool load_check_version(const char *text, const char *kind, int newest, part_error *error);
 
-/* The steps of load_read, for readers that take other tables too. The context is the load. */
+/* The steps of load_read, for readers that take other tables too. */
 bool load_check_title(void *context, const char *text, part_error *error);
-bool load_add_row(void *context, const table_row *row, part_error *error);
+bool load_check_frame(double frame_ms, part_error *error);
 bool load_add_frame(frame_load *load, double frame_ms, part_error *error);
 
 #endif

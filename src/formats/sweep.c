@@ -161,19 +161,38 @@ static bool take_row(void *context, const table_row *row, part_error *error) {
     return true;
 }
 
-static bool read_file(const char *path, sweep_reader reader, part_error *error) {
+/* A header that lacks its throughput is still a header, and gets a better message. */
+static const char *find_key(void *context, const table_row *row) {
+    (void)context;
+    return table_has_cell(row, "throughput") ? "throughput" : "power_w";
+}
+
+static bool read_file(const char *path, sweep_reader reader, const notifier *notes, part_error *error) {
     reader.blank = sweep_row_unknown();
-    table_reader table = {"throughput", take_title,  take_row,           &reader,
-                          "power_w",    take_header, &reader.may_be_torn};
+    bool is_cut_off = false;
+    table_reader table = {.key_column = "throughput",
+                          .title = take_title,
+                          .row = take_row,
+                          .context = &reader,
+                          .find_key = find_key,
+                          .header = take_header,
+                          .may_be_torn = &reader.may_be_torn,
+                          .cut_off = notes ? &is_cut_off : NULL};
     bool read = table_read(path, &table, error);
+    if (read && is_cut_off)
+        notify(notes,
+               "%s seems to stop in the middle of its last line, which is left out; if it is whole, end it "
+               "with a line break",
+               path);
     for (int i = 0; i < SWEEP_COLUMN_COUNT; i++) free(reader.texts[i].items);
     return read;
 }
 
-bool sweep_file_read(const char *path, sweep_visitor *visit, void *context, part_error *error) {
-    return read_file(path, (sweep_reader){.visit = visit, .context = context}, error);
+bool sweep_file_read(const char *path, sweep_visitor *visit, void *context, const notifier *notes,
+                     part_error *error) {
+    return read_file(path, (sweep_reader){.visit = visit, .context = context}, notes, error);
 }
 
 bool sweep_file_read_loosely(const char *path, sweep_visitor *visit, void *context, part_error *error) {
-    return read_file(path, (sweep_reader){.visit = visit, .context = context, .is_loose = true}, error);
+    return read_file(path, (sweep_reader){.visit = visit, .context = context, .is_loose = true}, NULL, error);
 }

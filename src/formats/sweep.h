@@ -46,8 +46,10 @@ sweep_row sweep_row_unknown(void);
 typedef bool sweep_visitor(void *context, const sweep_row *row, part_error *error);
 
 /* Errors, the visitor's too, name the file and the line. A zero or negative figure is one; an empty cell is
- * not. The last line of PART's own sweep is passed over if a crash cut it short. */
-bool sweep_file_read(const char *path, sweep_visitor *visit, void *context, part_error *error);
+ * not. The last line of PART's own sweep is passed over if a crash cut it short; with `notes`, which may be
+ * NULL, so is anyone's. */
+bool sweep_file_read(const char *path, sweep_visitor *visit, void *context, const notifier *notes,
+                     part_error *error);
 /* The same, but a sweep need name no gpu and no setting. */
 bool sweep_file_read_loosely(const char *path, sweep_visitor *visit, void *context, part_error *error);
 

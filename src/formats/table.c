@@ -1,16 +1,15 @@
 #include "formats/table.h"
 
-#include "base/number.h"
 #include "base/text.h"
+#include "formats/cell.h"
 #include "formats/encoding.h"
 
 #include <csv.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-enum { ROW_BYTES = 1 << 20, EXACT_DIGITS = 15 };
+enum { ROW_BYTES = 1 << 20 };
 
 typedef struct {
     int starts[TABLE_MAX_COLUMNS]; /* in `text` */
@@ -27,8 +26,10 @@ struct table_row {
     int line, header_line, key;
     size_t row_bytes;
     bool in_line, searching, failed;
-    char delimiter;
-    char *decimal_mark; /* the one that the table has used so far, or 0 */
+    bool is_ending;
+    int last_seen, last_whole_digits; /* of the row before: its cells, and the digits before its last cell's
+                                         decimal mark */
+    cell_style own_style, *style;     /* which reading a cell of a constant row may change */
     part_error *error;
 };
 
@@ -76,10 +77,8 @@ static bool take_title(const table_row *row) {
 
 static bool take_header_or_title(table_row *row) {
     const table_reader *reader = row->reader;
-    const char *key_column = reader->key_column;
-    if (reader->other_key_column && find_column(&row->cells, key_column, 0) < 0)
-        key_column = reader->other_key_column;
-    if (find_column(&row->cells, key_column, 0) < 0)
+    const char *key_column = reader->find_key ? reader->find_key(reader->context, row) : reader->key_column;
+    if (!key_column || find_column(&row->cells, key_column, 0) < 0)
         return row->searching || !reader->title || take_title(row);
     memcpy(&row->header, &row->cells, offsetof(cell_list, text) + (size_t)row->cells.used_bytes);
     row->header_line = row->line;
@@ -106,6 +105,21 @@ static bool is_comment(const cell_list *cells) {
     return strcmp(first, "#N/A") != 0 && !strchr("!?", first[strlen(first) - 1]);
 }
 
+/* An editor that drops the last line's ending leaves its cells whole. A cut leaves fewer than in the row
+ * before, or a last number without its decimals and with fewer digits (two fewer, if the column has no
+ * decimals). */
+static bool looks_cut_short(table_row *row) {
+    const char *last = row->cells.text + row->cells.starts[row->cells.seen - 1];
+    int digits = 0;
+    while (last[digits] >= '0' && last[digits] <= '9') digits++;
+    bool is_short = row->cells.seen < row->last_seen ||
+                    (row->cells.seen == row->last_seen && !last[digits] && digits < row->last_whole_digits);
+    row->last_seen = row->cells.seen;
+    row->last_whole_digits =
+        last[digits] == '.' || last[digits] == ',' || last[digits] == ' ' ? digits : digits - 1;
+    return row->is_ending && is_short;
+}
+
 static bool take_row(table_row *row) {
     const cell_list *cells = &row->cells;
     if (cells->seen > TABLE_MAX_COLUMNS)
@@ -119,6 +133,8 @@ static bool take_row(table_row *row) {
         return FAIL(row->error, ERROR_INVALID,
                     "%d cells under a header of %d; with decimal commas, separate cells by semicolons",
                     cells->count, row->header.count);
+    bool *cut_off = row->reader->cut_off;
+    if (cut_off && looks_cut_short(row)) return *cut_off = true;
     return row->reader->row(row->reader->context, row, row->error);
 }
 
@@ -136,7 +152,30 @@ static void restart(table_row *row, char delimiter) {
     row->row_bytes = row->line = row->header_line = 0;
     row->cells.count = row->cells.seen = row->cells.used_bytes = 0;
     row->failed = row->in_line = false;
-    row->delimiter = delimiter;
+    row->own_style.delimiter = delimiter;
+}
+
+/* Most lines have no quotation mark, and libcsv and on_cell together take three times as long over them. */
+static void split_plain_line(table_row *row, const char *line, size_t length) {
+    cell_list *cells = &row->cells;
+    char *start = cells->text, *end = (char *)mempcpy(start, line, length) - 1,
+         delimiter = *end = row->own_style.delimiter;
+    int seen = 0, count = 0;
+    for (char *at = start; at <= end; start = ++at, seen++) {
+        unsigned char needs_care = 0;
+        for (; *at != delimiter; at++) needs_care |= (unsigned char)(*at - '!') >= 0x7f - '!';
+        char *stop = at;
+        while (needs_care && stop > start && isspace((unsigned char)stop[-1])) stop--;
+        while (needs_care && start < stop && isspace((unsigned char)*start)) start++;
+        for (char *each = start; needs_care && each < stop; each++)
+            if ((unsigned char)*each < ' ' || *each == 0x7f) *each = '?';
+        *stop = '\0';
+        if (seen >= TABLE_MAX_COLUMNS) continue;
+        cells->starts[seen] = (int)(start - cells->text);
+        if (stop > start) count = seen + 1;
+    }
+    cells->seen = seen, cells->count = count, cells->used_bytes = (int)length;
+    on_row('\n', row);
 }
 
 static void parse(table_row *row, const char *text, size_t size) {
@@ -151,6 +190,8 @@ static void parse(table_row *row, const char *text, size_t size) {
             row->failed =
                 !FAIL(row->error, ERROR_INVALID,
                       "a row of over %d bytes; perhaps a quotation mark is never closed", ROW_BYTES);
+        else if (line_end && row->row_bytes == length && !memchr(text, '"', length))
+            split_plain_line(row, text, length);
         else if (csv_parse(&row->parser, text, length, on_cell, on_row, row) != length)
             row->failed = !FAIL(row->error, ERROR_INVALID, "%s", csv_strerror(csv_error(&row->parser)));
         text += length;
@@ -182,33 +223,52 @@ static char choose_delimiter(table_row *row, const char *text, size_t size) {
     return best;
 }
 
-static bool on_piece(void *context, const char *text, size_t size, part_error *error) {
+bool table_feed(void *context, const char *text, size_t size, part_error *error) {
     table_row *row = context;
-    if (!row->delimiter) restart(row, choose_delimiter(row, text, size));
-    if (!row->delimiter)
+    if (!row->own_style.delimiter) restart(row, choose_delimiter(row, text, size));
+    if (!row->own_style.delimiter)
         return FAIL(error, ERROR_INVALID, "%s has no column named %s in its first %d lines", row->path,
                     row->reader->key_column, TABLE_HEADER_LINES);
     parse(row, text, size);
     return !row->failed;
 }
 
-bool table_read(const char *path, const table_reader *reader, part_error *error) {
+table_row *table_begin(const char *path, const table_reader *reader, part_error *error) {
     table_row *row = calloc(1, sizeof *row);
-    if (!row) return FAIL_MEMORY(error);
-    char decimal_mark = 0;
-    row->decimal_mark = &decimal_mark;
+    if (!row) {
+        (void)FAIL_MEMORY(error);
+        return NULL;
+    }
+    row->style = &row->own_style;
     row->path = path;
     row->reader = reader;
     row->error = error;
-    bool read = text_file_stream(path, TABLE_LIMIT_BYTES, "save it as CSV", on_piece, row, error);
-    if (read) finish(row);
-    if (read && row->in_line && reader->may_be_torn && *reader->may_be_torn) row->failed = false;
-    if (row->failed) error_prefix(error, "%s, line %d: ", path, row->line);
-    read = read && !row->failed;
+    return row;
+}
+
+bool table_end(table_row *row, bool is_fed) {
+    const table_reader *reader = row->reader;
+    bool had_rows = row->last_seen > 0;
+    row->is_ending = is_fed && row->in_line;
+    if (is_fed) finish(row);
+    if (row->is_ending && reader->may_be_torn && *reader->may_be_torn) row->failed = false;
+    if (row->is_ending && row->failed && had_rows && reader->cut_off && !reader->may_be_torn &&
+        row->row_bytes == 0)
+        row->failed = !(*reader->cut_off = true);
+    if (row->failed) error_prefix(row->error, "%s, line %d: ", row->path, row->line);
+    bool is_read = is_fed && !row->failed;
     csv_free(&row->parser);
     free(row);
-    return read;
+    return is_read;
 }
+
+bool table_read(const char *path, const table_reader *reader, part_error *error) {
+    table_row *row = table_begin(path, reader, error);
+    return row && table_end(row, text_file_stream(path, TABLE_LIMIT_BYTES, "save it as CSV", table_feed, row,
+                                                  error));
+}
+
+bool table_has_cell(const table_row *row, const char *name) { return find_column(&row->cells, name, 0) >= 0; }
 
 bool table_find_column(const table_row *row, const char *column, int *index, part_error *error) {
     *index = find_column(&row->header, column, 0);
@@ -228,60 +288,12 @@ const char *table_text(const table_row *row, const char *column) {
     return table_text_at(row, find_column(&row->header, column, 0));
 }
 
-static bool is_missing(const char *cell) {
-    static const char *const SPELLINGS[] = {"", "-", "N/A", "[N/A]", "#N/A", "NA", "NaN", "null"};
-    for (int i = 0; i < COUNT_OF(SPELLINGS); i++)
-        if (strcasecmp(cell, SPELLINGS[i]) == 0) return true;
-    return false;
-}
-
-/* Most cells are a few digits and a point. Dividing two exact integers gives what strtod would, sooner. */
-static bool read_plain_number(const table_row *row, const char *cell, double *value) {
-    long long digits = 0, scale = 0;
-    int count = 0;
-    for (; *cell; cell++) {
-        if (*cell == '.' && !scale && *row->decimal_mark == '.') {
-            scale = 1;
-            continue;
-        }
-        if (*cell < '0' || *cell > '9' || ++count > EXACT_DIGITS) return false;
-        digits = 10 * digits + (*cell - '0');
-        scale *= 10;
-    }
-    if (count > 0) *value = (double)digits / (double)(scale ? scale : 1);
-    return count > 0;
-}
-
-static bool read_number(const table_row *row, const char *cell, const char *column, const char *unit,
-                        double *value, part_error *error) {
-    *value = UNKNOWN;
-    if (read_plain_number(row, cell, value) || is_missing(cell)) return true;
-    char number[128];
-    size_t length = strlen(cell), unit_length = unit ? strlen(unit) : 0;
-    if (length >= sizeof number)
-        return FAIL(error, ERROR_INVALID, "%s is '%.40s...', which is not a plain number", column, cell);
-    memcpy(number, cell, length + 1);
-    if (unit && length > unit_length && strcasecmp(number + length - unit_length, unit) == 0)
-        number[length - unit_length] = '\0';
-    char *comma = strchr(number, ',');
-    char mark = comma ? ',' : strchr(number, '.') ? '.' : 0;
-    bool may_group = comma && row->delimiter == ',' && strspn(comma + 1, "0123456789") == 3;
-    if (may_group || (mark && *row->decimal_mark && mark != *row->decimal_mark))
-        return FAIL(error, ERROR_INVALID,
-                    "%s is '%s', where '%c' could mark decimals or thousands; write every number with a "
-                    "decimal point and no grouping",
-                    column, cell, mark);
-    if (mark) *row->decimal_mark = mark;
-    if (comma) *comma = '.';
-    return text_to_number(text_trim(number), value) ||
-           FAIL(error, ERROR_INVALID, "%s is '%s', which is not a plain number", column, cell);
-}
-
 bool table_number_at(const table_row *row, int index, const char *unit, double *value, part_error *error) {
-    return read_number(row, table_text_at(row, index), cell_at(&row->header, index), unit, value, error);
+    return cell_read_number(row->style, table_text_at(row, index), cell_at(&row->header, index), unit, value,
+                            error);
 }
 
 bool table_number(const table_row *row, const char *column, const char *unit, double *value,
                   part_error *error) {
-    return read_number(row, table_text(row, column), column, unit, value, error);
+    return cell_read_number(row->style, table_text(row, column), column, unit, value, error);
 }

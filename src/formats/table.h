@@ -17,15 +17,27 @@ typedef struct {
     bool (*title)(void *context, const char *text, part_error *error);
     bool (*row)(void *context, const table_row *row, part_error *error);
     void *context;
-    const char *other_key_column; /* optional: a header may name this one instead */
+    /* Optional, in place of `key_column`: the name of a column of this row if it is a header, else NULL. */
+    const char *(*find_key)(void *context, const table_row *row);
     bool (*header)(void *context, const table_row *row, part_error *error); /* optional */
     /* Optional. While it points to true, a last line that has no line ending and is in error is passed over.
      */
     const bool *may_be_torn;
+    /* Optional. A last line without an ending that looks cut short is passed over, and sets it. Without
+     * `may_be_torn`, so is one that is in error. */
+    bool *cut_off;
 } table_reader;
 
 /* Errors, the callbacks' too, name the file and the line. */
 bool table_read(const char *path, const table_reader *reader, part_error *error);
+
+/* The same in steps, for text from text_file_stream. Once begun, a table is ended even after a failure. */
+table_row *table_begin(const char *path, const table_reader *reader, part_error *error);
+bool table_feed(void *table, const char *text, size_t size, part_error *error);
+bool table_end(table_row *table, bool is_fed);
+
+/* For `find_key`. */
+bool table_has_cell(const table_row *row, const char *name);
 
 int table_line(const table_row *row);
 bool table_has_column(const table_row *row, const char *column);

@@ -62,6 +62,7 @@ typedef struct {
 typedef struct {
     const char *path;
     bool cut_off;
+    char caveat[160]; /* that a reader must know; may be empty */
     double first_s, last_s, bin_s;
     card_digest *cards[DIGEST_MAX_CARDS];
     int card_count, activity_count;

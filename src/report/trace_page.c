@@ -126,6 +126,7 @@ static void put_trace(FILE *page, const trace_digest *digest, int index) {
     for (const figure_cell *cell = headline.cells; cell < headline.cells + MAX_FIGURES; cell++)
         if (*cell->value.text) fprintf(page, "<div><dt>%s<dd>%s</div>", cell->heading, cell->value.text);
     fputs("</dl>\n", page);
+    if (*digest->caveat) fprintf(page, "<p class=\"banner\">%s</p>\n", digest->caveat);
     if (digest->cut_off)
         fputs("<p class=\"banner\">The trace stops in the middle of a line, which was left out.</p>\n", page);
     if (is_known(digest_energy_j(digest)) && !digest_energy_is_complete(digest))

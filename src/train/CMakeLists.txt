@@ -1,2 +1,2 @@
-part_module(train part_sim)
+part_module(train part_sim part_capture)
 part_ship(loads *.csv)

@@ -13,7 +13,7 @@ static named_array moment_array(const adam_state *adam, int moment) {
                          adam->count};
 }
 
-bool checkpoint_write(const char *path, const trainer *state, part_error *error) {
+bool trainer_save(const char *path, const trainer *state, part_error *error) {
     named_array arrays[NETWORK_COUNT + MOMENTS];
     int count = 0;
     for (; count < NETWORK_COUNT; count++) arrays[count] = weights_array(state->weights, (network_kind)count);
@@ -64,7 +64,7 @@ static bool restore(const array_bundle *bundle, trainer *state, part_error *erro
     return restored;
 }
 
-bool checkpoint_read(const char *path, trainer *state, part_error *error) {
+bool trainer_resume(const char *path, trainer *state, part_error *error) {
     array_bundle bundle;
     if (!bundle_read(path, &FORMAT, &bundle, error)) return false;
     bool read =

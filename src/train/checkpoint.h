@@ -4,8 +4,8 @@
 
 #include "train/trainer.h"
 
-bool checkpoint_write(const char *path, const trainer *state, part_error *error);
+bool trainer_save(const char *path, const trainer *state, part_error *error);
 /* Moves a trainer that has just begun on to the checkpoint, which must be of the same recipe. */
-bool checkpoint_read(const char *path, trainer *state, part_error *error);
+bool trainer_resume(const char *path, trainer *state, part_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "formats/capture.h"
+#include "capture/figures.h"
 #include "gpu/meter.h"
 #include "train/generator.h"
 
@@ -23,7 +23,9 @@ static const double USUAL_SHARE = 0.4;
 
 static bool add_load(load_list *list, const char *path, double training_fraction, part_error *error) {
     corpus_load entry;
-    if (!capture_read(path, &entry.load, &entry.is_trace, error)) return false;
+    capture_format format;
+    if (!capture_read_load(path, NULL, &entry.load, &format, NULL, NULL, error)) return false;
+    entry.is_trace = format == CAPTURE_TRACE;
     const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *dot = strrchr(file, '.');
     TEXT_FORMAT(entry.name, "%.*s", dot && dot > file ? (int)(dot - file) : (int)strlen(file), file);
     text_make_printable(entry.name);

@@ -125,7 +125,8 @@ static bool visit_row(void *context, const sweep_row *row, part_error *error) {
 bool logbook_resume(tune_logbook *book, const char *model, const char *host, part_error *error) {
     book->gpu = model;
     book->host = host;
-    return !book->writing || (sweep_file_read(book->path, visit_row, book, error) && judge(book, error));
+    return !book->writing ||
+           (sweep_file_read(book->path, visit_row, book, NULL, error) && judge(book, error));
 }
 
 bool logbook_add(tune_logbook *book, const sweep_row *row, part_error *error) {

@@ -93,7 +93,7 @@ static bool read_sweep(const char *path, sweep_list *seen, const source_reader *
             return true;
         }
     }
-    return sweep_file_read(path, reader->row, reader->context, error);
+    return sweep_file_read(path, reader->row, reader->context, reader->notes, error);
 }
 
 /* Beside reports, CSV files are logs of other tools; only a folder without reports is one of sweeps. */

@@ -234,6 +234,13 @@ class Sweeps(AnalyzeTest):
         self.assertEqual((best["core_mhz"], best["setting_unknown"], best["runs"]), (None, True, 3))
         self.refuse(["sweep.csv", "--profile", "p.json"], "not what was set")
 
+    def test_a_last_line_that_was_cut_is_left_out_and_not_misread(self):
+        whole = f"{HEADER}\nA,job,300,,,300,300.5\nA,job,200,,,200,250.5\n"
+        for rest in ("A,job,100,,,100,2", "A,job,10"):
+            result = self.run_ok(self.write("cut.csv", whole + rest), "--json")
+            self.assertEqual(result.stdout, self.run_ok(self.write("cut.csv", whole), "--json").stdout)
+            self.assertIn("cut.csv seems to stop in the middle of its last line", result.stderr)
+
     def test_bad_sweeps_are_named_by_file_line_and_cause(self):
         good = "A,job,300,,,300,30\n"
         for text, *phrases in (

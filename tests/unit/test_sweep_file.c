@@ -51,7 +51,7 @@ static bool check_row(void *context, const sweep_row *row, part_error *error) {
 static int count_rows(const char *text) {
     expectation expected = {text, 0};
     part_error error;
-    if (!sweep_file_read(path, check_row, &expected, &error)) fail_msg("%s", error.message);
+    if (!sweep_file_read(path, check_row, &expected, NULL, &error)) fail_msg("%s", error.message);
     return expected.rows;
 }
 

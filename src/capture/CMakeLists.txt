@@ -1,0 +1,1 @@
+part_module(capture part_formats)

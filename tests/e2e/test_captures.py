@@ -1,0 +1,186 @@
+"""Other tools' captures, through `inspect`, `compare`, `forecast` and `report`."""
+
+import csv
+import json
+import math
+import statistics
+
+from capture_files import (
+    COUNT,
+    FRAME_MS,
+    MEAN_MS,
+    PROCESS,
+    TABLES,
+    capframex_json,
+    frame_ms,
+    saved,
+    spreadsheet_forms,
+    table,
+)
+from machine import MachineTest, main
+
+FIGURES = (
+    "format",
+    "frames",
+    "rows",
+    "mean_frame_ms",
+    "p99_frame_ms",
+    "duration_s",
+    "mean_power_w",
+    "gpu_busy",
+    "limited_by",
+)
+
+
+class CaptureTest(MachineTest):
+    def write(self, content, name="capture.txt"):
+        content = saved(content) if isinstance(content, list) else content
+        (self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    def ask(self, *words):
+        result = self.part(*words, "--json")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.notes = result.stderr
+        return json.loads(result.stdout)
+
+    def inspect(self, content, *flags):
+        return self.ask("inspect", self.write(content), *flags)
+
+    def work_ms(self, content):
+        """Of each frame, as the simulator and the forecaster get it."""
+        result = self.part("forecast", self.write(content), "--block", 1)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.notes = result.stderr
+        rows = csv.DictReader(result.stdout.splitlines())
+        return [cost_ms for row in rows if not math.isnan(cost_ms := float(row["actual_ms"] or "nan"))]
+
+
+class Formats(CaptureTest):
+    def test_each_is_recognised_by_its_content(self):
+        files = [*TABLES.values(), ("capframex-json", capframex_json(), 150)]
+        for name, content, power_w in files:
+            with self.subTest(name):
+                found = self.inspect(content)
+                self.assertEqual((found["format"], found["rows"]), (name, COUNT))
+                self.assertEqual(found["mean_power_w"] and round(found["mean_power_w"], 3), power_w)
+                if not name.startswith("nvidia"):
+                    self.assertAlmostEqual(found["mean_frame_ms"], MEAN_MS, 5)
+
+    def test_each_can_be_compared_forecast_and_reported(self):
+        for name, content, power_w in [*TABLES.values(), ("capframex-json", capframex_json(), 150)]:
+            with self.subTest(name):
+                work_ms = self.work_ms(content)
+                self.assertGreater(statistics.correlation(work_ms, FRAME_MS[-len(work_ms) :]), 0.99)
+                if name == "load":
+                    continue
+                compared = self.ask("compare", "--load", "capture.txt", "--fps", 60, "--policy", "limiter")
+                self.assertEqual(compared["capture"]["format"], name)
+                (report,) = self.ask("report", "capture.txt", "--out", "page.html")["traces"]
+                self.assertAlmostEqual(report["power_w"] or 0, power_w or 0, delta=0.01)
+
+    def test_a_spreadsheet_changes_nothing(self):
+        for name, (_, rows, _) in TABLES.items():
+            plain = self.inspect(rows)
+            for form, content in spreadsheet_forms(rows).items():
+                with self.subTest(name, form=form):
+                    found = self.inspect(content)
+                    self.assertEqual([found[key] for key in FIGURES], [plain[key] for key in FIGURES])
+                    self.assertEqual(found["cut_off"], "cut-off" in form)
+
+    def test_runs_of_a_json_capture_are_joined_in_any_encoding(self):
+        for encoding in ("utf-8-sig", "utf-16"):
+            self.assertEqual(self.inspect(capframex_json(3).encode(encoding))["frames"], 3 * COUNT)
+
+    def test_the_game_is_chosen_over_the_desktop_and_others_by_name_or_id(self):
+        columns = PROCESS | {"MsBetweenPresents": frame_ms}
+        desktop = table(columns | {"Application": "dwm.exe", "ProcessID": 8}, [5] * 2 * COUNT)[1:]
+        header, *game = table(columns)
+        rows = [header] + [
+            row for rows in zip(game, desktop[::2], desktop[1::2], strict=True) for row in rows
+        ]
+        self.assertAlmostEqual(self.inspect(rows)["mean_frame_ms"], MEAN_MS)
+        for name in ("DWM", "8"):
+            self.assertEqual(self.inspect(rows, "--only", name)["mean_frame_ms"], 5)
+        self.assert_refused(self.part("inspect", "capture.txt", "--only", "other"), 2, "no process 'other'")
+
+    def test_generated_frames_are_not_work(self):
+        rows = table(
+            PROCESS
+            | {
+                "FrameType": lambda ms, _: "Application" if ms == 9 else "AMD AFMF",
+                "MsBetweenPresents": frame_ms,
+            },
+            [7, 9] * 20,
+        )
+        found = self.inspect(rows)
+        self.assertEqual((found["frames"], found["mean_frame_ms"]), (20, 16))
+
+    def test_a_log_of_two_gpus_adds_their_power(self):
+        rows = "index, power.draw [W]\n" + "0, 100.00 W\n1, 50.00 W\n1, [N/A]\n" * 3
+        self.assertEqual(self.inspect(rows)["mean_power_w"], 150)
+        self.assertEqual(self.inspect(rows, "--only", 1)["mean_power_w"], 50)
+
+
+class Limiters(CaptureTest):
+    def held(self, **columns):
+        return table(PROCESS | {"MsBetweenPresents": frame_ms} | columns, [16.6, 16.733] * 60)
+
+    def test_the_gpus_own_time_is_the_load_under_vsync_or_a_limiter(self):
+        for sync, holder in ((1, "vsync"), (0, "limiter")):
+            rows = self.held(SyncInterval=sync, MsGPUBusy=6.0)
+            found = self.inspect(rows)
+            self.assertEqual((found["limited_by"], round(found["limit_fps"])), (holder, 60))
+            self.assertEqual(set(self.work_ms(rows)), {6})
+            self.assertIn("held at 60.0 fps", self.notes)
+
+    def test_without_gpu_times_the_load_reading_serves_or_else_the_user_is_told(self):
+        self.assertAlmostEqual(statistics.mean(self.work_ms(self.held(GPUUtilization=30))), 5, delta=0.01)
+        self.work_ms(self.held())
+        self.assertIn("says nothing of the GPU's load", self.notes)
+
+    def test_a_steady_gpu_that_is_saturated_is_no_limiter(self):
+        self.assertEqual(self.inspect(self.held(MsGPUBusy=16.5))["limited_by"], "gpu")
+
+
+class Trouble(CaptureTest):
+    def test_what_is_missing_is_not_zero(self):
+        found = self.inspect("MsBetweenPresents,GPUPower,MsGPUBusy\n10,100,NA\nN/A,0,NA\n30,,NA\n0,0,0\n")
+        self.assertEqual(
+            [found[key] for key in ("mean_frame_ms", "mean_power_w", "gpu_busy", "missing_rows")],
+            [20, 100, None, 2],
+        )
+
+    def test_what_is_ambiguous_or_wrong_names_the_file_the_line_and_the_cause(self):
+        for content, *phrases in (
+            ('Application,MsBetweenPresents\na,10\na,"1,234"\n', "line 3", "decimals or thousands"),
+            ("Application,MsBetweenPresents\na,16,5\n", "line 2", "3 cells under a header of 2"),
+            ("MsBetweenPresents,msbetweenpresents\n1,2\n", "line 1", "two columns"),
+            ("MsBetweenPresents\n10\n-4\n", "line 3", "-4"),
+            ("power.draw [W]\n0.2 kW\n", "line 2", "'0.2 kW'"),
+            ("# gpu pwr sm\n0 10 5\n0 10\n0 10 5\n", "line 3", "2 values"),
+            ("0.1% Min FPS,1% Min FPS\n1,2\n", "summary"),
+            ("MsBetweenPresents\n", "no frames"),
+            ('{"Runs": [{"CaptureData": {"MsBetweenPresents": [1,\n2,\nx]}}]}', "line 3", "item 3"),
+            ('{"Runs": [{"CaptureData": {"A": [1,\n2],\n]}}]}', "line 3"),
+            ('{"a":' * 3000, "depth"),
+            ("frame_ms\n" + "1" * (2 << 20), "line 2", "over 1048576 bytes"),
+            ("frame_ms,a\n" + "," * 600 + "\n", "line 2", "512 columns"),
+            (b"PK\x03\x04\0\0", "not a text file"),
+        ):
+            with self.subTest(content[:50]):
+                self.assert_refused(self.part("inspect", self.write(content)), 2, "capture.txt", *phrases)
+
+    def test_a_users_text_stays_text(self):
+        name = "</script><b>\x1b[31m"
+        rows = table(PROCESS | {"Application": name, "GPU": name, "MsBetweenPresents": frame_ms})
+        shown = self.part("inspect", self.write(rows)).stdout
+        self.assertEqual(shown.count("</script><b>?[31m"), 2)
+        self.ask("report", "capture.txt", "--output", "page.html")
+        page = (self.folder / "page.html").read_text()
+        self.assertIn("&#60;/script&#62;&#60;b&#62;", page)
+        self.assertNotIn("<b>?", page)
+
+
+if __name__ == "__main__":
+    main()
