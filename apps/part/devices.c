@@ -132,8 +132,7 @@ static void print_devices(const gpu_list *list, const device_view *views) {
         printf("No GPU found. PART looks for NVIDIA's driver, and for cards run by amdgpu, i915 or xe.\n"
                "`part demo` and `part compare` need none: they simulate their cards.\n");
     if (list->hidden > 0)
-        printf("%s%d hidden by CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES.\n", list->count ? "\n" : "",
-               list->hidden);
+        printf("%s%d hidden by " SELECTION_VARIABLES ".\n", list->count ? "\n" : "", list->hidden);
     if (gpu_writes_forbidden()) printf("\nPART_READ_ONLY is set, so nothing will be changed.\n");
 }
 

@@ -58,10 +58,10 @@ static void *check_cards(void *findings) {
 static bool check_cards_in_time(json_t *findings) {
     json_t *own = json_array();
     pthread_t thread;
-    struct timespec deadline = clock_timespec(clock_read_s(CLOCK_REALTIME) + CARDS_WAIT_S);
+    struct timespec deadline = clock_timespec(clock_now_s() + CARDS_WAIT_S);
     if (pthread_create(&thread, NULL, check_cards, own) != 0) {
         check_cards(own);
-    } else if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
+    } else if (pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) != 0) {
         doctor_found(&(doctor_topic){findings, "cards", "cards", -1}, FOUND_BROKEN,
                      "see `sudo dmesg`, and reset the card or reboot", "a driver has not answered in %.0f s",
                      CARDS_WAIT_S);

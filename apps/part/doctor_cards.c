@@ -178,8 +178,8 @@ void doctor_check_cards(json_t *findings) {
         doctor_found(&topic, FOUND_BROKEN, "mount sysfs, or correct PART_SYSFS_ROOT", "%s does not exist",
                      sysfs_root());
     else if (list.hidden > 0)
-        doctor_found(&topic, FOUND_NOTE, "unset CUDA_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES",
-                     "%d hidden by the environment", list.hidden);
+        doctor_found(&topic, FOUND_NOTE, "unset " SELECTION_VARIABLES, "%d hidden by the environment",
+                     list.hidden);
     else if (list.count == 0)
         doctor_found(&topic, FOUND_ABSENT, NULL,
                      "no GPU found; pacing, `part demo` and `part compare` need none");

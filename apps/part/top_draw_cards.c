@@ -123,7 +123,7 @@ static void draw_panel(top_page *page, const table_row *row, const top_card *car
 static void explain_no_cards(top_page *page, const top_view *view) {
     page_paragraph(page, INK_WARNING,
                    !view->listed      ? "Waiting for the drivers to list their cards."
-                   : view->hidden > 0 ? "CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES hides every GPU."
+                   : view->hidden > 0 ? SELECTION_VARIABLES " hides every GPU."
                                       : "No GPU found. See `part doctor`.");
 }
 

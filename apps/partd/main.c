@@ -76,6 +76,7 @@ static int serve(int argc, char **argv) {
     /* These choose a program's cards; the machine's limits are about all of them. */
     unsetenv("CUDA_VISIBLE_DEVICES");
     unsetenv("ROCR_VISIBLE_DEVICES");
+    unsetenv("HIP_VISIBLE_DEVICES");
     return daemon_serve(&settings, &error) ? EXIT_SUCCESS : fail_with(&error, EXIT_FAILED);
 }
 

@@ -6,6 +6,7 @@ static const double PRIOR_LATEST_S = 0.5, GIVE_UP_TIMING_S = 1.2, READING_AGE_S 
 /* Clock against cap, until measured. Once a cap binds, the next ones may be below the knee, where a few
  * watts cost much clock; guessing too steep only makes the steps smaller. */
 static const double CAP_EXPONENT = 0.6, BINDING_CAP_EXPONENT = 1.7;
+static const double SAG_PROOF_S = 1;
 static const double TIMED_STEP = 0.04, STRAY = 0.03;
 /* Below this duty a driver may lower the clock by itself, so a low reading proves nothing. */
 static const double LOADED_DUTY = 0.48;
@@ -40,15 +41,21 @@ static void expect_clocks(card_response *response) {
         interpolate(response);
         return;
     }
-    for (int rung = 0; rung < response->ladder.count; rung++)
-        response->clock[rung] = knob == KNOB_NONE
-                                    ? response->reach
-                                    : fmin(response->ladder.rungs[rung] / response->max_mhz, response->reach);
+    for (int rung = 0; rung < response->ladder.count; rung++) {
+        double sag = rung == top_rung(response) ? 1 : response->sag;
+        response->clock[rung] =
+            knob == KNOB_NONE ? response->reach
+                              : fmin(sag * response->ladder.rungs[rung] / response->max_mhz, response->reach);
+    }
 }
 
 void response_init(card_response *response, const card_ladder *ladder, double max_mhz) {
-    *response =
-        (card_response){.ladder = *ladder, .latest_s = PRIOR_LATEST_S, .max_mhz = max_mhz, .reach = 1};
+    *response = (card_response){.ladder = *ladder,
+                                .latest_s = PRIOR_LATEST_S,
+                                .max_mhz = max_mhz,
+                                .reach = 1,
+                                .sag = 1,
+                                .held.time_s = -INFINITY};
     if (ladder->knob == KNOB_NONE || ladder->count < 1) response->ladder = (card_ladder){KNOB_NONE, 1, {1}};
     if (ladder->knob == KNOB_CEILING && !(max_mhz > 0)) response->max_mhz = ladder->rungs[top_rung(response)];
     response->left_clock = response->stray_clock = UNKNOWN;
@@ -106,6 +113,23 @@ static void learn_reach(card_response *response, double clock) {
         response->reach = fmax(response->reach, response->readings[i]);
 }
 
+/* A clock that falls short of its ceiling is first taken for all that the card can do. If a higher ceiling
+ * then raises it at once, the card runs under whatever it is set to. */
+static void learn_sag(card_response *response, double time_s, int rung, double clock, bool is_held_back) {
+    const double *rungs = response->ladder.rungs;
+    if (rung > response->held.rung && time_s < response->held.time_s + SAG_PROOF_S &&
+        clock > (1 + HELD_BACK) * response->held.clock) {
+        response->sag = response->held.clock * response->max_mhz / rungs[response->held.rung];
+        response->held.time_s = -INFINITY;
+    }
+    if (rung == top_rung(response)) return;
+    response->sag = clamp(clock * response->max_mhz / rungs[rung], response->sag, 1);
+    if (!is_held_back || response->reading_count < 2) return;
+    response->held.time_s = time_s;
+    response->held.clock = clock;
+    response->held.rung = rung;
+}
+
 static void learn_rung(card_response *response, int rung, double clock) {
     double *seen = response->seen;
     response->top_measured |= rung == top_rung(response);
@@ -140,12 +164,13 @@ void response_read(card_response *response, double time_s, double core_mhz, doub
     find_rungs(response, time_s + 1e-3, time_s + 1e-3, &low, &high);
     knob_kind knob = response->ladder.knob;
     bool settled = low == high && !is_known(response->left_clock), loaded = duty >= LOADED_DUTY;
+    bool is_held_back =
+        clock * response->max_mhz < (1 - HELD_BACK) * response->sag * response->ladder.rungs[low];
+    if (knob == KNOB_CEILING && settled && loaded) learn_sag(response, time_s, low, clock, is_held_back);
     if (knob == KNOB_CAP || knob == KNOB_OFFSET) {
         bool plausible = loaded || clock > (1 - STRAY) * response->clock[low];
         if (settled && plausible && duty > 0) learn_rung(response, low, clock);
-    } else if (settled && loaded &&
-               (low == top_rung(response) ||
-                clock * response->max_mhz < (1 - HELD_BACK) * response->ladder.rungs[low])) {
+    } else if (settled && loaded && (low == top_rung(response) || is_held_back)) {
         learn_reach(response, clock);
     } else {
         response->reading_count = 0;

@@ -16,7 +16,12 @@ typedef struct {
     double soonest_s, latest_s;     /* a request acts somewhere between these delays */
 
     double max_mhz;
-    double reach;                  /* what the card holds when no ceiling binds */
+    double reach; /* what the card holds when no ceiling binds */
+    double sag;   /* the fraction of a ceiling at which the card runs under it */
+    struct {
+        double time_s, clock;
+        int rung;
+    } held;                        /* the last reading that fell short of a ceiling */
     bool top_measured;             /* until then the top rung is taken to give the maximum clock */
     double seen[LADDER_MAX_RUNGS]; /* readings by rung, for the knobs that are not ceilings */
     struct {

@@ -59,7 +59,7 @@ bool roster_open(gpu_roster *roster, const run_config *config, const char *write
         return FAIL(error, ERROR_MISSING,
                     "--apply needs a GPU, and %s%s; see `part devices`, or leave out --apply",
                     faulty        ? ""
-                    : list.hidden ? "CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES hides every card"
+                    : list.hidden ? SELECTION_VARIABLES " hides every card"
                                   : "none was found",
                     faulty ? list.nvml_fault.message : "");
     if (faulty) notify(&config->notes, "%s", list.nvml_fault.message);

@@ -127,13 +127,16 @@ static void describe_memory(gpu *card) {
         sysfs_describe_access(card->folder, MEMORY_LEVELS, &card->memory_control);
 }
 
+static void read_cap_range(gpu *card) {
+    card->cap_min_w = known_or(sysfs_read_number(hwmon_of(card), "power1_cap_min") / 1e6, card->cap_min_w);
+    card->cap_max_w = known_or(sysfs_read_number(hwmon_of(card), "power1_cap_max") / 1e6, card->cap_max_w);
+}
+
 static bool describe(gpu *card, part_error *error) {
     amd_card *amd = (amd_card *)card;
     sysfs_name_card(card, "AMD");
     amd->power = sysfs_exists(amd->hwmon, "power1_average") ? "power1_average" : "power1_input";
     sysfs_find_temperature(amd->hwmon, (const char *const[]){"edge", "junction"}, amd->temperature);
-    card->cap_min_w = sysfs_read_number(amd->hwmon, "power1_cap_min") / 1e6;
-    card->cap_max_w = sysfs_read_number(amd->hwmon, "power1_cap_max") / 1e6;
     card->cap_default_w = sysfs_read_number(amd->hwmon, "power1_cap_default") / 1e6;
     if (sysfs_exists(amd->hwmon, CAP))
         sysfs_describe_access(amd->hwmon, CAP, &card->cap_control);
@@ -156,6 +159,8 @@ static bool read_card(gpu *card, unsigned what, gpu_sample *sample, part_error *
     if ((what & READ_CORE_CLOCK) && !is_known(sample->core_mhz))
         sample->core_mhz = read_levels(card, CORE_LEVELS).current_mhz;
     if (what & READ_MEMORY_CLOCK) sample->memory_mhz = sysfs_read_number(amd->hwmon, "freq2_input") / 1e6;
+    if ((what & READ_MEMORY_CLOCK) && !is_known(sample->memory_mhz))
+        sample->memory_mhz = read_levels(card, MEMORY_LEVELS).current_mhz;
     if (what & READ_TEMPERATURE)
         sample->temperature_c = sysfs_read_number(amd->hwmon, amd->temperature) / 1e3;
     if (what & READ_THROTTLE) {
@@ -261,6 +266,7 @@ gpu *amd_create(const char *device) {
                                         .read = read_card,
                                         .read_settings = read_settings,
                                         .set_cap = set_cap,
+                                        .read_cap_range = read_cap_range,
                                         .set_ceiling = set_ceiling,
                                         .restore_clocks = restore_clocks,
                                         .set_memory = set_memory,

@@ -29,7 +29,8 @@ static amd_levels no_levels(void) {
 
 static void add_level(amd_levels *levels, char *line) {
     char *rest = strchr(line, ':');
-    if (!rest++) return;
+    if (!rest) return;
+    rest++;
     double mhz = take(&rest, "mhz");
     if (strchr(rest, '*')) levels->current_mhz = mhz;
     long level = isdigit((unsigned char)*line) ? strtol(line, NULL, 10) : -1; /* "S:" is deep sleep */

@@ -118,8 +118,7 @@ static bool check_name(const char *name, const gpu_list *list, part_error *error
         return FAIL(error, ERROR_INVALID, "--gpu %s fits %d cards; give more of the id", name, matches);
     if (matches == 1 || sleeper_may_match) return true;
     return FAIL(error, ERROR_INVALID, "--gpu %s names no %s; `part devices` lists the numbers and ids", name,
-                list->hidden ? "card that CUDA_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES leave visible"
-                             : "card here");
+                list->hidden ? "card that " SELECTION_VARIABLES " leaves visible" : "card here");
 }
 
 bool gpu_discover(const gpu_selection *selection, gpu_list *list, part_error *error) {

@@ -23,7 +23,7 @@ gpu_sample gpu_sample_unknown(double time_s) {
     return (gpu_sample){time_s, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, THROTTLE_UNKNOWN};
 }
 
-gpu_settings gpu_settings_unknown(void) {
+static gpu_settings gpu_settings_unknown(void) {
     return (gpu_settings){.cap_w = UNKNOWN, .ceiling_mhz = UNKNOWN, .boost_mhz = UNKNOWN};
 }
 
@@ -96,7 +96,8 @@ int gpu_lowest_memory_step(const gpu *card) {
 
 double gpu_cap_floor_w(const gpu *card, double owner_cap_w) {
     double fraction = card->cap_is_fragile ? FRAGILE_FLOOR_OF_DEFAULT : FLOOR_OF_DEFAULT;
-    double floor_w = fmax(card->cap_min_w, fraction * known_or(card->cap_default_w, owner_cap_w));
+    double floor_w = fmax(fmax(card->cap_min_w, card->cap_trusted_w),
+                          fraction * known_or(card->cap_default_w, owner_cap_w));
     return fmin(ceil(floor_w), owner_cap_w);
 }
 
@@ -147,13 +148,18 @@ static void check_room(gpu *card) {
                         "if a minimum clock was raised, lower it again");
 }
 
+static void read_cap_range(gpu *card) {
+    if (card->backend->read_cap_range) card->backend->read_cap_range(card);
+    if (!(card->cap_max_w > 0)) card->cap_max_w = UNKNOWN;
+}
+
 bool gpu_open(gpu *card, part_error *error) {
     if (card->backend->attach && !card->backend->attach(card, error)) return false;
     card->found = gpu_read_settings(card);
     card->enforced_cap_w = card->found.cap_w;
     if (!card->backend->describe(card, error)) return false;
     if (!(card->cap_default_w > 0)) card->cap_default_w = UNKNOWN;
-    if (!(card->cap_max_w > 0)) card->cap_max_w = UNKNOWN;
+    read_cap_range(card);
     check_room(card);
     check_memory_room(card);
     return card->opened = true;
@@ -198,8 +204,25 @@ bool gpu_set_cap(gpu *card, const gpu_settings *owner, double cap_w, part_error 
 bool gpu_restore_cap(gpu *card, const gpu_settings *owner, part_error *error) {
     if (!may_write(card, error)) return false;
     if (!(owner->cap_w > 0)) return FAIL(error, ERROR_INVALID, "no power cap was recorded");
-    /* A driver update can move the range away from a recorded cap. */
-    return card->backend->set_cap(card, fmax(fmin(owner->cap_w, card->cap_max_w), card->cap_min_w), error);
+    /* A driver update can move the range away from a recorded cap, and some drivers refuse its very ends. */
+    part_error cause = {ERROR_INVALID, ""};
+    for (int attempt = 0; attempt < 3 && cause.kind == ERROR_INVALID; attempt++) {
+        if (attempt == 1) read_cap_range(card);
+        double cap_w = fmax(fmin(owner->cap_w, card->cap_max_w), card->cap_min_w);
+        if (attempt == 2) cap_w += cap_w > owner->cap_w ? 1 : cap_w == card->cap_max_w ? -1 : 0;
+        if (attempt > 0 && gpu_read_settings(card).cap_w == owner->cap_w) return true;
+        if (card->backend->set_cap(card, cap_w, &cause)) return true;
+    }
+    if (error) *error = cause;
+    return false;
+}
+
+bool gpu_raise_cap_floor(gpu *card, double refused_w, double accepted_w) {
+    read_cap_range(card);
+    if (!(refused_w < accepted_w)) return false;
+    card->cap_trusted_w =
+        card->cap_min_w > refused_w ? card->cap_min_w : fmin(ceil((refused_w + accepted_w) / 2), accepted_w);
+    return card->cap_trusted_w < card->found.cap_w;
 }
 
 bool gpu_set_ceiling(gpu *card, const gpu_settings *owner, double mhz, part_error *error) {

@@ -87,6 +87,7 @@ typedef struct {
     bool (*read)(gpu *card, unsigned what, gpu_sample *sample, part_error *error);
     void (*read_settings)(gpu *card, gpu_settings *settings);
     bool (*set_cap)(gpu *card, double cap_w, part_error *error);
+    void (*read_cap_range)(gpu *card); /* optional */
     /* Always called straight after read_settings, or after another set_ceiling on a card with CLOCKS_LOCK. */
     bool (*set_ceiling)(gpu *card, const gpu_settings *owner, double mhz, part_error *error);
     bool (*restore_clocks)(gpu *card, const gpu_settings *owner, part_error *error);
@@ -121,6 +122,7 @@ struct gpu {
     bool partitioned; /* MIG: other tenants may share it */
     gpu_settings found;
     double enforced_cap_w, cap_min_w, cap_max_w, cap_default_w;
+    double cap_trusted_w;  /* a floor found by being refused; 0 until then */
     bool cap_is_fragile;   /* lower it in small steps */
     int writes_per_s;      /* at most, so that writing and sampling together stay within 50 driver calls */
     double power_window_s; /* the power reading is the mean over this long */
@@ -159,6 +161,10 @@ double gpu_cap_floor_w(const gpu *card, double owner_cap_w);
 gpu_limits gpu_fit_limits(const gpu *card, gpu_limits wanted);
 gpu_control *gpu_control_of(gpu *card, limit_kind kind);
 
+/* After the driver has refused a cap as out of range: raises the lowest that PART will set. Ranges move with
+ * the driver's state, and some drivers refuse their own minimum. False if that would leave no room. */
+bool gpu_raise_cap_floor(gpu *card, double refused_w, double accepted_w);
+
 /* The only ways to change a card. Each keeps within the card's range and the owner's settings. */
 bool gpu_set_cap(gpu *card, const gpu_settings *owner, double cap_w, part_error *error);
 bool gpu_set_ceiling(gpu *card, const gpu_settings *owner, double mhz, part_error *error);
@@ -170,7 +176,6 @@ bool gpu_restore_clocks(gpu *card, const gpu_settings *owner, part_error *error)
 /* For back ends. */
 void gpu_init(gpu *card, const gpu_backend *backend, const char *vendor);
 gpu_sample gpu_sample_unknown(double time_s);
-gpu_settings gpu_settings_unknown(void);
 void gpu_space_clock_steps(gpu *card, double low_mhz, double high_mhz, double step_mhz);
 /* Takes any order, and repeats. */
 void gpu_set_memory_steps(gpu *card, double *listed_mhz, int count);

@@ -6,6 +6,7 @@
 #include "gpu/sysfs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -63,6 +64,15 @@ bool journal_check_readable(const char *state, part_error *error) {
     error_set_errno(error, "cannot look into %s", folder);
     error_append(error, "; use sudo, or check PART_STATE_DIR");
     return false;
+}
+
+bool journal_check_room(const char *state, part_error *error) {
+    int probe = open(state, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    bool has_room = (probe >= 0 && write(probe, "", 1) == 1) ||
+                    (errno != ENOSPC && errno != EDQUOT && errno != EROFS) ||
+                    FAIL_ERRNO(error, "the journal cannot be kept in %s", state);
+    if (probe >= 0) close(probe);
+    return has_room;
 }
 
 static void read_boot_id(char id[BOOT_ID_BYTES]) {

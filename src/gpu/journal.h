@@ -31,6 +31,9 @@ glob_t journal_list(const char *state);
 /* Fails if there is a journal that this user may not list. */
 bool journal_check_readable(const char *state, part_error *error);
 
+/* Fails if the disk is full or read-only. */
+bool journal_check_room(const char *state, part_error *error);
+
 /* On disk when it returns. */
 bool journal_write(const char *state, const journal_entry *entry, part_error *error);
 /* ERROR_MISSING if there is no such entry. */

@@ -13,10 +13,16 @@ static void lock_path(const char *state, const char *card_id, char path[PATH_MAX
     state_card_path(state, "locks", card_id, "", path);
 }
 
+static bool is_file_held(int fd) {
+    struct flock lock = {.l_type = F_WRLCK};
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 /* A record lock, since that kind can be looked at without being taken. */
 static bool is_file_taken(int fd) {
-    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0 &&
-           (errno == EAGAIN || errno == EACCES);
+    struct flock lock = {.l_type = F_WRLCK};
+    if (fcntl(fd, F_OFD_SETLK, &lock) == 0) return false;
+    return errno == EAGAIN || errno == EACCES || (errno == EBADF && is_file_held(fd));
 }
 
 static bool is_folder_taken(int fd) {
@@ -30,6 +36,9 @@ bool lease_take(gpu_lease *lease, const char *state, const gpu *card, part_error
     if (folder_create(path, error)) {
         lock_path(state, card->id, path);
         lease->state_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
+        /* A disk that has turned read-only must not keep a card from being restored. */
+        if (lease->state_fd < 0 && errno == EROFS)
+            lease->state_fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
         if (lease->state_fd < 0) error_set_errno(error, "cannot open %s", path);
     }
     if (lease->state_fd < 0) {
@@ -57,8 +66,7 @@ bool lease_is_held(const char *state, const char *card_id) {
     lock_path(state, card_id, path);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) return false;
-    struct flock lock = {.l_type = F_WRLCK};
-    bool held = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    bool held = is_file_held(fd);
     close(fd);
     return held;
 }

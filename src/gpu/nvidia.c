@@ -141,17 +141,21 @@ static void describe_controls(nvidia_card *nvidia) {
     }
 }
 
+static void read_cap_range(gpu *card) {
+    unsigned low_mw = 0, high_mw = 0;
+    if (CALL((nvidia_card *)card, GetPowerManagementLimitConstraints, &low_mw, &high_mw) != NV_SUCCESS)
+        return;
+    card->cap_min_w = low_mw / 1e3;
+    card->cap_max_w = high_mw / 1e3;
+}
+
 static bool describe(gpu *card, part_error *error) {
     nvidia_card *nvidia = (nvidia_card *)card;
     char name[NV_TEXT_BYTES + 1] = "";
-    unsigned low_mw = 0, high_mw = 0, mig = 0, pending_mig = 0;
+    unsigned mig = 0, pending_mig = 0;
     nvidia->loss = NV_SUCCESS;
     TEXT_COPY(card->name, answered(nvidia, CALL(nvidia, GetName, name, NV_TEXT_BYTES)) ? name : "NVIDIA GPU");
     text_make_printable(card->name);
-    if (CALL(nvidia, GetPowerManagementLimitConstraints, &low_mw, &high_mw) == NV_SUCCESS) {
-        card->cap_min_w = low_mw / 1e3;
-        card->cap_max_w = high_mw / 1e3;
-    }
     card->cap_default_w = read_watts(nvidia, nvidia->nvml->DeviceGetPowerManagementDefaultLimit);
     card->enforced_cap_w =
         known_or(read_watts(nvidia, nvidia->nvml->DeviceGetEnforcedPowerLimit), card->found.cap_w);
@@ -258,6 +262,7 @@ gpu *nvidia_by_address(const char *pci_address) {
                                         .read = read_card,
                                         .read_settings = read_settings,
                                         .set_cap = set_cap,
+                                        .read_cap_range = read_cap_range,
                                         .set_ceiling = set_ceiling,
                                         .restore_clocks = restore_clocks,
                                         .close = close_card,

@@ -68,7 +68,7 @@ void nvml_time_processes(const nvml_library *nvml, nv_device device, gpu_process
     if (status != NV_SUCCESS || count > room) count = 0;
     /* The first samples span an unknown time; and until there are any, "none" may mean that there never are.
      */
-    bool known = *seen_us > 0 && (status == NV_SUCCESS || status == NV_NOT_FOUND);
+    bool known = *seen_us > 0 && (status == NV_SUCCESS || status == NV_NOT_FOUND || status == NV_NO_DATA);
     for (size_t i = 0; known && i < list->count; i++)
         list->items[i].busy = mean_busy(samples, count, list->items[i].pid);
     unsigned long long newest_us = 0;

@@ -33,6 +33,14 @@ bool restore_entry(gpu *card, journal_entry *entry, part_error *error) {
     return !entry->clocks_changed && !entry->memory_changed && !entry->cap_changed;
 }
 
+void restore_check_cap(gpu *card, const journal_entry *entry, const notifier *notes) {
+    double cap_w = gpu_read_settings(card).cap_w;
+    if (fabs(cap_w - entry->owner.cap_w) >= 1)
+        notify(notes,
+               "%s: the recorded cap of %.0f W is outside the card's range now; using the nearest, %.0f W",
+               card->id, entry->owner.cap_w, cap_w);
+}
+
 static bool drop_stale(const char *state, const journal_entry *entry, const notifier *notes,
                        part_error *error) {
     if (!journal_remove(state, entry->card_id, error)) return false;
@@ -48,12 +56,11 @@ bool restore_card(const char *state, gpu *card, const notifier *notes, part_erro
     if (!journal_has_entry(state, card->id)) return true;
     if (!journal_read(path, &entry, error)) return false;
     if (entry.from_earlier_boot) return drop_stale(state, &entry, notes, error);
-    if (entry.cap_changed && (entry.owner.cap_w > card->cap_max_w || entry.owner.cap_w < card->cap_min_w))
-        notify(notes, "%s: the recorded cap of %.0f W is outside the card's range now; using the nearest",
-               card->id, entry.owner.cap_w);
-    if (!restore_entry(card, &entry, error) || !journal_remove(state, card->id, error)) return false;
+    bool had_cap = entry.cap_changed;
+    if (!restore_entry(card, &entry, error)) return false;
+    if (had_cap) restore_check_cap(card, &entry, notes);
     notify(notes, "%s: restored the owner's settings", card->id);
-    return true;
+    return journal_remove(state, card->id, error);
 }
 
 typedef enum { NOT_OURS, STALE, RESTORED, IN_USE, FAILED, UNREADABLE } repair_outcome;

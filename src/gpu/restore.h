@@ -6,6 +6,8 @@
 
 /* Clocks first, then the cap. Clears the entry's flag for each part that is back. */
 bool restore_entry(gpu *card, journal_entry *entry, part_error *error);
+/* Afterwards: says so if the card did not take the very cap that was recorded. */
+void restore_check_cap(gpu *card, const journal_entry *entry, const notifier *notes);
 
 /* Repairs one open card, whose lease the caller holds, and removes its entry. */
 bool restore_card(const char *state, gpu *card, const notifier *notes, part_error *error);

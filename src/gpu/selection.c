@@ -50,24 +50,32 @@ static bool may_answer_to(const gpu *card, const char *name) {
     return gpu_answers_to(card, name) || (!card->pci_address[0] && strchr(name, ':'));
 }
 
-bool selection_shows(const gpu *card) {
-    const char *value = is_nvidia(card)                    ? getenv("CUDA_VISIBLE_DEVICES")
-                        : strcmp(card->vendor, "amd") == 0 ? getenv("ROCR_VISIBLE_DEVICES")
-                                                           : NULL;
-    if (!value) return true;
-    for (;; value++) {
+/* The place of the card in a runtime's list, where it is `number`; or -1. Without a list it keeps its number.
+ */
+static int place_in(const char *variable, const gpu *card, int number) {
+    const char *value = getenv(variable);
+    if (!value || number < 0) return number;
+    for (int place = 0;; place++, value++) {
         char entry[GPU_ID_BYTES];
         size_t length = strcspn(value, ",");
         TEXT_FORMAT(entry, "%.*s", (int)length, value);
         const char *name = text_trim(entry);
-        long long number = -1;
-        bool numbered = isdigit((unsigned char)*name) && text_to_integer(name, &number);
+        long long given = -1;
+        bool numbered = isdigit((unsigned char)*name) && text_to_integer(name, &given);
         /* The runtimes stop at the first entry that they cannot use. */
-        if (!numbered && !is_uuid(name) && !is_instance(name)) return false;
-        if (numbered ? number == card->vendor_index : may_answer_to(card, name)) return true;
+        if (!numbered && !is_uuid(name) && !is_instance(name)) return -1;
+        if (numbered ? given == number : may_answer_to(card, name)) return place;
         value += length;
-        if (!*value) return false;
+        if (!*value) return -1;
     }
+}
+
+bool selection_shows(const gpu *card) {
+    if (is_nvidia(card)) return place_in("CUDA_VISIBLE_DEVICES", card, card->vendor_index) >= 0;
+    if (strcmp(card->vendor, "amd") != 0) return true;
+    int place = place_in("ROCR_VISIBLE_DEVICES", card, card->vendor_index);
+    const char *hip = getenv("HIP_VISIBLE_DEVICES"); /* which hides nothing when it is empty */
+    return (hip && *hip ? place_in("HIP_VISIBLE_DEVICES", card, place) : place) >= 0;
 }
 
 bool selection_names(const gpu_selection *selection, const gpu *card) {

@@ -1,8 +1,10 @@
-/* Which cards the user means: --gpu, CUDA_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES. */
+/* Which cards the user means: --gpu, and the runtimes' variables. */
 #ifndef PART_GPU_SELECTION_H
 #define PART_GPU_SELECTION_H
 
 #include "gpu/gpu.h"
+
+#define SELECTION_VARIABLES "CUDA_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES or HIP_VISIBLE_DEVICES"
 
 typedef struct {
     const char *const *names; /* from --gpu; none means every visible card */

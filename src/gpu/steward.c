@@ -81,8 +81,10 @@ static bool look(gpu_steward *steward, double now_s) {
 static bool release(gpu_steward *steward, double now_s, part_error *error) {
     if (is_holding(steward)) {
         if (!steward->lost) look(steward, now_s);
+        bool had_cap = steward->entry.cap_changed;
         if (!restore_entry(steward->card, &steward->entry, error) || !save_entry(steward, error))
             return false;
+        if (had_cap) restore_check_cap(steward->card, &steward->entry, &steward->config.notes);
         steward->applied_at_s = now_s;
     }
     steward->applied = NO_LIMITS;
@@ -209,7 +211,9 @@ bool steward_begin(gpu_steward *steward, gpu *card, const steward_config *config
     if (!config->state) return true;
     TEXT_COPY(steward->entry.writer, config->writer);
     if (!lease_take(&steward->lease, config->state, card, error)) return false;
-    if (restore_card(config->state, card, &config->notes, error) && gpu_open(card, error)) return true;
+    if (restore_card(config->state, card, &config->notes, error) &&
+        journal_check_room(config->state, error) && gpu_open(card, error))
+        return true;
     lease_end(&steward->lease);
     return false;
 }
@@ -296,7 +300,12 @@ static bool move(gpu_steward *steward, gpu_setting wish, double now_s) {
     if (is_cap) wish.value = next_cap_w(steward, wish.value);
     part_error cause = {ERROR_BUSY, "the present power cap cannot be read"};
     if (!is_known(wish.value) || !write_setting(steward, wish, &steward->entry.owner, &cause)) {
-        handle_failure(steward, wish.kind, &cause, now_s);
+        if (is_cap && cause.kind == ERROR_INVALID && gpu_raise_cap_floor(steward->card, wish.value, before))
+            notify(&steward->config.notes,
+                   "%s: the driver refuses a cap of %.0f W; keeping to %.0f W or more", steward->card->id,
+                   wish.value, steward->card->cap_trusted_w);
+        else
+            handle_failure(steward, wish.kind, &cause, now_s);
         return false;
     }
     effect_note_write(&steward->effects[wish.kind], wish.kind, before, now_s);
@@ -309,6 +318,8 @@ static bool move(gpu_steward *steward, gpu_setting wish, double now_s) {
 
 void steward_apply(gpu_steward *steward, gpu_limits wish, double now_s) {
     if (now_s < steward->retry_at_s) return;
+    /* Else the card would read back something other than the wish, which looks like its owner's doing. */
+    wish = gpu_fit_limits(steward->card, wish);
     bool lets_go = false;
     for (limit_kind kind = 0; kind < LIMIT_KINDS; kind++) {
         /* A lost card may come back, and must not come back slowed down. */

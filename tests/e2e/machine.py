@@ -93,7 +93,7 @@ class MachineTest(unittest.TestCase):
         self.cards = []
         self.sysfs, self.state = self.folder / "sys", self.folder / "state"
         self.sysfs.mkdir()
-        foreign = ("PART_", "SUDO_", "CUDA_", "ROCR_")
+        foreign = ("PART_", "SUDO_", "CUDA_", "ROCR_", "HIP_")
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(foreign)} | {
             "STANDIN_DIR": str(self.folder),
             "PART_SYSFS_ROOT": str(self.sysfs),

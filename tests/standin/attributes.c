@@ -175,7 +175,7 @@ int attribute_store(standin_card *card, const char *name, const char *text) {
         card->memory_ceiling_mhz = MEMORY_LEVELS_MHZ[(int)last];
     } else if (is(name, "power1_cap")) {
         double watts = floor(last / 1e6);
-        if (card->cap_error || watts < card->cap_min_w || watts > card->cap_max_w)
+        if (card->cap_error || !card_takes_cap(card, watts))
             return card->cap_error ? (int)card->cap_error : EINVAL;
         card->cap_w = watts;
     } else if (is(name, "power1_max")) {

@@ -104,6 +104,11 @@ bool card_find_process(const standin_card *card, int pid, standin_process *out) 
     return card->process == pid;
 }
 
+bool card_takes_cap(const standin_card *card, double cap_w) {
+    return cap_w >= fmax(card->cap_min_w, card->hidden_min_w) &&
+           cap_w <= (card->hidden_max_w ? card->hidden_max_w : card->cap_max_w);
+}
+
 double card_memory_mhz(const standin_card *card) {
     return card->memory_ceiling_mhz > 0 ? card->memory_ceiling_mhz : card->memory_top_mhz;
 }
@@ -125,7 +130,7 @@ static double settled_mhz(const standin_card *card) {
     else if (card->kind == KIND_RDNA4)
         mhz += card->ceiling_mhz;
     else if (card->ceiling_mhz > 0 && !card->ignores_lock)
-        mhz = fmin(mhz, fmax(card->ceiling_mhz, card->boost_mhz));
+        mhz = fmin(mhz, fmax(card->ceiling_mhz, card->boost_mhz) * (1 - card->sag));
     while (!card->ignores_cap && card->cap_w > 0 && mhz > fmax(300, card->cap_floor_mhz) &&
            card->idle_w + busy_w_at(card, mhz) > card->cap_w)
         mhz -= 15;

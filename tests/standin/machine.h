@@ -29,6 +29,8 @@ typedef struct {
     double calls, writes, unjournaled_writes;
     double pids[320], uses[320], gpu_s[320], process_list_error, process_times_error;
     double queues, free_at_s, render_fault, frames_painted;
+    double hidden_min_w, hidden_max_w, sag, counter_step_s, counter_at_s, counter_j;
+    double slept_s, wall_jump_s;
     /* END FIELDS */
 } standin_card;
 
@@ -51,6 +53,9 @@ typedef struct {
 /* The living among `pids`; and `process`, living or not, if a test has put some other number there. */
 int card_processes(const standin_card *card, standin_process out[MACHINE_PROCESSES + 1]);
 bool card_find_process(const standin_card *card, int pid, standin_process *out);
+
+/* By the published range, and by a narrower one that the driver may hide. */
+bool card_takes_cap(const standin_card *card, double cap_w);
 
 double card_mhz(const standin_card *card);
 double card_memory_mhz(const standin_card *card);

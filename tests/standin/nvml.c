@@ -132,7 +132,7 @@ nv_status nvmlDeviceGetPowerManagementLimitConstraints(nv_device device, unsigne
 }
 
 nv_status nvmlDeviceGetUtilizationRates(nv_device device, nv_utilization *out) {
-    ENTER(device, card->mig ? NV_NOT_SUPPORTED : 0);
+    ENTER(device, card->mig || card->vgpu_guest ? NV_NOT_SUPPORTED : 0);
     *out = (nv_utilization){(unsigned)lround(100 * card_utilization(card)), 0};
     return NV_SUCCESS;
 }
@@ -160,14 +160,21 @@ GETTER(GetCurrentClocksThrottleReasons, unsigned long long, 0,
 
 nv_status nvmlDeviceSetPowerManagementLimit(nv_device device, unsigned milliwatts) {
     ENTER_TO_WRITE(device, card->cap_error);
-    if (milliwatts < 1e3 * card->cap_min_w || milliwatts > 1e3 * card->cap_max_w) return NV_INVALID_ARGUMENT;
+    if (!card_takes_cap(card, milliwatts / 1e3)) return NV_INVALID_ARGUMENT;
     card_note_write(card, "cap %g", milliwatts / 1e3);
     card->cap_w = milliwatts / 1e3;
     return NV_SUCCESS;
 }
 
 #ifndef STANDIN_OLD_DRIVER
-GETTER(GetTotalEnergyConsumption, unsigned long long, card->energy_error, 1e3 * card_energy_j(card))
+static double stepped_energy_j(standin_card *card) {
+    double at_s = card->counter_step_s ? floor(clock_now_s() / card->counter_step_s) : clock_now_s();
+    if (at_s != card->counter_at_s) card->counter_j = card_energy_j(card);
+    card->counter_at_s = at_s;
+    return card->counter_j;
+}
+
+GETTER(GetTotalEnergyConsumption, unsigned long long, card->energy_error, 1e3 * stepped_energy_j(card))
 GETTER(GetEnforcedPowerLimit, unsigned, 0, 1e3 * card->cap_w)
 GETTER(GetVirtualizationMode, nv_virtualization, 0, card->vgpu_guest ? NV_VGPU_GUEST : 0)
 
