@@ -148,6 +148,7 @@ static bool run(int argc, char **argv, part_error *error) {
                            .max_w = INFINITY,
                            .scale_to_mhz = UNKNOWN,
                            .scale_to_w = UNKNOWN};
+    bool show_version = false;
     const option_spec specs[] = {
         {"fit", "WORKLOAD,...", "what to fit (default: the most clock-bound)", .list = &options.workloads},
         {"top-mhz", "MHZ", "the clock held at default settings (default: the highest fitted)",
@@ -165,6 +166,7 @@ static bool run(int argc, char **argv, part_error *error) {
         {"output", "FILE", "write a whole profile; needs --like", .text = &options.output},
         {"like", "CARD", "the profile that supplies all but the curve", .text = &options.like},
         {"json", NULL, "print the errors as JSON too", .flag = &options.json},
+        {"version", NULL, "show the version", .flag = &show_version},
     };
     const command_spec command = {
         .command = "part-fit",
@@ -177,6 +179,7 @@ static bool run(int argc, char **argv, part_error *error) {
         .max_operands = MAX_FILES};
     int first = options_parse(&command, argc, argv, error);
     if (first < 0) return false;
+    if (show_version) return printf("part-fit %s\n", PART_VERSION) > 0;
     if (first == argc) return FAIL(error, ERROR_INVALID, "name a sweep file; see `part-fit --help`");
     if (!options.like != !options.output)
         return FAIL(error, ERROR_INVALID, "--output and --like go together");

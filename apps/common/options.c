@@ -15,9 +15,9 @@ static void print_help(const command_spec *spec) {
         const option_spec *option = &spec->options[i];
         char left[64];
         TEXT_FORMAT(left, "--%s %s", option->name, option->value_name ? option->value_name : "");
-        printf("  %-20s %s\n", left, option->help);
+        printf("  %-21s %s\n", left, option->help);
     }
-    printf("  %-20s %s\n", "--help", "show this help");
+    printf("  %-21s %s\n", "--help", "show this help");
 }
 
 static bool store_list(const option_spec *option, char *value, part_error *error) {
@@ -55,16 +55,28 @@ static bool is_spelled_out(const char *word, const char *name) {
     return strcspn(word + 2, "=") == strlen(name);
 }
 
+/* A command that has --out or --output takes the other too. */
+static void add_other_spelling(struct option *table) {
+    struct option other = {0};
+    for (; table->name; table++) {
+        if (strcmp(table->name, "out") != 0 && strcmp(table->name, "output") != 0) continue;
+        other = *table;
+        other.name = strcmp(table->name, "out") == 0 ? "output" : "out";
+    }
+    *table = other;
+}
+
 static bool parse(const command_spec *spec, int argc, char **argv, part_error *error) {
-    struct option table[MAX_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+    struct option table[MAX_OPTIONS + 3] = {{"help", no_argument, NULL, 'h'}};
     for (int i = 0; i < spec->option_count && i < MAX_OPTIONS; i++)
         table[i + 1] =
             (struct option){spec->options[i].name, spec->options[i].flag ? no_argument : required_argument,
                             NULL, FIRST_CODE + i};
+    add_other_spelling(table);
     optind = 0;
     opterr = 0;
-    for (int code;
-         (code = getopt_long(argc, argv, spec->operands_end_options ? "+:h" : ":h", table, NULL)) != -1;) {
+    for (int code, found = 0;
+         (code = getopt_long(argc, argv, spec->operands_end_options ? "+:h" : ":h", table, &found)) != -1;) {
         if (code == 'h') {
             print_help(spec);
             exit(EXIT_SUCCESS);
@@ -74,7 +86,7 @@ static bool parse(const command_spec *spec, int argc, char **argv, part_error *e
         if (code == '?' && optopt >= FIRST_CODE)
             return FAIL(error, ERROR_INVALID, "%s: this option takes no value", word);
         if (code == '?' && optopt) return FAIL(error, ERROR_INVALID, "unknown option '-%c'", optopt);
-        if (code == '?' || !is_spelled_out(word, spec->options[code - FIRST_CODE].name))
+        if (code == '?' || !is_spelled_out(word, table[found].name))
             return FAIL(error, ERROR_INVALID, "unknown option '%s'", word);
         if (!store(&spec->options[code - FIRST_CODE], optarg, error)) return false;
     }

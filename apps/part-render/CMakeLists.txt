@@ -6,7 +6,7 @@ target_link_libraries(part_render_app PUBLIC part_cluster part_builtin part_load
                       part_gpu part_client PkgConfig::sdl2)
 add_executable(part-render)
 target_link_libraries(part-render PRIVATE part_render_app part_vulkan)
-set_target_properties(part-render PROPERTIES BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN/../lib")
+set_target_properties(part-render PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 if(TARGET part-mpi)
   add_dependencies(part-render part-mpi)
 endif()

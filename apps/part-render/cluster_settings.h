@@ -40,20 +40,20 @@ typedef struct {
          .text = &(c).sync_name},                                                                            \
         {"fan-out",                                                                                          \
          "N",                                                                                                \
-         "how many report to one rank at each level of the tree (default 8)",                                \
+         "how many report to one rank at each level of the tree (default: 8)",                               \
          .integer = &(c).sync.fan_out,                                                                       \
          .low = 2,                                                                                           \
          .high = MAX_RANKS},                                                                                 \
         {"sync-only", NULL, "run the frame synchronisation with nothing to render", .flag = &(c).sync_only}, \
         {"deadline",                                                                                         \
          "MS",                                                                                               \
-         "give a silent rank's tiles to the others after this long (default 120)",                           \
+         "give a silent rank's tiles to the others after this long (default: 120)",                          \
          .number = &(c).deadline_ms,                                                                         \
          .low = 10,                                                                                          \
          .high = 60000},                                                                                     \
         {"timeout",                                                                                          \
          "S",                                                                                                \
-         "give up on a rank that loads, or a frame that gets no tile, for this long (default 600)",          \
+         "give up on a rank that loads, or a frame that gets no tile, for this long (default: 600)",         \
          .number = &(c).timeout_s,                                                                           \
          .low = 1,                                                                                           \
          .high = 1e7},                                                                                       \

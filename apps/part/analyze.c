@@ -109,7 +109,7 @@ static bool parse(int argc, char **argv, analyze_plan *plan, part_error *error) 
         OBJECTIVE_OPTIONS(objective),
         {"baseline", "SETTING", "compare with this, such as 250W (default: no limits, else the highest)",
          .text = &baseline},
-        {"default-cap", "W", "what a name such as cap_60% is of (default: the baseline's cap)",
+        {"default-cap", "WATTS", "what a name such as cap_60% is of (default: the baseline's cap)",
          .number = &plan->input.default_cap_w, .low = 1, .high = 1e5},
         {"clocks", "HOW", "whether others' core_mhz was set or observed (default: auto)", .text = &clocks},
         {"merge-hosts", NULL, "take rows from different hosts as repeats", .flag = &plan->input.merge_hosts},

@@ -45,11 +45,13 @@ static void check_32_bits(json_t *findings, const hook_set *hooks) {
     if (vulkan && opengl)
         doctor_found(&topic, FOUND_OK, NULL, "Vulkan and OpenGL");
     else
-        doctor_found(&topic, FOUND_ABSENT, "run `sudo apt-get install gcc-multilib`, then " REBUILD,
-                     "the frames of 32-bit %s programs cannot be seen",
-                     vulkan   ? "OpenGL"
-                     : opengl ? "Vulkan"
-                              : "Vulkan and OpenGL");
+        doctor_found(
+            &topic, FOUND_ABSENT,
+            "install the package part-hooks32; or run `sudo apt-get install gcc-multilib`, then " REBUILD,
+            "the frames of 32-bit %s programs cannot be seen",
+            vulkan   ? "OpenGL"
+            : opengl ? "Vulkan"
+                     : "Vulkan and OpenGL");
 #else
     (void)findings;
     (void)hooks;

@@ -31,7 +31,7 @@ static bool parse(int argc, char **argv, experiment_request *request, study *wor
         {"seeds", "N", "how many seeds to run (default: 10)", .integer = &work->seed_count, .low = 1,
          .high = STUDY_MAX_SEEDS},
         {"seed", "N", "the first of them (default: 1)", .integer = &seed, .low = 0, .high = INT_MAX},
-        {"warm-up", "S", "seconds played first, which count for no policy (default: 10)",
+        {"warm-up", "SECONDS", "seconds played first, which count for no policy (default: 10)",
          .number = &work->setup.warm_up_s, .low = 0, .high = 1000},
         {"weights", "FILE", "from `part train` (default: the built-in ones)", .text = &work->weights_name},
         {"render", NULL, "render built-in scenes anew, instead of using their recordings",

@@ -16,7 +16,7 @@ typedef struct {
     {"objective", "NAME", "efficiency (throughput for each watt; the default), edp or slowdown", .text = &(request).name}, \
     {"slowdown", "P%", "the least energy that loses at most this much throughput", .text = &(request).slowdown}, \
     {"whole-machine", NULL, "count the processors and memory too, as RAPL measures them", .flag = &(request).whole_machine}, \
-    {"host-watts", "W", "count this much for the rest of the machine", .number = &(request).host_w, .high = 1e5}
+    {"host-watts", "WATTS", "count this much for the rest of the machine", .number = &(request).host_w, .high = 1e5}
 // clang-format on
 
 bool objective_choose(const objective_request *request, tune_objective *objective, part_error *error);

@@ -67,7 +67,7 @@ static bool parse(int argc, char **argv, recording *job, part_error *error) {
     const option_spec options[] = {
         {"gpu", "ID", "record only this card: its number, id or PCI address (repeatable)", .list = &names},
         {"out", "FILE", "the trace (default: part-DATE-TIME.csv); - is standard output", .text = &job->out},
-        {"duration", "S", "stop recording after this many seconds; a program runs on",
+        {"duration", "SECONDS", "stop recording after this many seconds; a program runs on",
          .number = &job->config.duration_s, .low = 0.1, .high = 1e9},
         {"progress", "PATTERN", "read the program's progress from its output, as `part run` does",
          .text = &job->progress},

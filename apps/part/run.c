@@ -112,10 +112,9 @@ static bool parse(int argc, char **argv, run_config *config, run_request *reques
         {"apply", NULL, "change clocks and caps; without it, only watch, and pace frames",
          .flag = &config->apply},
         {"progress", "PATTERN",
-         "read progress from the output: tqdm, ffmpeg, blender, vllm, or a pattern whose first group is a "
-         "count",
+         "progress in the output: tqdm, ffmpeg, blender, vllm, or a pattern that captures a count",
          .text = &request->progress},
-        {"host-watts", "W", "with --slowdown, count this much for the rest of the machine",
+        {"host-watts", "WATTS", "with --slowdown, count this much for the rest of the machine",
          .number = &config->batch.host_w, .high = 1e5},
         {"budget", "WATTS", "keep the cards' power together within this", .number = &request->goal.budget_w,
          .low = MIN_BUDGET_W, .high = MAX_BUDGET_W},

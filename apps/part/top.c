@@ -57,7 +57,7 @@ int command_top(int argc, char **argv) {
     const option_spec options[] = {
         {"gpu", "ID", "only this card and its jobs: its number, id or PCI address (repeatable)",
          .list = &names},
-        {"interval", "SECONDS", "between readings (default 1)", .number = &interval_s, .low = COUNTER_SPAN_S,
+        {"interval", "SECONDS", "between readings (default: 1)", .number = &interval_s, .low = COUNTER_SPAN_S,
          .high = 60},
         {"once", NULL, "print one snapshot, as when the output is no terminal", .flag = &once},
         {"json", NULL, "print one snapshot as JSON; unknown readings are null", .flag = &json},

@@ -29,7 +29,8 @@ void curve_start(batch_curve *curve, const curve_prior *prior) {
     memcpy(curve->covariance, curve->prior, sizeof curve->covariance);
 }
 
-double curve_noise(const batch_curve *curve, double length_s) {
+/* The standard deviation of one measurement. */
+static double curve_noise(const batch_curve *curve, double length_s) {
     /* A few differences may all be small by luck. */
     return sqrt(curve->noise_s / length_s + square(FIRST_NOISE / (1 + curve->differences)) +
                 square(LEAST_NOISE));

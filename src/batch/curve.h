@@ -35,8 +35,6 @@ typedef struct {
 void curve_start(batch_curve *curve, const curve_prior *prior);
 /* Learns the noise from two measurements in a row at one stop. */
 void curve_compare(batch_curve *curve, double difference, double length_s);
-/* The standard deviation of one measurement. */
-double curve_noise(const batch_curve *curve, double length_s);
 /* How far a point is from what was expected, if more than `least` and than noise or a bend in the
  * curve explains; else 0. */
 double curve_surprise(const batch_curve *curve, const curve_point *point, double least);

@@ -45,7 +45,8 @@ void offspring_signal(int number) {
     if (all) closedir(all);
 }
 
-bool offspring_await(double seconds) {
+/* Reaps for as long as any is left, or until the time is up. Returns whether none is left. */
+static bool offspring_await(double seconds) {
     for (double end_s = clock_now_s() + seconds;; clock_sleep(LOOK_EVERY_S)) {
         pid_t reaped;
         do reaped = waitpid(-1, NULL, WNOHANG);

@@ -9,8 +9,6 @@
 bool offspring_includes(pid_t pid);
 /* Leaves out the guardians, which must live to restore the cards. */
 void offspring_signal(int number);
-/* Reaps for as long as any is left, or until the time is up. Returns whether none is left. */
-bool offspring_await(double seconds);
 /* Ends them all, politely at first if `patience_s` is not 0, and waits for the guardians. */
 void offspring_end(double patience_s);
 

@@ -18,9 +18,6 @@ void pack_bytes(packer *to, const void *data, size_t size) {
 
 void pack_u32(packer *to, uint32_t value) { pack_bytes(to, &value, sizeof value); }
 void pack_u64(packer *to, uint64_t value) { pack_bytes(to, &value, sizeof value); }
-void pack_floats(packer *to, const float *values, size_t count) {
-    pack_bytes(to, values, count * sizeof *values);
-}
 void pack_double(packer *to, double value) { pack_bytes(to, &value, sizeof value); }
 
 void pack_text(packer *to, const char *text) {

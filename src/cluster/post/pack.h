@@ -18,7 +18,6 @@ uint8_t *pack_room(packer *to, size_t size);
 void pack_bytes(packer *to, const void *data, size_t size);
 void pack_u32(packer *to, uint32_t value);
 void pack_u64(packer *to, uint64_t value);
-void pack_floats(packer *to, const float *values, size_t count);
 void pack_double(packer *to, double value);
 void pack_text(packer *to, const char *text);
 
