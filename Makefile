@@ -3,15 +3,16 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 600
 PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
 # The tests mostly sleep, so more of them than there are cores can run at once.
-CTEST = ctest --output-on-failure --no-tests=error --parallel 4
+CTEST = ctest --output-on-failure --no-tests=error --parallel $(if $(findstring sanitize,$@),4,9)
 configure = cmake -S . -B $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2)
 build = $(call configure,$(1),$(2)) && cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all install setup demo test test-embree4 sanitize lint format bench bench-batch bench-cluster bench-cluster-scale bench-daemon bench-hooks bench-learn bench-ration bench-render clean
+.PHONY: all install package fuzz setup demo test test-embree4 sanitize lint format bench bench-batch bench-captures bench-cluster bench-cluster-scale bench-daemon bench-hooks bench-learn bench-ration bench-render clean
 
 all:
 	@command -v cmake >/dev/null || { echo "cmake is missing: run \`make setup\` first." >&2; exit 1; }
@@ -22,6 +23,11 @@ install:
 	@test -f $(BUILD)/CMakeCache.txt || $(call configure,$(BUILD))
 	@cmake --build $(BUILD) --parallel $(JOBS)
 	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package:
+	@scripts/setup build package
+	@scripts/package $(BUILD)/packages
+	@lintian --fail-on error $(BUILD)/packages/*.changes
 
 setup:
 	@scripts/setup build
@@ -48,6 +54,11 @@ sanitize:
 	@$(call build,$(BUILD)/sanitize,-DPART_TESTS=ON -DPART_SANITIZE=ON)
 	@cd $(BUILD)/sanitize && $(CTEST)
 
+fuzz:
+	@scripts/setup build fuzz
+	@$(call build,$(BUILD)/fuzz,-DCMAKE_C_COMPILER=clang -DPART_FUZZ=ON -DPART_SANITIZE=ON)
+	@scripts/fuzz $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
 lint:
 	@scripts/setup build test lint
 	@$(call configure,$(BUILD),-DPART_TESTS=ON)
@@ -68,6 +79,11 @@ bench-batch:
 	@$(call configure,$(BUILD),-DPART_TESTS=ON)
 	@cmake --build $(BUILD) --parallel $(JOBS) --target bench-batch
 	@$(BUILD)/bench-batch $(BENCH_FLAGS)
+
+bench-captures:
+	@scripts/setup build test
+	@$(call build,$(BUILD))
+	@python3 bench/captures.py $(BUILD) $(CAPTURES)
 
 bench-cluster:
 	@scripts/setup build test

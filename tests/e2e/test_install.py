@@ -1,7 +1,9 @@
 """What `make install` puts in place, in a folder of the test's own."""
 
 import os
+import re
 import subprocess
+import sys
 
 from machine import BUILD, MachineTest, main
 
@@ -37,11 +39,21 @@ class Files(InstallTest):
         if (prefix / "bin/part-render").exists():
             self.assertEqual(self.part("--help", executable=prefix / "bin/part-render").returncode, 0)
 
-    def test_a_program_builds_against_the_installed_library(self):
-        prefix = self.install(self.folder / "prefix")
-        source = "#include <part.h>\nint main(void) { return part_connect == 0; }"
-        flags = [f"-I{prefix}/include", f"-L{prefix}/lib", "-lpart", "-Wl,--allow-shlib-undefined"]
-        tool("cc", "-xc", "-", "-o", self.folder / "program", *flags, input=source)
+    def test_the_examples_work_against_the_installed_library(self):
+        prefix = self.install(self.folder / "first").rename(self.folder / "moved")
+        examples = prefix / "share/doc/part/examples"
+        search = os.environ | {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "CMAKE_PREFIX_PATH": str(prefix)}
+        flags = tool("pkg-config", "--cflags", "--libs", "libpart", env=search).stdout.split()
+        tool("cc", examples / "frames.c", "-o", self.folder / "frames-c", *flags)
+        tool("cmake", "-S", examples, "-B", self.folder / "built", env=search)
+        tool("cmake", "--build", self.folder / "built")
+        self.env["LD_LIBRARY_PATH"] = f"{prefix}/lib"
+        for program in ("./frames-c", "built/frames"):
+            self.assertEqual(self.run_game("--", program, fps=150)["frames"], 60)
+        self.add()
+        command = ("--summary", "summary.json", "--", sys.executable, examples / "progress.py")
+        self.assertEqual(self.part("run", "--slowdown", "5%", "--gpu", 0, *command).returncode, 0)
+        self.assertAlmostEqual(self.summary()["work"], 6400, delta=64)
 
     def test_a_staged_install_names_the_final_places_and_keeps_an_edited_configuration(self):
         stage = self.folder / "stage"
@@ -55,6 +67,45 @@ class Files(InstallTest):
         self.assertEqual(config.read_text(), "# mine\n")
         plan = tool("systemd-sysusers", "--dry-run", f"--root={stage}")
         self.assertIn("group 'part'", plan.stdout + plan.stderr)
+
+
+class Help(InstallTest):
+    def setUp(self):
+        super().setUp()
+        self.prefix = self.install(self.folder / "prefix")
+        self.env["PATH"] = f"{self.prefix}/bin:{self.env['PATH']}"
+
+    def test_each_command_has_a_manual_page_with_all_its_options(self):
+        commands = re.findall(r"^  ([a-z]+) ", self.part("--help").stdout, re.MULTILINE)
+        programs = [[path.name] for path in (self.prefix / "bin").iterdir()]
+        self.assertIn("inspect", commands)
+        for words in programs + [["part", command] for command in commands]:
+            shown = tool("man", "--warnings", "-M", self.prefix / "share/man", "-".join(words), env=self.env)
+            self.assertEqual(shown.stderr, "", words)
+            for option in re.findall(
+                r"^  (--\S+)", tool(*words, "--help", env=self.env).stdout, re.MULTILINE
+            ):
+                self.assertRegex(shown.stdout, rf"\n +{option}\s", words)
+
+    def complete(self, *words):
+        """What bash and zsh offer, which must be the same."""
+        bash = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _part "$1"; echo "${COMPREPLY[@]}"'
+        zsh = """words=("$@") CURRENT=$# service=$1 PREFIX=$@[-1]; _files() {}; _normal() {}
+            _describe() { print -- ${(M)${${(P)2}%%:*}:#$PREFIX*} }; source $0"""
+        share = self.prefix / "share"
+        offers = tool(
+            "bash", "-c", bash, share / "bash-completion/completions" / words[0], *words, env=self.env
+        )
+        others = tool("zsh", "-fc", zsh, share / "zsh/vendor-completions/_part", *words, env=self.env)
+        self.assertEqual(offers.stdout.split(), others.stdout.split())
+        return offers.stdout.split()
+
+    def test_shells_complete_commands_and_options_but_not_the_governed_programs(self):
+        self.assertEqual(self.complete("part", "re"), ["record", "report", "restore"])
+        self.assertEqual(self.complete("part", "run", "--fps", "60", "--app"), ["--apply"])
+        self.assertEqual(self.complete("partd", "--conf"), ["--config"])
+        self.assertEqual(self.complete("part", "inspect", "re"), [])
+        self.assertEqual(self.complete("part", "run", "--", "game", "--app"), [])
 
 
 class Unit(InstallTest):
