@@ -205,16 +205,14 @@ bool gpu_restore_cap(gpu *card, const gpu_settings *owner, part_error *error) {
     if (!may_write(card, error)) return false;
     if (!(owner->cap_w > 0)) return FAIL(error, ERROR_INVALID, "no power cap was recorded");
     /* A driver update can move the range away from a recorded cap, and some drivers refuse its very ends. */
-    part_error cause = {ERROR_INVALID, ""};
-    for (int attempt = 0; attempt < 3 && cause.kind == ERROR_INVALID; attempt++) {
-        if (attempt == 1) read_cap_range(card);
-        double cap_w = fmax(fmin(owner->cap_w, card->cap_max_w), card->cap_min_w);
-        if (attempt == 2) cap_w += cap_w > owner->cap_w ? 1 : cap_w == card->cap_max_w ? -1 : 0;
-        if (attempt > 0 && gpu_read_settings(card).cap_w == owner->cap_w) return true;
-        if (card->backend->set_cap(card, cap_w, &cause)) return true;
-    }
+    read_cap_range(card);
+    double cap_w = fmax(fmin(owner->cap_w, card->cap_max_w), card->cap_min_w);
+    double inward_w = cap_w > owner->cap_w ? 1 : cap_w == card->cap_max_w ? -1 : 0;
+    part_error cause;
+    if (card->backend->set_cap(card, cap_w, &cause)) return true;
     if (error) *error = cause;
-    return false;
+    return cause.kind == ERROR_INVALID && inward_w != 0 && gpu_read_settings(card).cap_w != owner->cap_w &&
+           card->backend->set_cap(card, cap_w + inward_w, error);
 }
 
 bool gpu_raise_cap_floor(gpu *card, double refused_w, double accepted_w) {

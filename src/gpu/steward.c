@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const double CHECK_PERIOD_S = 0.95, RETRY_S = 0.5, LARGE_RISE = 1.03;
+static const double CHECK_PERIOD_S = 0.95, RETRY_S = 0.5, OWED_RETRY_S = 3, LARGE_RISE = 1.03;
 static const double CAP_STEP_OF_DEFAULT = 0.04, CAP_STEP_PERIOD_S = 0.25;
 static const double MAX_UPSETS = 3.5, UPSET_MEMORY_S = 60;
 enum { MAX_FAILURES = 6, CAP_WRITES_PER_S = 5 };
@@ -81,10 +81,17 @@ static bool look(gpu_steward *steward, double now_s) {
 static bool release(gpu_steward *steward, double now_s, part_error *error) {
     if (is_holding(steward)) {
         if (!steward->lost) look(steward, now_s);
-        bool had_cap = steward->entry.cap_changed;
-        if (!restore_entry(steward->card, &steward->entry, error) || !save_entry(steward, error))
-            return false;
-        if (had_cap) restore_check_cap(steward->card, &steward->entry, &steward->config.notes);
+        journal_entry *entry = &steward->entry;
+        bool had_cap = entry->cap_changed;
+        if (!restore_entry(steward->card, entry, error)) return false;
+        /* A range that has moved away from the owner's cap may come back. */
+        if (had_cap && !steward->is_ending) {
+            steward->expected = gpu_read_settings(steward->card);
+            entry->cap_changed = fabs(steward->expected.cap_w - entry->owner.cap_w) >= 1;
+            steward->owed_until_s = entry->cap_changed ? now_s + OWED_RETRY_S : 0;
+        }
+        if (had_cap && steward->is_ending) restore_check_cap(steward->card, entry, &steward->config.notes);
+        if (!save_entry(steward, error)) return false;
         steward->applied_at_s = now_s;
     }
     steward->applied = NO_LIMITS;
@@ -329,7 +336,8 @@ void steward_apply(gpu_steward *steward, gpu_limits wish, double now_s) {
     }
     /* The clocks of an AMD card share one mode, so letting go of any control lets go of all. */
     part_error cause;
-    if ((lets_go || (limits_are_none(wish) && is_holding(steward))) && !release(steward, now_s, &cause)) {
+    if ((lets_go || (limits_are_none(wish) && is_holding(steward) && now_s >= steward->owed_until_s)) &&
+        !release(steward, now_s, &cause)) {
         back_off(steward, &cause, now_s);
         return;
     }
@@ -396,6 +404,7 @@ void steward_watch(gpu_steward *steward, const gpu_sample *sample) {
 }
 
 bool steward_end(gpu_steward *steward, part_error *error) {
+    steward->is_ending = true;
     bool restored = release(steward, 0, error);
     lease_end(&steward->lease);
     return restored;

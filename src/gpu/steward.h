@@ -31,6 +31,8 @@ typedef struct {
     effect_check effects[LIMIT_KINDS];
     unsigned to_rewrite; /* a bit for each kind of limit */
     double checked_at_s, upheld_at_s, retry_at_s;
+    double owed_until_s; /* when to try again for an owner's cap that the card did not take */
+    bool is_ending;
     double upsets, upset_at_s; /* recent changes by someone else */
     int failures;
     double written_s[NVML_WRITES_PER_S]; /* newest first */

@@ -37,6 +37,18 @@ class Ranges(MachineTest):
         self.assertEqual((moved.cap_w, bent.cap_w, self.journal()), (280, 299, []))
         self.assertEqual(self.output().count("the nearest"), 2)
 
+    def test_a_range_that_leaves_the_owners_cap_for_a_while_does_not_lose_it(self):
+        card = self.add(cap_w=220)
+        process = self.start_governing("--control", "caps", phases=["30:6", "30:12"] * 200)
+        card.cap_min_w = 260
+        self.wait_for(lambda: card.cap_w == 260, "the nearest cap", 40)
+        self.wait_for_frames(25)
+        self.assertIn('"cap_w": 220', self.journal()[0].read_text())
+        card.cap_min_w = 100
+        process.terminate()
+        process.wait(20)
+        self.assert_restored()
+
     def test_a_cap_that_reads_zero_is_neither_used_nor_restored(self):
         card = self.add(RDNA3, cap_w=0, cap_min_w=0)
         summary = self.run_game("--apply", "--", GAME, card.named, "--", "100:10")
