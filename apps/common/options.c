@@ -52,7 +52,7 @@ static bool store(const option_spec *option, char *value, part_error *error) {
 
 /* getopt accepts abbreviations, which a later option could make ambiguous; scripts must not rely on them. */
 static bool is_spelled_out(const char *word, const char *name) {
-    return strcspn(word + 2, "=") == strlen(name);
+    return name && strcspn(word + 2, "=") == strlen(name);
 }
 
 /* A command that has --out or --output takes the other too. */

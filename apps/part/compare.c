@@ -126,6 +126,9 @@ int command_compare(int argc, char **argv) {
     int status = done ? EXIT_SUCCESS : fail_with(&error, EXIT_BAD_INPUT);
     if (done && json) status = print_json(encode(&results, format, &figures));
     if (done && !json) print_comparison(&results);
+    if (done && !json && capture_is_foreign(format) && cards.count == 0)
+        notify(&NOTES, "this is the capture's shape on three other cards; `part inspect` suggests --cards "
+                       "and --demand that are nearer to it");
     if (done && report_path &&
         !report_write(report_path, &results, &(report_subject){.load_name = load_path}, &error))
         status = fail_with(&error, EXIT_FAILED);

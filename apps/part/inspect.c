@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { INSPECT_VERSION = 1, MOST_PRINTED_STREAMS = 16 };
 
@@ -63,12 +64,13 @@ static void print_reading(const char *label, double value, int decimals, const c
 }
 
 static void print_streams(const capture *read) {
-    printf("\n%s; --only chooses one by name or id:\n", capture_is_log(read) ? "GPUs" : "Swap chains");
+    printf("\n%s; --only chooses one by name, id or address:\n",
+           capture_is_log(read) ? "GPUs" : "Swap chains");
     for (int i = 0, printed = 0; i < (int)read->streams.count; i++) {
         const capture_stream *stream = &read->streams.items[i];
         if (i != read->chosen && ++printed > MOST_PRINTED_STREAMS) continue;
-        printf("%c %8d rows  %-8s %s\n", i == read->chosen ? '*' : ' ', stream->row_count, stream->id,
-               stream->name);
+        printf("%c %8d rows  %-8s %s %s\n", i == read->chosen ? '*' : ' ', stream->row_count, stream->id,
+               stream->name, stream->chain);
     }
     if (read->streams.count > MOST_PRINTED_STREAMS + 1) printf("  and more, which --json lists\n");
 }
@@ -97,13 +99,27 @@ static void print(const capture *read, const capture_figures *figures) {
     print_reading("GPU busy", 100 * figures->busy, 0, "%");
     if (figures->bound) printf("%-13s %s\n", "Rate set by", HOLDERS[figures->bound]);
     if (read->streams.count > 1) print_streams(read);
-    if (figures->frame_count == 0 || !(figures->busy > 0.01)) return;
-    /* With a saturated GPU, a saving is had only at a lower rate. */
-    double part = figures->busy > 0.8 ? 0.75 : 1;
-    printf("\nTo simulate what PART would save at %s rate, on a card like yours:\n"
-           "  part compare --load FILE --fps %.0f --demand %.2f --cards rtx4080\n",
-           part < 1 ? "three quarters of this" : "this", fmax(1, part * 1e3 / figures->mean_frame_ms),
-           part * fmin(figures->busy, 1));
+}
+
+static const char *likest_card(const capture *read) {
+    static const char *const LIKE[][2] = {{"Radeon", "rx7900xtx"}, {"AMD", "rx7900xtx"}, {"RTX 4", "rtx4080"},
+                                          {"RTX 5", "rtx4080"},    {"H100", "h100"},     {"A100", "a100"},
+                                          {"V100", "v100"}};
+    for (int i = 0; i < COUNT_OF(LIKE); i++)
+        if (strcasestr(*read->gpu_name ? read->gpu_name : read->streams.items->name, LIKE[i][0]))
+            return LIKE[i][1];
+    return "rtx3090";
+}
+
+/* With a saturated GPU, a saving is had only at a lower rate. */
+static void suggest(const capture *read, const capture_figures *figures) {
+    double busy = clamp(known_or(figures->busy, 1), 0.05, 1), part = busy > 0.8 ? 0.75 : 1;
+    bool is_plain = !read->path[strspn(
+        read->path, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+-./_")];
+    printf("\nTo simulate what PART would save at %s rate, on one of its own card models:\n"
+           "  part compare --load %s --fps %.0f --demand %.2f --cards %s\n",
+           part < 1 ? "three quarters of this" : "this", is_plain ? read->path : "FILE",
+           clamp(part * known_or(1e3 / figures->mean_frame_ms, 10), 1, 1000), part * busy, likest_card(read));
 }
 
 int command_inspect(int argc, char **argv) {
@@ -132,6 +148,7 @@ int command_inspect(int argc, char **argv) {
     if (is_read) capture_explain_rows(&read, &NOTES);
     if (is_read && json) status = print_json(encode(&read, &figures));
     if (is_read && !json) print(&read, &figures);
+    if (is_read && !json && capture_is_foreign(read.format)) suggest(&read, &figures);
     capture_free(&read);
     return status;
 }

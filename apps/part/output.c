@@ -14,7 +14,8 @@ const notifier NOTES = {streams_say, "part"}, HURRIED_NOTES = {streams_say_if_ro
 
 void hold_note(void *notes, const char *line) {
     held_notes *held = notes;
-    if (held->count < COUNT_OF(held->lines)) TEXT_COPY(held->lines[held->count++], line);
+    if (held->count < COUNT_OF(held->lines))
+        text_format(held->lines[held->count++], sizeof *held->lines, "%s", line);
 }
 
 void release_notes(const held_notes *notes) {

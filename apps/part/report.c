@@ -99,6 +99,12 @@ static bool digest_file(trace_digest *digest, const char *path, const char *only
         is_read =
             only ? FAIL(error, ERROR_INVALID, "--only is for other tools' captures, and %s is none", path)
                  : digest_read(digest, path, error);
+    if (is_read && capture_is_foreign(read.format))
+        capture_explain_rows(&read, &NOTES);
+    else if (is_read && digest->cut_off)
+        notify(&NOTES, "%s stops in the middle of a line, which is left out", path);
+    if (!is_read && stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+        error_append(error, " (from a pipe, only PART's own traces are read)");
     capture_free(&read);
     return is_read;
 }
@@ -109,8 +115,6 @@ static int report(const report_request *request, trace_digest *digests) {
         if (!digest_file(&digests[i], request->traces[i], request->only, &error))
             return fail_with(&error, EXIT_BAD_INPUT);
         if (*digests[i].caveat) notify(&NOTES, "%s: %s", request->traces[i], digests[i].caveat);
-        if (digests[i].cut_off)
-            notify(&NOTES, "%s stops in the middle of a line, which is left out", request->traces[i]);
     }
     if (request->page_path) {
         if (!trace_page_write(request->page_path, digests, request->count, &error))

@@ -27,6 +27,12 @@ typedef struct {
     ARRAY(char) json;
 } capture_source;
 
+static bool is_json(const char *text, size_t size) {
+    size_t at = 1;
+    while (at < size && isspace((unsigned char)text[at])) at++;
+    return size > 0 && *text == '{' && (at >= size || text[at] == '"' || text[at] == '}');
+}
+
 static bool begin(capture_source *source, const char *text, size_t size, part_error *error) {
     capture *read = source->intake.read;
     source->has_begun = true;
@@ -40,7 +46,7 @@ static bool begin(capture_source *source, const char *text, size_t size, part_er
             "--query-gpu=timestamp,index,utilization.gpu,clocks.gr,power.draw",
             read->path);
     }
-    if (size > 0 && *text == '{')
+    if (is_json(text, sniffed))
         read->format = CAPTURE_CAPFRAMEX_JSON;
     else if (dmon_is_in(text, sniffed))
         read->format = CAPTURE_DMON;
@@ -89,7 +95,7 @@ static bool read_rows(capture *read, bool is_foreign_only, part_error *error) {
 
 static bool is_named(const capture_stream *stream, const char *wanted) {
     size_t length = strlen(wanted);
-    return strcasecmp(stream->id, wanted) == 0 ||
+    return strcasecmp(stream->id, wanted) == 0 || strcasecmp(stream->chain, wanted) == 0 ||
            (strncasecmp(stream->name, wanted, length) == 0 &&
             (!stream->name[length] || strcasecmp(stream->name + length, ".exe") == 0));
 }

@@ -49,19 +49,32 @@ static bool find_columns(const word_list *words, int columns[DMON_FIELDS]) {
     return columns[GPU] >= 0 && (columns[POWER] >= 0 || columns[LOAD] >= 0) && !has_other;
 }
 
+static bool is_units_line(const word_list *words) {
+    for (int i = 0; i < words->count; i++)
+        if (strcasecmp(words->items[i], "Idx") == 0) return true;
+    return false;
+}
+
+static bool fits_header(const word_list *words, int column_count) {
+    for (int i = 0; i < words->count; i++)
+        if (!isdigit((unsigned char)*words->items[i]) && !cell_is_missing(words->items[i])) return false;
+    return words->count == column_count;
+}
+
 bool dmon_is_in(const char *text, size_t size) {
     char line[DMON_LINE_BYTES];
     word_list words;
-    int columns[DMON_FIELDS];
+    int columns[DMON_FIELDS], column_count = 0;
     for (const char *end = text + size, *next; text < end; text = next + 1) {
         next = memchr(text, '\n', (size_t)(end - text));
         if (!next) next = end;
-        if (!TEXT_FORMAT(line, "%.*s", (int)(next - text), text) || !strcasestr(line, "gpu")) continue;
-        bool is_marked = strchr(line, '#') != NULL;
+        if (!TEXT_FORMAT(line, "%.*s", (int)(next - text), text) ||
+            (!column_count && !strcasestr(line, "gpu")))
+            continue;
         split(line, &words);
-        if (find_columns(&words, columns) &&
-            (is_marked || (columns[POWER] >= 0 && columns[TEMPERATURE] >= 0)))
-            return true;
+        if (words.count == 0) continue;
+        if (column_count && (is_units_line(&words) || fits_header(&words, column_count))) return true;
+        column_count = find_columns(&words, columns) ? words.count : 0;
     }
     return false;
 }
@@ -85,10 +98,9 @@ static bool take_row(dmon_reader *reader, const word_list *words, part_error *er
     char stamp[64];
     float gpu;
     if (reader->columns[TIME] >= 0) {
-        TEXT_FORMAT(stamp, "%s %s",
-                    reader->columns[DATE] < 0 ? "20000101" : words->items[reader->columns[DATE]],
+        TEXT_FORMAT(stamp, "%s %s", reader->columns[DATE] < 0 ? "" : words->items[reader->columns[DATE]],
                     words->items[reader->columns[TIME]]);
-        row.time_s = intake_timestamp_s(stamp);
+        row.time_s = stamp_read_s(&reader->intake->stamps, stamp);
     }
     if (!read_number(reader, words, GPU, &gpu, error) ||
         !read_number(reader, words, POWER, &row.power_w, error) ||
@@ -109,7 +121,9 @@ static bool take_line(dmon_reader *reader, bool is_ended, part_error *error) {
     reader->line_number++;
     split(reader->line, &words);
     if (words.count == 0) return true;
-    if (isdigit((unsigned char)*words.items[0]) && reader->column_count > 0) {
+    if (reader->is_interrupted ? fits_header(&words, reader->column_count)
+                               : isdigit((unsigned char)*words.items[0]) && reader->column_count > 0) {
+        reader->is_interrupted = false;
         size_t last_digits = strspn(words.items[words.count - 1], "0123456789");
         reader->intake->read->is_cut_off =
             !is_ended && (words.count < reader->column_count || last_digits < reader->last_digits);
@@ -119,10 +133,10 @@ static bool take_line(dmon_reader *reader, bool is_ended, part_error *error) {
         return false;
     }
     int columns[DMON_FIELDS];
-    bool is_units = false;
-    for (int i = 0; i < words.count; i++) is_units |= strcasecmp(words.items[i], "Idx") == 0;
-    if (is_units) return true;
-    reader->column_count = find_columns(&words, columns) ? words.count : 0;
+    if (is_units_line(&words)) return true;
+    reader->is_interrupted = !find_columns(&words, columns);
+    if (reader->is_interrupted) return true;
+    reader->column_count = words.count;
     memcpy(reader->columns, columns, sizeof columns);
     return true;
 }

@@ -10,7 +10,8 @@ enum { DMON_LINE_BYTES = 1024, DMON_FIELDS = 7 };
 /* Starts with `intake` set, and the rest zero. */
 typedef struct {
     capture_intake *intake;
-    int columns[DMON_FIELDS], column_count; /* the count is 0 outside a table */
+    int columns[DMON_FIELDS], column_count; /* the count is 0 before the first header */
+    bool is_interrupted; /* by other text, after which only a row that fits the header is one */
     char line[DMON_LINE_BYTES];
     size_t line_bytes; /* may be more than `line` holds */
     int line_number;

@@ -1,28 +1,35 @@
 #include "capture/intake.h"
 
 #include "base/text.h"
+#include "formats/cell.h"
 #include "formats/load.h"
 
-#include <ctype.h>
 #include <stdlib.h>
-#include <time.h>
 
 typedef struct {
     const capture *read;
-    const char *id, *chain;
+    const char *name, *id, *chain;
 } stream_key;
 
 static bool matches(const void *context, int item) {
     const stream_key *key = context;
     const capture_stream *stream = &key->read->streams.items[item];
-    return strncmp(stream->id, key->id, sizeof stream->id - 1) == 0 &&
+    return strncmp(stream->name, key->name, sizeof stream->name - 1) == 0 &&
+           strncmp(stream->id, key->id, sizeof stream->id - 1) == 0 &&
            strncmp(stream->chain, key->chain, sizeof stream->chain - 1) == 0;
 }
 
 bool intake_find_stream(capture_intake *intake, const char *name, const char *id, const char *chain,
                         capture_row *row, part_error *error) {
     capture *read = intake->read;
-    stream_key key = {read, *id ? id : name, chain};
+    bool has_id = !cell_is_missing(id) && *id != '#';
+    stream_key key = {read, name, has_id ? id : name, chain};
+    /* A row that has lost its id goes with the last of its name. */
+    for (size_t i = read->streams.count; !has_id && i-- > 0;) {
+        const capture_stream *other = &read->streams.items[i];
+        row->stream = (uint16_t)i;
+        if (matches(&(stream_key){read, name, other->id, chain}, (int)i)) return true;
+    }
     if (!ARRAY_RESERVE(read->streams, 1)) return FAIL_MEMORY(error);
     uint64_t hash = hash_bytes(hash_bytes(0, key.id, strlen(key.id)), chain, strlen(chain));
     int fresh = (int)read->streams.count,
@@ -64,39 +71,4 @@ bool intake_add(capture_intake *intake, const capture_row *row, part_error *erro
         return FAIL(error, ERROR_INVALID, "over the limit of %d rows; cut the file", CAPTURE_MAX_ROWS);
     read->streams.items[row->stream].row_count++;
     return ARRAY_PUSH(read->rows, *row) || FAIL_MEMORY(error);
-}
-
-/* Steps over exactly so many digits, and one of the `marks` before them if it is there. */
-static bool take_digits(const char **text, const char *marks, int count, int *value) {
-    if (**text && strchr(marks, **text)) ++*text;
-    *value = 0;
-    for (; count > 0 && isdigit((unsigned char)**text); count--) *value = 10 * *value + *(*text)++ - '0';
-    return count == 0;
-}
-
-static double days_since_epoch(int year, int month, int day) {
-    static _Thread_local struct {
-        int year, month, day;
-        double days;
-    } last; /* timegm is slow, and the date seldom changes */
-    if (year != last.year || month != last.month || day != last.day) {
-        time_t seconds = timegm(&(struct tm){.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day});
-        last.year = year, last.month = month, last.day = day, last.days = (double)seconds / 86400;
-    }
-    return last.days;
-}
-
-double intake_timestamp_s(const char *text) {
-    int year, month, day, hour, minute, second;
-    if (!take_digits(&text, "", 4, &year) || !take_digits(&text, "/-", 2, &month) ||
-        !take_digits(&text, "/-", 2, &day) || !take_digits(&text, " T", 2, &hour) ||
-        !take_digits(&text, ":", 2, &minute) || !take_digits(&text, ":", 2, &second) || month < 1 ||
-        month > 12)
-        return UNKNOWN;
-    double fraction_s = 0, place_s = 0.1;
-    for (text += *text == '.' || *text == ','; isdigit((unsigned char)*text); place_s /= 10)
-        fraction_s += place_s * (*text++ - '0');
-    return *text
-               ? UNKNOWN
-               : 86400 * days_since_epoch(year, month, day) + 3600 * hour + 60 * minute + second + fraction_s;
 }

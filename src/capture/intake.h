@@ -5,10 +5,12 @@
 #include "base/hash_index.h"
 #include "base/number.h"
 #include "capture/capture.h"
+#include "capture/stamp.h"
 
 typedef struct {
     capture *read;
     hash_index streams;
+    stamp_reader stamps;
 } capture_intake;
 
 static const capture_row EMPTY_ROW = {UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN, NAN, NAN, 0, false};
@@ -18,9 +20,5 @@ bool intake_find_stream(capture_intake *intake, const char *name, const char *id
                         capture_row *row, part_error *error);
 /* Refuses readings that no GPU gives. A frame without a time is counted as missing. */
 bool intake_add(capture_intake *intake, const capture_row *row, part_error *error);
-
-/* Seconds, from "2026/07/14 08:12:38.696" or the same with dashes or with nothing in the date; else UNKNOWN.
- */
-double intake_timestamp_s(const char *text);
 
 #endif

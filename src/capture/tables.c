@@ -73,8 +73,15 @@ static bool find_stream(capture_table *table, const field_values *values, captur
 }
 
 static bool read_plain(capture_table *table, field_values *values, capture_row *row, part_error *error) {
-    row->time_s = intake_timestamp_s(text_of(table, values, FIELD_TIMESTAMP));
+    row->time_s = stamp_read_s(&table->intake->stamps, text_of(table, values, FIELD_TIMESTAMP));
     return find_stream(table, values, row, error) && intake_add(table->intake, row, error);
+}
+
+/* The driver's complaints come among the rows. */
+static bool read_queried(capture_table *table, field_values *values, capture_row *row, part_error *error) {
+    bool is_remark =
+        !*table_text_at(values->cells, 1) && !is_known(row->power_w) && !is_known(row->utilization);
+    return is_remark || read_plain(table, values, row, error);
 }
 
 static bool read_traced(capture_table *table, field_values *values, capture_row *row, part_error *error) {
@@ -93,7 +100,6 @@ static bool read_traced(capture_table *table, field_values *values, capture_row 
 static void forget_zeros(capture_row *row) {
     if (row->frame_ms == 0) row->frame_ms = UNKNOWN;
     if (row->gpu_ms == 0) row->gpu_ms = UNKNOWN;
-    if (row->power_w == 0) row->power_w = NAN;
     if (row->core_mhz == 0) row->core_mhz = NAN;
     if (row->temperature_c == 0) row->temperature_c = NAN;
 }
@@ -119,12 +125,11 @@ static bool read_present(capture_table *table, field_values *values, capture_row
 static bool read_mangohud(capture_table *table, field_values *values, capture_row *row, part_error *error) {
     double fps = values->numbers[FIELD_RATE];
     bool has_times = table->columns[FIELD_FRAME][0] >= 0;
-    if (!(fps > 0))
-        row->frame_ms = UNKNOWN;
-    else if (!has_times)
-        row->frame_ms = 1e3 / fps;
-    else if (fps * row->frame_ms > MICROSECONDS_ABOVE)
-        row->frame_ms /= 1e3;
+    if (fps * row->frame_ms > 0) table->units_per_ms = fps * row->frame_ms > MICROSECONDS_ABOVE ? 1e3 : 1;
+    if (!has_times)
+        row->frame_ms = fps > 0 ? 1e3 / fps : UNKNOWN;
+    else
+        row->frame_ms = fps != 0 && table->units_per_ms > 0 ? row->frame_ms / table->units_per_ms : UNKNOWN;
     row->time_s = values->numbers[FIELD_ELAPSED] * (has_times ? 1e-9 : 1e-6);
     forget_zeros(row);
     return find_stream(table, values, row, error) && intake_add(table->intake, row, error);
@@ -139,11 +144,11 @@ static const table_layout LAYOUTS[] = {
     {CAPTURE_MANGOHUD, {"fps", "gpu_load"}, MANGOHUD_FIELDS, read_mangohud},
     {CAPTURE_PRESENTMON, {"MsBetweenPresents"}, PRESENT_FIELDS, read_present},
     {CAPTURE_PRESENTMON, {"FrameTime", "Application"}, PRESENT_FIELDS, read_present},
-    {CAPTURE_NVIDIA_SMI, {"power.draw [W]"}, QUERY_FIELDS, read_plain},
-    {CAPTURE_NVIDIA_SMI, {"power.draw.average [W]"}, QUERY_FIELDS, read_plain},
-    {CAPTURE_NVIDIA_SMI, {"power.draw.instant [W]"}, QUERY_FIELDS, read_plain},
-    {CAPTURE_NVIDIA_SMI, {"power.draw"}, QUERY_FIELDS, read_plain},
-    {CAPTURE_NVIDIA_SMI, {"utilization.gpu [%]"}, QUERY_FIELDS, read_plain},
+    {CAPTURE_NVIDIA_SMI, {"power.draw [W]"}, QUERY_FIELDS, read_queried},
+    {CAPTURE_NVIDIA_SMI, {"power.draw.average [W]"}, QUERY_FIELDS, read_queried},
+    {CAPTURE_NVIDIA_SMI, {"power.draw.instant [W]"}, QUERY_FIELDS, read_queried},
+    {CAPTURE_NVIDIA_SMI, {"power.draw"}, QUERY_FIELDS, read_queried},
+    {CAPTURE_NVIDIA_SMI, {"utilization.gpu [%]"}, QUERY_FIELDS, read_queried},
 };
 
 static const char *choose_layout(void *context, const table_row *row) {
@@ -211,8 +216,10 @@ static bool read_row(void *context, const table_row *cells, part_error *error) {
     for (int field = 0; field < FIELD_NUMBERS; field++) {
         double *number = &values.numbers[field];
         *number = UNKNOWN;
-        for (const int *column = table->columns[field]; *column >= 0 && !is_known(*number); column++)
+        for (const int *column = table->columns[field]; *column >= 0 && !is_known(*number); column++) {
             if (!table_number_at(cells, *column, UNITS[field], number, error)) return false;
+            if (field == FIELD_POWER && *number == 0) *number = UNKNOWN;
+        }
     }
     double *numbers = values.numbers;
     for (int field = FIELD_UTILIZATION; field <= FIELD_TEMPERATURE; field++)

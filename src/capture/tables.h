@@ -35,6 +35,7 @@ typedef struct {
     const struct table_layout *layout;
     int columns[FIELD_COUNT][FIELD_SPELLINGS + 1]; /* those that the table has, best first, up to a -1 */
     int gpu_name_column;
+    double units_per_ms; /* of MangoHud's frame time; 0 until a row has shown it */
     bool is_by_capframex, expects_system, counts_presents;
 } capture_table;
 

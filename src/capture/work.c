@@ -4,6 +4,7 @@
 #include "base/number.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const double SPEED_EXPONENT = 0.85; /* of the clock; typical of the measured cards */
 static const double LOG_ROW_MS = 100, LEAST_UTILIZATION = 0.01; /* the readings are whole percents */
@@ -57,7 +58,24 @@ bool capture_to_load(const capture *read, const capture_figures *figures, frame_
                 read->path);
 }
 
+/* nvidia-smi asks its GPUs one straight after another. */
+static bool hides_several_gpus(const capture *read) {
+    const capture_row *rows = read->rows.items;
+    const capture_stream *only = read->streams.items;
+    if (read->format != CAPTURE_NVIDIA_SMI || read->streams.count > 1 || strcmp(only->id, only->name) != 0)
+        return false;
+    size_t close = 0, count = read->rows.count;
+    double mean_gap_s = (rows[count - 1].time_s - rows[0].time_s) / (double)count;
+    for (size_t i = 1; i < count; i++) close += rows[i].time_s - rows[i - 1].time_s < mean_gap_s / 5;
+    return 3 * close > count;
+}
+
 void capture_explain_rows(const capture *read, const notifier *notes) {
+    if (hides_several_gpus(read))
+        notify(notes,
+               "%s seems to hold several GPUs, which are averaged as one, since no column tells them apart; "
+               "add index to --query-gpu",
+               read->path);
     if (read->missing_rows > 0)
         notify(notes, "%s: left out %d rows with no %s", read->path, read->missing_rows,
                read->format == CAPTURE_LOAD ? "frame_ms" : "frame time");

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
-enum { EXACT_DIGITS = 15 };
+enum { EXACT_DIGITS = 15, DWARFS = 20, LEAST_MHZ = 20 };
+static const char DIGITS[] = "0123456789";
 
 bool cell_is_missing(const char *cell) {
     static const char *const SPELLINGS[] = {"", "-", "N/A", "#N/A", "NA", "NaN", "null"};
@@ -36,8 +37,8 @@ static bool read_plain_number(const cell_style *style, const char *cell, double 
     return count > 0;
 }
 
-bool cell_read_number(cell_style *style, const char *cell, const char *column, const char *unit,
-                      double *value, part_error *error) {
+static bool read_number(cell_style *style, const char *cell, const char *column, const char *unit,
+                        double *value, part_error *error) {
     *value = UNKNOWN;
     if (read_plain_number(style, cell, value) || cell_is_missing(cell)) return true;
     char number[128];
@@ -47,9 +48,11 @@ bool cell_read_number(cell_style *style, const char *cell, const char *column, c
     memcpy(number, cell, length + 1);
     if (unit && length > unit_length && strcasecmp(number + length - unit_length, unit) == 0)
         number[length - unit_length] = '\0';
+    char *degree = unit && strcmp(unit, "C") == 0 ? strstr(number, "\xC2\xB0") : NULL;
+    if (degree && !degree[2]) *degree = '\0';
     char *comma = strchr(number, ',');
     char mark = comma ? ',' : strchr(number, '.') ? '.' : 0;
-    bool may_group = comma && style->delimiter == ',' && strspn(comma + 1, "0123456789") == 3;
+    bool may_group = comma && style->delimiter == ',' && strspn(comma + 1, DIGITS) == 3;
     if (may_group || (mark && style->decimal_mark && mark != style->decimal_mark))
         return FAIL(error, ERROR_INVALID,
                     "%s is '%s', where '%c' could mark decimals or thousands; write every number with a "
@@ -59,4 +62,32 @@ bool cell_read_number(cell_style *style, const char *cell, const char *column, c
     if (comma) *comma = '.';
     return text_to_number(text_trim(number), value) ||
            FAIL(error, ERROR_INVALID, "%s is '%s', which is not a plain number", column, cell);
+}
+
+/* 16,667 is a usual frame time, so a mark before three digits is doubted only as a clock's, or beside whole
+ * hundreds that would dwarf it. */
+static void weigh_mark(cell_style *style, cell_column *column, const char *cell, const char *unit,
+                       double value) {
+    size_t whole = strspn(cell, DIGITS);
+    bool is_marked = cell[whole] == ',' || cell[whole] == '.';
+    if (is_marked && (whole == 0 || whole > 3 || *cell == '0' || strspn(cell + whole + 1, DIGITS) != 3))
+        style->is_mark_proven = true;
+    else if (is_marked)
+        column->marked = value;
+    else if (whole == 3)
+        column->hundreds = value;
+    bool is_clock = unit && strcmp(unit, "MHz") == 0;
+    if (column->marked > 0 && style->doubt.kind == ERROR_NONE &&
+        (column->hundreds > DWARFS * column->marked || (is_clock && column->marked < LEAST_MHZ)))
+        error_set(&style->doubt, ERROR_INVALID,
+                  "in %s, '%c' seems to mark thousands and not decimals; write every number with no grouping",
+                  column->name, style->decimal_mark);
+}
+
+bool cell_read_number(cell_style *style, cell_column *column, const char *cell, const char *unit,
+                      double *value, part_error *error) {
+    if (!read_number(style, cell, column->name, unit, value, error)) return false;
+    if (style->delimiter != ',' && !style->is_mark_proven && is_known(*value))
+        weigh_mark(style, column, cell + (*cell == '-'), unit, fabs(*value));
+    return true;
 }

@@ -42,8 +42,7 @@ static bool decode(decoder *state, bool is_last, size_t *size) {
         out = mempcpy(out, in, whole);
         in += whole;
         state->raw_size -= whole;
-    } else if (iconv(state->converter, &in, &state->raw_size, &out, &room) == (size_t)-1 &&
-               (is_last || errno != EINVAL)) {
+    } else if (iconv(state->converter, &in, &state->raw_size, &out, &room) == (size_t)-1 && errno != EINVAL) {
         return false;
     }
     memmove(state->raw, in, state->raw_size);

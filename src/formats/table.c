@@ -1,11 +1,13 @@
 #include "formats/table.h"
 
+#include "base/number.h"
 #include "base/text.h"
 #include "formats/cell.h"
 #include "formats/encoding.h"
 
 #include <csv.h>
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +20,12 @@ typedef struct {
     char text[ROW_BYTES + TABLE_MAX_COLUMNS];
 } cell_list;
 
+typedef struct {
+    cell_style style;
+    cell_column columns[TABLE_MAX_COLUMNS];
+    int doubted_line;
+} table_habits;
+
 struct table_row {
     cell_list header, cells;
     const char *path;
@@ -29,7 +37,7 @@ struct table_row {
     bool is_ending;
     int last_seen, last_whole_digits; /* of the row before: its cells, and the digits before its last cell's
                                          decimal mark */
-    cell_style own_style, *style;     /* which reading a cell of a constant row may change */
+    table_habits own, *habits;        /* which reading a cell of a constant row may change */
     part_error *error;
 };
 
@@ -115,8 +123,10 @@ static bool looks_cut_short(table_row *row) {
     bool is_short = row->cells.seen < row->last_seen ||
                     (row->cells.seen == row->last_seen && !last[digits] && digits < row->last_whole_digits);
     row->last_seen = row->cells.seen;
-    row->last_whole_digits =
-        last[digits] == '.' || last[digits] == ',' || last[digits] == ' ' ? digits : digits - 1;
+    bool has_unit = digits > 0 && strchr(last, ' ');
+    row->last_whole_digits = has_unit                                     ? INT_MAX
+                             : last[digits] == '.' || last[digits] == ',' ? digits
+                                                                          : digits - 1;
     return row->is_ending && is_short;
 }
 
@@ -152,14 +162,14 @@ static void restart(table_row *row, char delimiter) {
     row->row_bytes = row->line = row->header_line = 0;
     row->cells.count = row->cells.seen = row->cells.used_bytes = 0;
     row->failed = row->in_line = false;
-    row->own_style.delimiter = delimiter;
+    row->own.style.delimiter = delimiter;
 }
 
 /* Most lines have no quotation mark, and libcsv and on_cell together take three times as long over them. */
 static void split_plain_line(table_row *row, const char *line, size_t length) {
     cell_list *cells = &row->cells;
     char *start = cells->text, *end = (char *)mempcpy(start, line, length) - 1,
-         delimiter = *end = row->own_style.delimiter;
+         delimiter = *end = row->own.style.delimiter;
     int seen = 0, count = 0;
     for (char *at = start; at <= end; start = ++at, seen++) {
         unsigned char needs_care = 0;
@@ -225,8 +235,8 @@ static char choose_delimiter(table_row *row, const char *text, size_t size) {
 
 bool table_feed(void *context, const char *text, size_t size, part_error *error) {
     table_row *row = context;
-    if (!row->own_style.delimiter) restart(row, choose_delimiter(row, text, size));
-    if (!row->own_style.delimiter)
+    if (!row->own.style.delimiter) restart(row, choose_delimiter(row, text, size));
+    if (!row->own.style.delimiter)
         return FAIL(error, ERROR_INVALID, "%s has no column named %s in its first %d lines", row->path,
                     row->reader->key_column, TABLE_HEADER_LINES);
     parse(row, text, size);
@@ -239,7 +249,7 @@ table_row *table_begin(const char *path, const table_reader *reader, part_error 
         (void)FAIL_MEMORY(error);
         return NULL;
     }
-    row->style = &row->own_style;
+    row->habits = &row->own;
     row->path = path;
     row->reader = reader;
     row->error = error;
@@ -255,6 +265,11 @@ bool table_end(table_row *row, bool is_fed) {
     if (row->is_ending && row->failed && had_rows && reader->cut_off && !reader->may_be_torn &&
         row->row_bytes == 0)
         row->failed = !(*reader->cut_off = true);
+    const cell_style *style = &row->own.style;
+    if (is_fed && !row->failed && !style->is_mark_proven && !error_none_of(&style->doubt, 1, row->error)) {
+        row->failed = true;
+        row->line = row->own.doubted_line;
+    }
     if (row->failed) error_prefix(row->error, "%s, line %d: ", row->path, row->line);
     bool is_read = is_fed && !row->failed;
     csv_free(&row->parser);
@@ -289,11 +304,16 @@ const char *table_text(const table_row *row, const char *column) {
 }
 
 bool table_number_at(const table_row *row, int index, const char *unit, double *value, part_error *error) {
-    return cell_read_number(row->style, table_text_at(row, index), cell_at(&row->header, index), unit, value,
+    table_habits *habits = row->habits;
+    *value = UNKNOWN;
+    if (index < 0) return true;
+    habits->columns[index].name = cell_at(&row->header, index);
+    if (habits->style.doubt.kind == ERROR_NONE) habits->doubted_line = row->line;
+    return cell_read_number(&habits->style, &habits->columns[index], table_text_at(row, index), unit, value,
                             error);
 }
 
 bool table_number(const table_row *row, const char *column, const char *unit, double *value,
                   part_error *error) {
-    return cell_read_number(row->style, table_text(row, column), column, unit, value, error);
+    return table_number_at(row, find_column(&row->header, column, 0), unit, value, error);
 }

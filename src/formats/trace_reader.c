@@ -139,10 +139,18 @@ static bool take_row(void *context, const table_row *row, part_error *error) {
 bool trace_read(const char *path, trace_visitor *visit, void *context, bool *cut_off, part_error *error) {
     trace_source source = {.visit = visit, .context = context};
     *cut_off = ends_torn(path);
-    table_reader table = {
-        "time_s", check_title, take_row, &source, .header = find_columns, .may_be_torn = cut_off};
+    bool looks_cut = false;
+    table_reader table = {"time_s",
+                          check_title,
+                          take_row,
+                          &source,
+                          .header = find_columns,
+                          .may_be_torn = cut_off,
+                          .cut_off = &looks_cut};
     if (!table_read(path, &table, error)) return false;
-    if (!*cut_off && !release(&source, error)) {
+    bool holds_torn_row = *cut_off && !looks_cut;
+    *cut_off |= looks_cut;
+    if (!holds_torn_row && !release(&source, error)) {
         error_prefix(error, "%s: ", path);
         return false;
     }

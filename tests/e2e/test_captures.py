@@ -122,6 +122,51 @@ class Formats(CaptureTest):
         self.assertEqual(self.inspect(rows, "--only", 1)["mean_power_w"], 50)
 
 
+class Mangled(CaptureTest):
+    def test_processes_stay_apart_without_their_ids(self):
+        rows = "Application,ProcessID,MsBetweenPresents\n" + "a,7,10\nb,N/A,50\na,###,10\n" * 3
+        found = self.inspect(rows)
+        self.assertEqual((found["frames"], found["mean_frame_ms"]), (6, 10))
+
+    def test_other_text_in_a_log_costs_no_rows(self):
+        self.assertEqual(
+            self.inspect("# gpu pwr sm\n0 10 5\n# note\n3 more to go\n0 30 5\n")["mean_power_w"], 20
+        )
+        self.assertEqual(len(self.inspect("index, power.draw [W]\n0, 5\nUnable to go on\n")["streams"]), 1)
+
+    def test_a_title_does_not_choose_the_format(self):
+        for title in ("# GPU pwr test run", "{draft} run 2"):
+            self.assertEqual(self.inspect([[title], *TABLES["presentmon1"][1]])["frames"], COUNT)
+
+    def test_rewritten_timestamps_keep_the_duration(self):
+        for stamps in (
+            ("2026/12/31 23:59:59.5", "2027/01/01 00:00:01.0"),
+            ("31.12.2026 23:59:59,5", "01.01.2027 00:00:01"),
+            ("12/31/2026 11:59:59.5 PM", "1/1/2027 12:00:01 AM"),
+            ("59:59.5", "00:01.0"),
+        ):
+            rows = "timestamp;power.draw [W]\n" + "".join(f"{stamp};100\n" for stamp in stamps)
+            self.assertEqual(self.inspect(rows)["duration_s"], 1.5, stamps)
+
+    def test_gpus_that_cannot_be_told_apart_get_a_note(self):
+        self.inspect(
+            "timestamp, power.draw [W]\n"
+            + "".join(f"9:00:0{s}.00{i}, 50\n" for s in range(4) for i in (1, 3))
+        )
+        self.assertIn("several GPUs", self.notes)
+
+    def test_a_zero_gives_way_to_another_power_column(self):
+        found = self.inspect(
+            "MsBetweenPresents,PCAT Power Total(W),NV Pwr(W) (API),GPU0Temp(C)\n10,0,150,50 °C\n"
+        )
+        self.assertEqual((found["mean_power_w"], found["mean_temperature_c"]), (150, 50))
+
+    def test_a_last_number_that_was_cut_is_not_taken_for_a_reading(self):
+        self.assertEqual(self.inspect("power.draw [W]\n95.50 W\n35")["mean_power_w"], 95.5)
+        (trace,) = self.ask("report", self.write("time_s;gpu;power_w\n0;a;250,5\n1;a;250,5\n2;a;2"))["traces"]
+        self.assertEqual((trace["power_w"], trace["cut_off"]), (250.5, True))
+
+
 class Limiters(CaptureTest):
     def held(self, **columns):
         return table(PROCESS | {"MsBetweenPresents": frame_ms} | columns, [16.6, 16.733] * 60)
@@ -155,6 +200,8 @@ class Trouble(CaptureTest):
         for content, *phrases in (
             ('Application,MsBetweenPresents\na,10\na,"1,234"\n', "line 3", "decimals or thousands"),
             ("Application,MsBetweenPresents\na,16,5\n", "line 2", "3 cells under a header of 2"),
+            ("power.draw [W]\tclocks.current.sm [MHz]\n100\t1,800\n", "line 2", "thousands"),
+            ("index;power.draw [W]\n0;900\n0;1.150\n0;1.250\n", "line 3", "thousands"),
             ("MsBetweenPresents,msbetweenpresents\n1,2\n", "line 1", "two columns"),
             ("MsBetweenPresents\n10\n-4\n", "line 3", "-4"),
             ("power.draw [W]\n0.2 kW\n", "line 2", "'0.2 kW'"),
