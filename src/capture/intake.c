@@ -24,6 +24,8 @@ bool intake_find_stream(capture_intake *intake, const char *name, const char *id
     capture *read = intake->read;
     bool has_id = !cell_is_missing(id) && *id != '#';
     stream_key key = {read, name, has_id ? id : name, chain};
+    row->stream = read->rows.count > 0 ? read->rows.items[read->rows.count - 1].stream : 0;
+    if (read->rows.count > 0 && matches(&key, row->stream)) return true;
     /* A row that has lost its id goes with the last of its name. */
     for (size_t i = read->streams.count; !has_id && i-- > 0;) {
         const capture_stream *other = &read->streams.items[i];
@@ -46,8 +48,8 @@ bool intake_find_stream(capture_intake *intake, const char *name, const char *id
            FAIL(error, ERROR_INVALID, "over the limit of %d swap chains or GPUs", CAPTURE_MAX_STREAMS);
 }
 
-static bool check_range(const char *what, double value, double low, double high, const char *unit,
-                        part_error *error) {
+static inline bool check_range(const char *what, double value, double low, double high, const char *unit,
+                               part_error *error) {
     return !(value < low || value > high) ||
            FAIL(error, ERROR_INVALID, "%s is %g%s, which is not between %g and %g", what, value, unit, low,
                 high);

@@ -114,8 +114,8 @@ static bool is_comment(const cell_list *cells) {
 }
 
 /* An editor that drops the last line's ending leaves its cells whole. A cut leaves fewer than in the row
- * before, or a last number without its decimals and with fewer digits (two fewer, if the column has no
- * decimals). */
+ * before, or a last number without its unit, or without its decimals and with fewer digits (two fewer, if it
+ * never had any). */
 static bool looks_cut_short(table_row *row) {
     const char *last = row->cells.text + row->cells.starts[row->cells.seen - 1];
     int digits = 0;
