@@ -65,7 +65,7 @@ static void check_renderer(json_t *findings) {
     if (renderer_find(path, NULL))
         doctor_found(&topic, FOUND_OK, NULL, "%s; its --list-devices shows what can render", path);
     else
-        doctor_found(&topic, FOUND_ABSENT, "run " REBUILD,
+        doctor_found(&topic, FOUND_ABSENT, "install the package part-render; or run " REBUILD,
                      "part-render is not beside `part`; `part demo` needs it");
 }
 

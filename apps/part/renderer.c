@@ -8,7 +8,8 @@
 bool renderer_find(char path[PATH_MAX], part_error *error) {
     if (!path_beside_executable("part-render", path, error)) return false;
     return access(path, X_OK) == 0 ||
-           FAIL(error, ERROR_MISSING, "rendering needs %s; build it with `make`", path);
+           FAIL(error, ERROR_MISSING,
+                "rendering needs %s; install the package part-render, or build it with `make`", path);
 }
 
 bool renderer_run(const char *const *words, part_error *error) {
