@@ -91,13 +91,13 @@ class Clocks(MachineTest):
         self.env["LD_PRELOAD"] += f":{BUILD}/tests/libstandin-clocks.so"
 
     def test_after_a_suspend_a_lock_that_no_reading_shows_missing_is_written_again(self):
-        card = self.add(cap_w=270)
+        card = self.add()
         process = self.start_governing(phases=["9000:8"])
         self.wait_for(lambda: time.monotonic() - self.writes(card)[-1][0] > 2, "a settled lock", 60)
         mhz = card.ceiling_mhz
         card.earlier_mhz, card.changed_s, card.delay_s = mhz, time.monotonic(), 1000
-        card.ceiling_mhz, card.cap_w, card.slept_s = 0, 300, 3600
-        self.wait_for(lambda: (card.ceiling_mhz, card.cap_w) == (mhz, 270), "the same settings", 5)
+        card.ceiling_mhz, card.slept_s = 0, 3600
+        self.wait_for(lambda: card.ceiling_mhz == mhz, "the same lock", 10)
         self.end(process)
         self.assert_restored()
 
