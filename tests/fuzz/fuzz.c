@@ -81,7 +81,7 @@ byte_list fuzz_edited(const char *path, size_t sum_bytes, fuzz_input input) {
     byte_list edited = {0};
     size_t size;
     char *bytes = file_read(path, 1 << 24, &size, NULL);
-    REQUIRE(bytes && size >= sum_bytes && ARRAY_RESERVE(edited, size));
+    REQUIRE(bytes && size >= sum_bytes && ARRAY_RESERVE(edited, size + 1));
     memcpy(edited.items, bytes, edited.count = size - sum_bytes);
     free(bytes);
     while (input.size > 0) fuzz_edit(&edited, &input);
