@@ -14,6 +14,7 @@ NODES = 4
 AGENT = """#!/bin/sh
 node=$(cat "$STANDIN_DIR/$1.pid") || exit 255
 shift
+rm "$STANDIN_DIR/$node.stumbles" 2>/dev/null && exit 255
 exec nsenter --target "$node" --net --uts --time sh -c "$*"
 """
 
@@ -80,10 +81,11 @@ class Network(ClusterTest):
         self.assertTrue(0 < summary["clock_doubt_ms"] < 100)
         self.assertLess(summary["release_spread_ms"]["p50"], 100)
 
-    def test_a_restart_leaves_out_the_node_that_has_died(self):
+    def test_a_restart_leaves_out_the_node_that_has_died_but_not_one_that_fails_once(self):
         job = self.begin_on_nodes("--checkpoint-every", 0, count=60, hosts="node2,node1,node0:2")
         self.kill_node(1)
         (self.folder / "node1.pid").unlink()
+        (self.folder / f"{self.nodes[2]}.stumbles").touch()
         self.wait_for_saved(5)
         self.signal_rank(0, signal.SIGKILL)
         self.finish(job)

@@ -157,17 +157,28 @@ static pid_t start_probe(const mpirun_request *request, const job_host *host) {
     _exit(EXIT_FAILURE);
 }
 
+/* Its wait status, or -1 if it has not ended in time. */
+static int await_probe(pid_t probe, double end_s) {
+    int status = -1;
+    while (probe > 0 && waitpid(probe, &status, WNOHANG) == 0 && clock_now_s() < end_s) clock_sleep(0.01);
+    return status;
+}
+
 void mpirun_probe(const mpirun_request *request, bool *answers) {
     for (size_t first = 0; first < request->hosts.count; first += PROBES_AT_ONCE) {
+        const job_host *hosts = request->hosts.items + first;
         pid_t probes[PROBES_AT_ONCE];
-        int count = (int)fmin(PROBES_AT_ONCE, (double)(request->hosts.count - first));
-        for (int i = 0; i < count; i++) probes[i] = start_probe(request, &request->hosts.items[first + i]);
+        int statuses[PROBES_AT_ONCE],
+            count = (int)fmin(PROBES_AT_ONCE, (double)(request->hosts.count - first));
+        for (int i = 0; i < count; i++) probes[i] = start_probe(request, &hosts[i]);
         double end_s = clock_now_s() + PROBE_S;
+        for (int i = 0; i < count; i++) statuses[i] = await_probe(probes[i], end_s);
+        /* Beside other mpiruns, one can fail though its host is well, so a failure is tried again alone. */
+        end_s = clock_now_s() + PROBE_S;
         for (int i = 0; i < count; i++) {
-            int status = -1;
-            while (probes[i] > 0 && waitpid(probes[i], &status, WNOHANG) == 0 && clock_now_s() < end_s)
-                clock_sleep(0.01);
-            answers[first + i] = status == 0;
+            if (statuses[i] > 0 && clock_now_s() < end_s)
+                statuses[i] = await_probe(start_probe(request, &hosts[i]), end_s);
+            answers[first + i] = statuses[i] == 0;
         }
         offspring_end(0);
     }
