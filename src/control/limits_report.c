@@ -24,12 +24,15 @@ void limits_report(controller *control, allowed_duty duty, bool stalled, double 
     limit_cause cause = keeper->cause = stalled ? HELD_BY_NOTHING : find_cause(control, duty);
     double elapsed_s = clamp(known_or(now_s - control->decided_s, 0), 0, 1);
     keeper->holding_s = clamp(keeper->holding_s + (cause ? elapsed_s : -elapsed_s), 0, 2 * REPORT_AFTER_S);
-    if (cause && keeper->holding_s >= REPORT_AFTER_S) status->held_by = cause;
-    if (keeper->holding_s == 0) status->held_by = HELD_BY_NOTHING;
-    status->held_s[status->held_by] += elapsed_s;
     const power_limits *limits = &control->config.limits;
     bool heard_out = control->status.frames > 0 && now_s - control->first_frame_s > SILENT_AFTER_S;
-    status->under_idle = heard_out && limits->budget_w > 0 && limits->budget_w <= status->idle_w;
+    bool seems_under_idle = limits->budget_w > 0 && limits->budget_w <= status->idle_w;
+    status->under_idle = heard_out && seems_under_idle;
+    /* A budget that may be impossible is not first called merely tight. */
+    if (cause && keeper->holding_s >= REPORT_AFTER_S && (heard_out || !seems_under_idle))
+        status->held_by = cause;
+    if (keeper->holding_s == 0) status->held_by = HELD_BY_NOTHING;
+    status->held_s[status->held_by] += elapsed_s;
     for (int i = 0; i < control->card_count; i++) {
         const card_model *card = &control->cards[i];
         bool due = heard_out && !card->dropped;

@@ -42,7 +42,7 @@ class Limits(MachineTest):
         self.start("--budget", 10, "--", GAME, self.add().named, "--", HEAVY)
         self.wait_for_note("the budget of 10 W cannot be met, as the cards draw 2")
         self.wait_for_frames(2)
-        self.assertEqual(self.output().count("the budget of"), 1)
+        self.assertEqual(self.output().count("the budget of"), 1, self.output())
 
     def test_missing_readings_are_reported(self):
         card = self.add(**dict.fromkeys(("energy_error", "power_error", "temperature_error"), NOT_SUPPORTED))

@@ -118,6 +118,23 @@ TEST(a_budget_under_idle_power_is_reported_and_frames_keep_coming) {
     assert_true(last_status.under_idle && last_status.idle_w > 20);
 }
 
+static void check_not_merely_tight(void *context, const sim_frame *frame) {
+    keep_status(context, frame);
+    assert_true(last_status.under_idle || last_status.held_by == HELD_BY_NOTHING);
+}
+
+TEST(a_budget_under_idle_power_is_never_called_merely_tight) {
+    experiment setup = unlike_cards(1, 0.5, 1);
+    setup.watcher = &(sim_watcher){check_not_merely_tight, NULL};
+    setup.limits.budget_w = 20;
+    for (int step = 0; step < 20; step++) {
+        setup.fps = 2 + 3 * step;
+        setup.demand = 0.5 + 0.15 * (step % 4);
+        run(&setup, POLICY_PART);
+    }
+    assert_int_equal(last_status.held_by, HELD_BY_BUDGET);
+}
+
 static experiment one_poorly_cooled(double demand) {
     experiment setup = unlike_cards(150, demand, 1);
     setup.cards[1].heating_c_per_w *= 2;
@@ -184,6 +201,7 @@ int main(void) {
         cmocka_unit_test(ample_limits_change_nothing),
         cmocka_unit_test(a_budget_that_pays_for_the_target_only_at_lower_clocks_keeps_the_target),
         cmocka_unit_test(a_budget_under_idle_power_is_reported_and_frames_keep_coming),
+        cmocka_unit_test(a_budget_under_idle_power_is_never_called_merely_tight),
         cmocka_unit_test(work_moves_from_a_hot_card_before_the_rate_drops),
         cmocka_unit_test(with_nowhere_to_move_work_the_rate_drops_and_stays_steady),
         cmocka_unit_test(a_short_gap_in_temperatures_keeps_the_allowance_and_a_long_one_lifts_it),
