@@ -12,14 +12,19 @@ void guard_init(frame_guard *guard, double period_s) {
     guard_pause(guard);
 }
 
-void guard_pause(frame_guard *guard) {
+/* The target is still being missed, so the time for which it has been goes on counting. */
+static void forget_limit(frame_guard *guard) {
     guard->limit_speed = INFINITY;
     guard->last_start_s = UNKNOWN;
     guard->window = (guard_window){0};
     guard->retest_s = guard->settled_s = -INFINITY;
-    guard->missing_s = 0;
     guard->late_in_a_row = 0;
     guard->descending = false;
+}
+
+void guard_pause(frame_guard *guard) {
+    forget_limit(guard);
+    guard->missing_s = 0;
 }
 
 static void raise_floor(frame_guard *guard, double work, double now_s, const guard_view *view) {
@@ -28,8 +33,11 @@ static void raise_floor(frame_guard *guard, double work, double now_s, const gua
 }
 
 void guard_scene_cut(frame_guard *guard, bool heavier, double work, double now_s, const guard_view *view) {
-    /* A limit was proven on the old scene. Just after it moves, though, a "cut" is its own doing. */
-    if (isfinite(guard->limit_speed) && now_s > guard->settled_s + WINDOW_S) guard_pause(guard);
+    /* A limit was proven on the old scene. Just after it moves, though, a "cut" is its own doing. So is a
+     * lighter one on the way down, where a frame that the card has not timed seems to be less work at each
+     * step. */
+    bool is_own_doing = now_s <= guard->settled_s + WINDOW_S || (guard->descending && !heavier);
+    if (isfinite(guard->limit_speed) && !is_own_doing) forget_limit(guard);
     if (heavier)
         raise_floor(guard, fmax(work, guard->floor_speed * guard->period_s / FLOOR_MARGIN), now_s, view);
 }
@@ -95,14 +103,19 @@ static void test_bottleneck(frame_guard *guard, double fps, double now_s, const 
 }
 
 /* Whatever else the machine does upsets the rates that test_bottleneck compares, but not the cards' own
- * times. Those decide, unless the GPU is most of a frame and yet fast enough by itself. */
+ * times or load. Those decide, unless the GPU is most of a frame and yet fast enough by itself. */
 static target_state find_cause(const frame_guard *guard, bool limited) {
     const guard_window *window = &guard->window;
-    if (window->timed_frames == window->frames) {
-        if (window->top_speed_gpu_s < MINOR_PART * window->unpaced_s) return TARGET_CPU_BOUND;
-        if (window->top_speed_gpu_s > window->frames * guard->period_s) return TARGET_GPU_BOUND;
-    }
+    double gpu_s = window->top_speed_gpu_s; /* 0 from a sensor that is stuck */
+    if (gpu_s > 0 && gpu_s < MINOR_PART * window->unpaced_s) return TARGET_CPU_BOUND;
+    if (window->timed_frames == window->frames && gpu_s > window->frames * guard->period_s)
+        return TARGET_GPU_BOUND;
     return limited && isfinite(guard->proven_speed) ? TARGET_CPU_BOUND : TARGET_GPU_BOUND;
+}
+
+/* Without the longest frame, so that one hitch does not pass for the cost of a lower speed. */
+static double steady_fps(const guard_window *window) {
+    return (window->frames - 1) / fmax(window->unpaced_s - window->longest_s, 1e-9);
 }
 
 static void close_window(frame_guard *guard, double now_s, const guard_view *view) {
@@ -113,7 +126,7 @@ static void close_window(frame_guard *guard, double now_s, const guard_view *vie
         guard_pause(guard);
     } else if (limited || guard->window.slowest >= 0.97 * view->top_speed) {
         guard->missing_s += span_s;
-        test_bottleneck(guard, fps, now_s, view);
+        test_bottleneck(guard, steady_fps(&guard->window), now_s, view);
         if (guard->missing_s < REPORT_AFTER_S) return;
         guard->best_fps = fmax(guard->best_fps, fps);
         /* The time that it took to be sure counts too. */
@@ -144,7 +157,7 @@ void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, 
     guard->saturated_in_a_row =
         saturated && guard->late_in_a_row > 0 ? clamp_int(guard->saturated_in_a_row + 1, 1, 100) : 0;
     if (guard->saturated_in_a_row == 2 && isfinite(guard->limit_speed) && !guard->descending)
-        guard_pause(guard);
+        forget_limit(guard);
     count_hitch(guard, work, frame->end_s, view);
     /* One late frame is a hitch, and over before any setting could act. */
     if (guard->late_in_a_row >= 2)
@@ -157,10 +170,12 @@ void guard_observe(frame_guard *guard, const frame_report *frame, double gpu_s, 
         window->slowest = window->frames++ ? fmin(window->slowest, view->speed) : view->speed;
         window->span_s += frame->start_s - guard->last_start_s;
         window->unpaced_s += frame->ready_s - guard->last_start_s;
-        window->gpu_s += frame->timed_by_card ? guard->last_gpu_s
-                                              : view->utilization * (frame->start_s - guard->last_start_s);
+        window->longest_s = fmax(window->longest_s, frame->ready_s - guard->last_start_s);
+        double busy_s = frame->timed_by_card ? guard->last_gpu_s
+                                             : view->utilization * (frame->start_s - guard->last_start_s);
+        window->gpu_s += busy_s;
         window->timed_frames += frame->timed_by_card;
-        window->top_speed_gpu_s += guard->last_gpu_s * view->speed / view->top_speed;
+        window->top_speed_gpu_s += busy_s * view->speed / view->top_speed;
     }
     guard->last_start_s = frame->start_s;
     guard->last_gpu_s = gpu_s;

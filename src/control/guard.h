@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     int frames, timed_frames;
     double span_s, unpaced_s, gpu_s, slowest;
-    double top_speed_gpu_s; /* what the timed frames would have taken */
+    double longest_s;       /* of the frames in `unpaced_s` */
+    double top_speed_gpu_s; /* what `gpu_s` would have been */
 } guard_window;
 
 typedef struct {

@@ -108,7 +108,7 @@ class OutOfReach(MachineTest):
     def test_watts_do_not_stay_up_for_a_cpu_bound_program(self):
         card = self.add()
         for name in (card.named, "0"):
-            summary = self.run_game("--apply", "--", GAME, "-p", name, "--", "400:10:30")
+            summary = self.run_game("--apply", "--", GAME, "-p", name, "--", "220:10:30")
             self.assertEqual(summary["limited_by"], "cpu")
             self.assertGreater(median_gpu_ms(self.frames()[-100:]), 12)
 
