@@ -33,9 +33,13 @@ bool restore_entry(gpu *card, journal_entry *entry, part_error *error) {
     return !entry->clocks_changed && !entry->memory_changed && !entry->cap_changed;
 }
 
+bool restore_missed_cap(const journal_entry *entry, double cap_w) {
+    return fabs(cap_w - entry->owner.cap_w) >= 1;
+}
+
 void restore_check_cap(gpu *card, const journal_entry *entry, const notifier *notes) {
     double cap_w = gpu_read_settings(card).cap_w;
-    if (fabs(cap_w - entry->owner.cap_w) >= 1)
+    if (restore_missed_cap(entry, cap_w))
         notify(notes,
                "%s: the recorded cap of %.0f W is outside the card's range now; using the nearest, %.0f W",
                card->id, entry->owner.cap_w, cap_w);

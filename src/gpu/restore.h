@@ -6,7 +6,9 @@
 
 /* Clocks first, then the cap. Clears the entry's flag for each part that is back. */
 bool restore_entry(gpu *card, journal_entry *entry, part_error *error);
-/* Afterwards: says so if the card did not take the very cap that was recorded. */
+/* Afterwards: whether the card, now at `cap_w`, did not take the very cap that was recorded. */
+bool restore_missed_cap(const journal_entry *entry, double cap_w);
+/* Says so if it did not. */
 void restore_check_cap(gpu *card, const journal_entry *entry, const notifier *notes);
 
 /* Repairs one open card, whose lease the caller holds, and removes its entry. */

@@ -87,7 +87,7 @@ static bool release(gpu_steward *steward, double now_s, part_error *error) {
         /* A range that has moved away from the owner's cap may come back. */
         if (had_cap && !steward->is_ending) {
             steward->expected = gpu_read_settings(steward->card);
-            entry->cap_changed = fabs(steward->expected.cap_w - entry->owner.cap_w) >= 1;
+            entry->cap_changed = restore_missed_cap(entry, steward->expected.cap_w);
             steward->owed_until_s = entry->cap_changed ? now_s + OWED_RETRY_S : 0;
         }
         if (had_cap && steward->is_ending) restore_check_cap(steward->card, entry, &steward->config.notes);
