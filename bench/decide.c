@@ -43,11 +43,8 @@ int main(void) {
         if (i % 600 == 0) scene_ms = 7 + 6 * random_uniform(&chance);
         frame_ms[i] = scene_ms * exp(0.06 * random_normal(&chance));
     }
-    setup = (experiment){.load = &(frame_load){frame_ms, FRAMES, 0},
-                         .fps = 60,
-                         .demand = 0.7,
-                         .seed = 1,
-                         .blur = SIM_REALISTIC};
+    setup = (experiment){
+        .load = &(frame_load){frame_ms, FRAMES}, .fps = 60, .demand = 0.7, .seed = 1, .blur = SIM_REALISTIC};
     part_error error;
     setup.method.weights = weights_read(NULL, &error);
     double speed = setup.method.weights ? simulate(&setup, 3, &error) : 0;

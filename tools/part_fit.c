@@ -12,6 +12,13 @@
 enum { MAX_FILES = 256 };
 static const double PROPORTIONAL_WITHIN = 0.05;
 
+static void print_note(void *context, const char *text) {
+    (void)context;
+    fprintf(stderr, "part-fit: %s\n", text);
+}
+
+static const notifier NOTES = {print_note, NULL};
+
 typedef struct {
     option_list workloads;
     known_curve known;
@@ -186,7 +193,7 @@ static bool run(int argc, char **argv, part_error *error) {
     if (is_known(options.known.knee_mhz) != is_known(options.known.voltage_rise))
         return FAIL(error, ERROR_INVALID, "--knee-mhz and --voltage-rise go together");
     sweep_set set;
-    bool done = sweep_read(argv + first, argc - first, options.max_w, &set, error) &&
+    bool done = sweep_read(argv + first, argc - first, options.max_w, &set, &NOTES, error) &&
                 fit_and_report(&set, &options, error);
     sweep_free(&set);
     return done;

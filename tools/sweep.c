@@ -113,12 +113,13 @@ static int count_points(const sweep_set *set) {
     return count;
 }
 
-bool sweep_read(char *const *paths, int path_count, double max_w, sweep_set *set, part_error *error) {
+bool sweep_read(char *const *paths, int path_count, double max_w, sweep_set *set, const notifier *notes,
+                part_error *error) {
     *set = (sweep_set){.workloads = calloc(SWEEP_MAX_WORKLOADS, sizeof *set->workloads)};
     if (!set->workloads) return FAIL_MEMORY(error);
     for (int i = 0; i < path_count; i++) {
         int points_before = count_points(set);
-        if (!sweep_file_read_loosely(paths[i], add_row, set, error)) return false;
+        if (!sweep_file_read_loosely(paths[i], add_row, set, notes, error)) return false;
         if (count_points(set) == points_before)
             return FAIL(error, ERROR_INVALID, "%s has no row with both power_w and throughput", paths[i]);
     }

@@ -26,7 +26,8 @@ typedef struct {
 
 /* Keeps only the rows that lie on one curve; a row that draws over `max_w` is taken not to have held its
  * clock. Free the set even on failure. */
-bool sweep_read(char *const *paths, int path_count, double max_w, sweep_set *set, part_error *error);
+bool sweep_read(char *const *paths, int path_count, double max_w, sweep_set *set, const notifier *notes,
+                part_error *error);
 void sweep_free(sweep_set *set);
 
 /* `name` is WORKLOAD or GPU/WORKLOAD. */

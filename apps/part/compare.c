@@ -38,11 +38,10 @@ static bool fill_warm_up(const experiment *setup, frame_load *load, const notifi
 static json_t *encode(const comparison *results, capture_format format, const capture_figures *captured) {
     json_t *root = comparison_to_json(results, false);
     if (capture_is_foreign(format))
-        json_object_set_new(
-            root, "capture",
-            json_pack("{s:s, s:o, s:s}", "format", CAPTURE_FORMAT_NAMES[format], "limited_by",
-                      json_from_text_or_null(captured->bound ? BOUND_NAMES[captured->bound] : ""),
-                      "work_from", WORK_SOURCE_NAMES[captured->source]));
+        json_object_set_new(root, "capture",
+                            json_pack("{s:s, s:o, s:s}", "format", CAPTURE_FORMAT_NAMES[format], "limited_by",
+                                      json_from_text_or_null(BOUND_NAMES[captured->bound]), "work_from",
+                                      WORK_SOURCE_NAMES[captured->source]));
     const power_limits *limits = &results->setup->limits;
     if (limits->budget_w > 0) json_object_set_new(root, "budget_w", json_real(limits->budget_w));
     if (limits->max_temperature_c > 0)

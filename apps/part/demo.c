@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/figures.h"
 #include "commands.h"
 #include "comparison.h"
 #include "method_options.h"
@@ -88,7 +89,8 @@ int command_demo(int argc, char **argv) {
     comparison results = {0};
     setup.load = &load;
     setup.fps = DEMO_FPS;
-    bool done = render_all(&paths, quick, &error) && load_read(paths.load, &load, &error);
+    bool done = render_all(&paths, quick, &error) &&
+                capture_read_load(paths.load, NULL, &load, NULL, NULL, NULL, &error);
     if (done) notify(&NOTES, "3/3 playing those costs on simulated cards under each policy");
     report_subject subject = {
         "a path-traced walk through a courtyard, its frame costs measured on this machine's CPU",

@@ -47,25 +47,21 @@ static json_t *encode_device(const device_view *view) {
         "{s:i, s:o, s:s, s:o, s:o, s:s}", "index", card->index, "id", json_from_text(card->id), "vendor",
         card->vendor, "name", json_from_text(card->name), "pci_address",
         card->pci_address[0] ? json_from_text(card->pci_address) : json_null(), "state", view->state);
-    const struct {
-        const char *key;
-        double value;
-    } readings[] = {{"utilization", sample->utilization},
-                    {"power_w", sample->power_w},
-                    {"energy_j", sample->energy_j},
-                    {"core_mhz", sample->core_mhz},
-                    {"memory_mhz", sample->memory_mhz},
-                    {"temperature_c", sample->temperature_c},
-                    {"power_limit_w", known_or(card->found.cap_w, card->enforced_cap_w)},
-                    {"power_limit_enforced_w", card->enforced_cap_w},
-                    {"power_limit_min_w", card->cap_min_w},
-                    {"power_limit_max_w", card->cap_max_w},
-                    {"power_limit_default_w", card->cap_default_w},
-                    {"core_max_mhz", absolute_mhz(card, card->max_mhz)},
-                    {"core_ceiling_mhz", absolute_mhz(card, card->found.ceiling_mhz)},
-                    {"core_offset_mhz", offset_mhz(card)}};
-    for (int i = 0; i < COUNT_OF(readings); i++)
-        json_object_set_new(device, readings[i].key, json_from_reading(readings[i].value));
+    const named_reading readings[] = {{"utilization", sample->utilization},
+                                      {"power_w", sample->power_w},
+                                      {"energy_j", sample->energy_j},
+                                      {"core_mhz", sample->core_mhz},
+                                      {"memory_mhz", sample->memory_mhz},
+                                      {"temperature_c", sample->temperature_c},
+                                      {"power_limit_w", known_or(card->found.cap_w, card->enforced_cap_w)},
+                                      {"power_limit_enforced_w", card->enforced_cap_w},
+                                      {"power_limit_min_w", card->cap_min_w},
+                                      {"power_limit_max_w", card->cap_max_w},
+                                      {"power_limit_default_w", card->cap_default_w},
+                                      {"core_max_mhz", absolute_mhz(card, card->max_mhz)},
+                                      {"core_ceiling_mhz", absolute_mhz(card, card->found.ceiling_mhz)},
+                                      {"core_offset_mhz", offset_mhz(card)}};
+    json_set_readings(device, readings, COUNT_OF(readings));
     json_object_set_new(device, "throttle_reasons", encode_throttle(sample->throttle));
     json_object_set_new(device, "clock_control", encode_control(&card->clock_control));
     json_object_set_new(device, "power_control", encode_control(&card->cap_control));

@@ -1,6 +1,7 @@
 #include "experiment_scenes.h"
 
 #include "base/text.h"
+#include "capture/figures.h"
 #include "govern/weights_file.h"
 #include "output.h"
 #include "renderer.h"
@@ -57,9 +58,13 @@ static void name_scene(study *work, int index, const char *operand) {
         TEXT_FORMAT(scene->name, "%s-%d", stem, copy);
 }
 
+static bool read_load(const char *path, frame_load *load, part_error *error) {
+    return capture_read_load(path, NULL, load, NULL, NULL, &NOTES, error);
+}
+
 static bool read_shipped(const char *name, frame_load *load, part_error *error) {
     char path[PATH_MAX];
-    return load_shipped_path(name, path, error) && load_read(path, load, error);
+    return load_shipped_path(name, path, error) && read_load(path, load, error);
 }
 
 static bool find_recording(const scene_request *request, const study_scene *scene, char path[PATH_MAX],
@@ -124,9 +129,7 @@ static bool check_scene(const scene_request *request, study *work, int index, pa
     if (!check_operand(request, index, error)) return false;
     name_scene(work, index, operand);
     if (is_builtin(operand) && !read_shipped(operand, &scene->load, error)) return false;
-    if (is_table(operand) && !load_read(operand, &scene->load, error)) return false;
-    if (scene->load.missing > 0)
-        notify(&NOTES, "%s: left out %d rows with no frame_ms", operand, scene->load.missing);
+    if (is_table(operand) && !read_load(operand, &scene->load, error)) return false;
     bool rendered = needs_rendering(request, operand);
     scene->origin = rendered ? "rendered" : is_builtin(operand) ? "shipped recording" : "given load";
     if (!study_check_length(work, rendered ? lap_frames(request, scene) : scene->load.count, error)) {
@@ -163,7 +166,7 @@ bool scenes_render(const scene_request *request, study *work, part_error *error)
                work->scene_count, scene->name, recording);
         if (!render(request, operand, scene, recording, error)) return false;
         load_free(&scene->load);
-        if (!load_read(recording, &scene->load, error)) return false;
+        if (!read_load(recording, &scene->load, error)) return false;
     }
     return true;
 }

@@ -40,21 +40,17 @@ static json_t *encode(const capture *read, const capture_figures *figures) {
                              CAPTURE_FORMAT_NAMES[read->format], "version", INSPECT_VERSION, "frames",
                              figures->frame_count, "rows", figures->row_count, "sampled", figures->is_sampled,
                              "gpu", json_from_text_or_null(read->gpu_name), "limited_by",
-                             json_from_text_or_null(figures->bound ? BOUND_NAMES[figures->bound] : ""),
-                             "missing_rows", read->missing_rows, "cut_off", read->is_cut_off);
-    const struct {
-        const char *key;
-        double value;
-    } readings[] = {{"mean_frame_ms", figures->mean_frame_ms},
-                    {"p99_frame_ms", figures->p99_frame_ms},
-                    {"duration_s", figures->duration_s},
-                    {"mean_power_w", figures->power_w},
-                    {"mean_core_mhz", figures->core_mhz},
-                    {"mean_temperature_c", figures->temperature_c},
-                    {"gpu_busy", figures->busy},
-                    {"limit_fps", figures->held_fps}};
-    for (int i = 0; i < COUNT_OF(readings); i++)
-        json_object_set_new(root, readings[i].key, json_from_reading(readings[i].value));
+                             json_from_text_or_null(BOUND_NAMES[figures->bound]), "missing_rows",
+                             read->missing_rows, "cut_off", read->is_cut_off);
+    const named_reading readings[] = {{"mean_frame_ms", figures->mean_frame_ms},
+                                      {"p99_frame_ms", figures->p99_frame_ms},
+                                      {"duration_s", figures->duration_s},
+                                      {"mean_power_w", figures->power_w},
+                                      {"mean_core_mhz", figures->core_mhz},
+                                      {"mean_temperature_c", figures->temperature_c},
+                                      {"gpu_busy", figures->busy},
+                                      {"limit_fps", figures->held_fps}};
+    json_set_readings(root, readings, COUNT_OF(readings));
     json_object_set_new(root, "streams", streams);
     return root;
 }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "common/options.h"
+#include "formats/table.h"
 #include "only_option.h"
 #include "output.h"
 #include "report/capture_digest.h"
@@ -102,7 +103,7 @@ static bool digest_file(trace_digest *digest, const char *path, const char *only
     if (is_read && capture_is_foreign(read.format))
         capture_explain_rows(&read, &NOTES);
     else if (is_read && digest->cut_off)
-        notify(&NOTES, "%s stops in the middle of a line, which is left out", path);
+        table_tell_cut_off(path, &NOTES);
     if (!is_read && stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
         error_append(error, " (from a pipe, only PART's own traces are read)");
     capture_free(&read);

@@ -140,26 +140,22 @@ static json_t *encode_point(const sweep_series *series, const series_point *poin
                             const tune_objective *objective) {
     if (!point) return json_null();
     series_gain gain = series_gain_of(series, point, objective);
-    const struct {
-        const char *key;
-        double value;
-    } readings[] = {{"power_limit_w", point->setting.cap_w},
-                    {"core_mhz", point->setting.core_mhz},
-                    {"mem_mhz", point->setting.memory_mhz},
-                    {"power_w", point->power_w.mean},
-                    {"throughput", point->throughput.mean},
-                    {"power_margin_w", point->power_w.margin},
-                    {"throughput_margin", point->throughput.margin},
-                    {"merit", point->merit.mean},
-                    {"merit_margin", point->merit.margin},
-                    {"host_w", point->host_w},
-                    {"observed_core_mhz", point->observed_core_mhz},
-                    {"temperature_c", point->temperature_c},
-                    {"energy_saved", gain.energy_saved},
-                    {"throughput_lost", gain.throughput_lost}};
+    const named_reading readings[] = {{"power_limit_w", point->setting.cap_w},
+                                      {"core_mhz", point->setting.core_mhz},
+                                      {"mem_mhz", point->setting.memory_mhz},
+                                      {"power_w", point->power_w.mean},
+                                      {"throughput", point->throughput.mean},
+                                      {"power_margin_w", point->power_w.margin},
+                                      {"throughput_margin", point->throughput.margin},
+                                      {"merit", point->merit.mean},
+                                      {"merit_margin", point->merit.margin},
+                                      {"host_w", point->host_w},
+                                      {"observed_core_mhz", point->observed_core_mhz},
+                                      {"temperature_c", point->temperature_c},
+                                      {"energy_saved", gain.energy_saved},
+                                      {"throughput_lost", gain.throughput_lost}};
     json_t *object = json_object();
-    for (int i = 0; i < COUNT_OF(readings); i++)
-        json_object_set_new(object, readings[i].key, json_from_reading(readings[i].value));
+    json_set_readings(object, readings, COUNT_OF(readings));
     json_object_update_new(object, json_pack("{s:s, s:b, s:i, s:i, s:b}", "status", status_of(point),
                                              "unstable", point->unstable, "runs", point->runs, "failures",
                                              point->failures, "ties_best", point->ties_best));

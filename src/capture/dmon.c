@@ -8,6 +8,7 @@
 
 enum { GPU, POWER, LOAD, CLOCK, TEMPERATURE, DATE, TIME, MAX_WORDS = DMON_LINE_BYTES / 2 };
 static const char *const NAMES[DMON_FIELDS] = {"gpu", "pwr", "sm", "pclk", "gtemp", "date", "time"};
+static const char DIGITS[] = "0123456789";
 static const char *const UNITS[] = {"W", "%", "MHz", "C"};
 
 typedef struct {
@@ -26,13 +27,22 @@ static bool is_unit(const char *word) {
     return false;
 }
 
+/* As in `;1,410;`. It stays one word, which is refused, where two could stand in for a cell that is empty. */
+static bool is_grouped_number(const char *word) {
+    size_t lead = strspn(word, DIGITS);
+    return lead > 0 && lead <= 3 && *word != '0' && word[lead] == ',' &&
+           strspn(word + lead + 1, DIGITS) == 3 && word[lead + 4] != ',';
+}
+
 /* Its values are whole numbers and never empty, so any run of a spreadsheet's separators is one gap. */
 static void split(char *line, word_list *words) {
     words->count = 0;
-    while (*line) {
-        while (is_gap(*line)) line++;
+    for (char gap = ','; *line;) {
+        while (is_gap(*line)) gap = *line++;
         char *word = line;
         while (*line && !is_gap(*line)) line++;
+        if (*line == ',' && gap != ',' && is_grouped_number(word)) line += 1 + strspn(line + 1, DIGITS);
+        gap = *line;
         if (*line) *line++ = '\0';
         if (*word && !is_unit(word)) words->items[words->count++] = word;
     }
@@ -124,7 +134,7 @@ static bool take_line(dmon_reader *reader, bool is_ended, part_error *error) {
     if (reader->is_interrupted ? fits_header(&words, reader->column_count)
                                : isdigit((unsigned char)*words.items[0]) && reader->column_count > 0) {
         reader->is_interrupted = false;
-        size_t last_digits = strspn(words.items[words.count - 1], "0123456789");
+        size_t last_digits = strspn(words.items[words.count - 1], DIGITS);
         reader->intake->read->is_cut_off =
             !is_ended && (words.count < reader->column_count || last_digits < reader->last_digits);
         reader->last_digits = last_digits;

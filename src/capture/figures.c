@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-const char *const BOUND_NAMES[BOUND_KINDS] = {"unknown", "gpu", "vsync", "limiter", "cpu"};
+const char *const BOUND_NAMES[BOUND_KINDS] = {"", "gpu", "vsync", "limiter", "cpu"};
 const char *const WORK_SOURCE_NAMES[WORK_SOURCES] = {"frame_time", "gpu_time", "utilization"};
 
 static const double SATURATED = 0.9, SAMPLED_ABOVE = 1.5, MOSTLY = 0.9;

@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "formats/cell.h"
 #include "formats/load.h"
+#include "formats/trace.h"
 
 #include <strings.h>
 
-enum { TRACE_VERSION = 1 };
 /* MangoHud's frame time was in microseconds up to 0.6.8, and nothing but the rate beside it says so. */
 static const double MICROSECONDS_ABOVE = 3e4;
 
@@ -241,5 +241,6 @@ table_reader capture_table_reader(capture_table *table) {
                           .header = read_header,
                           .row = read_row,
                           .context = table,
+                          .name_column = "Application",
                           .cut_off = &table->intake->read->is_cut_off};
 }

@@ -2,6 +2,7 @@
 #include "capture/figures.h"
 
 #include "base/number.h"
+#include "formats/table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,7 @@ bool capture_to_load(const capture *read, const capture_figures *figures, frame_
     const capture_row *end = read->rows.items + read->rows.count;
     int stream = find_busiest(read, figures->source);
     double top_mhz = UNKNOWN, last_mhz = UNKNOWN;
-    *load = (frame_load){.missing = read->missing_rows};
+    *load = (frame_load){0};
     if (stream < 0) return FAIL_MEMORY(error);
     /* A GPU that is saturated runs as fast as it can; one that is not may have been slowed by its driver. */
     for (const capture_row *row = read->rows.items; row < end && figures->bound != BOUND_BY_GPU; row++)
@@ -81,7 +82,7 @@ void capture_explain_rows(const capture *read, const notifier *notes) {
                read->format == CAPTURE_LOAD ? "frame_ms" : "frame time");
     if (read->generated_rows > 0)
         notify(notes, "%s: left out %d generated frames", read->path, read->generated_rows);
-    if (read->is_cut_off) notify(notes, "%s stops in the middle of a line, which is left out", read->path);
+    if (read->is_cut_off) table_tell_cut_off(read->path, notes);
 }
 
 void capture_explain_load(const capture *read, const capture_figures *figures, const notifier *notes) {

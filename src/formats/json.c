@@ -11,6 +11,11 @@ enum { DOCUMENT_LIMIT_BYTES = 1 << 20 };
 
 json_t *json_from_reading(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
+void json_set_readings(json_t *object, const named_reading *readings, int count) {
+    for (int i = 0; i < count; i++)
+        json_object_set_new(object, readings[i].key, json_from_reading(readings[i].value));
+}
+
 json_t *json_from_text(const char *text) {
     json_t *value = json_string(text);
     char *ascii = value ? NULL : strdup(text);

@@ -8,6 +8,12 @@
 #include <stddef.h>
 
 json_t *json_from_reading(double value);
+typedef struct {
+    const char *key;
+    double value;
+} named_reading;
+
+void json_set_readings(json_t *object, const named_reading *readings, int count);
 /* Like json_string, but text that is not UTF-8 is mended rather than refused. */
 json_t *json_from_text(const char *text);
 /* Null for empty text. */

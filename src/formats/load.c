@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "formats/table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,17 +24,6 @@ bool load_check_title(void *context, const char *text, part_error *error) {
         return FAIL(error, ERROR_UNSUPPORTED,
                     "this is a record of tiles; `part-render --record` writes a load");
     return load_check_version(text, "render record", RECORD_VERSION, error);
-}
-
-static bool add_row(void *context, const table_row *row, part_error *error) {
-    frame_load *load = context;
-    double frame_ms;
-    if (!table_number(row, "frame_ms", "ms", &frame_ms, error)) return false;
-    if (!is_known(frame_ms)) {
-        load->missing++;
-        return true;
-    }
-    return load_add_frame(load, frame_ms, error);
 }
 
 bool load_check_frame(double frame_ms, part_error *error) {
@@ -61,19 +49,6 @@ bool load_shipped_path(const char *name, char path[PATH_MAX], part_error *error)
     char relative[64];
     TEXT_FORMAT(relative, "loads/%s.csv", name);
     return path_of_shipped(relative, path, error);
-}
-
-bool load_read(const char *path, frame_load *load, part_error *error) {
-    *load = (frame_load){0};
-    table_reader reader = {
-        .key_column = "frame_ms", .title = load_check_title, .row = add_row, .context = load};
-    if (table_read(path, &reader, error) &&
-        (load->count > 0 || FAIL(error, ERROR_INVALID, "%s has no frames under its header", path)))
-        return true;
-    if (error && error->kind == ERROR_INVALID)
-        error_append(error, " (a load is a CSV file with one frame_ms value for each frame)");
-    load_free(load);
-    return false;
 }
 
 void load_free(frame_load *load) {

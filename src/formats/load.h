@@ -2,7 +2,7 @@
 #ifndef PART_FORMATS_LOAD_H
 #define PART_FORMATS_LOAD_H
 
-#include "formats/table.h"
+#include "base/error.h"
 
 #include <limits.h>
 
@@ -11,19 +11,17 @@ enum { LOAD_MAX_FRAMES = 2000000 };
 typedef struct {
     double *frame_ms;
     int count;
-    int missing; /* rows without a value, which are left out */
 } frame_load;
 
 /* The path of one of the recordings that come with PART. */
 bool load_shipped_path(const char *name, char path[PATH_MAX], part_error *error);
-bool load_read(const char *path, frame_load *load, part_error *error);
 void load_free(frame_load *load);
 double load_total_ms(const frame_load *load);
 
 /* Refuses a title "# PART `kind`, version N" whose N is above `newest`. */
 bool load_check_version(const char *text, const char *kind, int newest, part_error *error);
 
-/* The steps of load_read, for readers that take other tables too. */
+/* For capture_read_load, which reads a load as it does any capture. */
 bool load_check_title(void *context, const char *text, part_error *error);
 bool load_check_frame(double frame_ms, part_error *error);
 bool load_add_frame(frame_load *load, double frame_ms, part_error *error);

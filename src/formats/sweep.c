@@ -179,11 +179,7 @@ static bool read_file(const char *path, sweep_reader reader, const notifier *not
                           .may_be_torn = &reader.may_be_torn,
                           .cut_off = notes ? &is_cut_off : NULL};
     bool read = table_read(path, &table, error);
-    if (read && is_cut_off)
-        notify(notes,
-               "%s seems to stop in the middle of its last line, which is left out; if it is whole, end it "
-               "with a line break",
-               path);
+    if (read && is_cut_off) table_tell_cut_off(path, notes);
     for (int i = 0; i < SWEEP_COLUMN_COUNT; i++) free(reader.texts[i].items);
     return read;
 }
@@ -193,6 +189,8 @@ bool sweep_file_read(const char *path, sweep_visitor *visit, void *context, cons
     return read_file(path, (sweep_reader){.visit = visit, .context = context}, notes, error);
 }
 
-bool sweep_file_read_loosely(const char *path, sweep_visitor *visit, void *context, part_error *error) {
-    return read_file(path, (sweep_reader){.visit = visit, .context = context, .is_loose = true}, NULL, error);
+bool sweep_file_read_loosely(const char *path, sweep_visitor *visit, void *context, const notifier *notes,
+                             part_error *error) {
+    return read_file(path, (sweep_reader){.visit = visit, .context = context, .is_loose = true}, notes,
+                     error);
 }

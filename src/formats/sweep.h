@@ -51,7 +51,8 @@ typedef bool sweep_visitor(void *context, const sweep_row *row, part_error *erro
 bool sweep_file_read(const char *path, sweep_visitor *visit, void *context, const notifier *notes,
                      part_error *error);
 /* The same, but a sweep need name no gpu and no setting. */
-bool sweep_file_read_loosely(const char *path, sweep_visitor *visit, void *context, part_error *error);
+bool sweep_file_read_loosely(const char *path, sweep_visitor *visit, void *context, const notifier *notes,
+                             part_error *error);
 
 typedef struct {
     int fd;

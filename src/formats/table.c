@@ -34,7 +34,7 @@ struct table_row {
     int line, header_line, key;
     size_t row_bytes;
     bool in_line, searching, failed;
-    bool is_ending;
+    bool is_ending, has_rows;
     int last_seen, last_whole_digits; /* of the row before: its cells, and the digits before its last cell's
                                          decimal mark */
     table_habits own, *habits;        /* which reading a cell of a constant row may change */
@@ -90,6 +90,7 @@ static bool take_header_or_title(table_row *row) {
         return row->searching || !reader->title || take_title(row);
     memcpy(&row->header, &row->cells, offsetof(cell_list, text) + (size_t)row->cells.used_bytes);
     row->header_line = row->line;
+    row->last_seen = row->header.count;
     return table_find_column(row, key_column, &row->key, row->error) &&
            (row->searching || !reader->header || reader->header(reader->context, row, row->error));
 }
@@ -105,9 +106,13 @@ static bool check_repeated_header(const table_row *row) {
 }
 
 /* A spreadsheet's errors, such as #N/A, #DIV/0! and #NAME?, and the ### of a narrow column, are values. */
-static bool is_comment(const cell_list *cells) {
-    const char *first = cell_at(cells, 0);
+static bool is_comment(const table_row *row) {
+    const cell_list *cells = &row->cells;
+    const char *first = cell_at(cells, 0), *name_column = row->reader->name_column;
     if (*first != '#') return false;
+    if (name_column && same_name(cell_at(&row->header, 0), name_column) &&
+        isdigit((unsigned char)*cell_at(cells, row->key)))
+        return false;
     if (first[strspn(first, "#")] == '\0') return cells->count == 1 || !first[1];
     if (strpbrk(first, "abcdefghijklmnopqrstuvwxyz ")) return true;
     return strcmp(first, "#N/A") != 0 && !strchr("!?", first[strlen(first) - 1]);
@@ -136,7 +141,7 @@ static bool take_row(table_row *row) {
         return FAIL(row->error, ERROR_INVALID, "over the limit of %d columns", TABLE_MAX_COLUMNS);
     if (cells->count == 0) return true;
     if (!row->header_line) return take_header_or_title(row);
-    if (is_comment(cells)) return true;
+    if (is_comment(row)) return true;
     if (same_name(cell_at(cells, row->key), cell_at(&row->header, row->key)))
         return check_repeated_header(row);
     if (cells->count > row->header.count)
@@ -145,6 +150,7 @@ static bool take_row(table_row *row) {
                     cells->count, row->header.count);
     bool *cut_off = row->reader->cut_off;
     if (cut_off && looks_cut_short(row)) return *cut_off = true;
+    row->has_rows = true;
     return row->reader->row(row->reader->context, row, row->error);
 }
 
@@ -258,7 +264,7 @@ table_row *table_begin(const char *path, const table_reader *reader, part_error 
 
 bool table_end(table_row *row, bool is_fed) {
     const table_reader *reader = row->reader;
-    bool had_rows = row->last_seen > 0;
+    bool had_rows = row->has_rows;
     row->is_ending = is_fed && row->in_line;
     if (is_fed) finish(row);
     if (row->is_ending && reader->may_be_torn && *reader->may_be_torn) row->failed = false;
@@ -281,6 +287,13 @@ bool table_read(const char *path, const table_reader *reader, part_error *error)
     table_row *row = table_begin(path, reader, error);
     return row && table_end(row, text_file_stream(path, TABLE_LIMIT_BYTES, "save it as CSV", table_feed, row,
                                                   error));
+}
+
+void table_tell_cut_off(const char *path, const notifier *notes) {
+    notify(notes,
+           "%s stops in the middle of a line, which is left out; if that line is whole, end it with a line "
+           "break",
+           path);
 }
 
 bool table_has_cell(const table_row *row, const char *name) { return find_column(&row->cells, name, 0) >= 0; }

@@ -26,10 +26,15 @@ typedef struct {
     /* Optional. A last line without an ending that looks cut short is passed over, and sets it. Without
      * `may_be_torn`, so is one that is in error. */
     bool *cut_off;
+    /* Optional: a column of names. Where it comes first, a row with a number under the key is no comment. */
+    const char *name_column;
 } table_reader;
 
 /* Errors, the callbacks' too, name the file and the line. */
 bool table_read(const char *path, const table_reader *reader, part_error *error);
+
+/* Says what `cut_off` stands for. */
+void table_tell_cut_off(const char *path, const notifier *notes);
 
 /* The same in steps, for text from text_file_stream. Once begun, a table is ended even after a failure. */
 table_row *table_begin(const char *path, const table_reader *reader, part_error *error);

@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+enum { TRACE_VERSION = 1 };
+
 typedef struct {
     double time_s;
     const char *gpu;

@@ -5,13 +5,8 @@
 #include "formats/load.h"
 #include "formats/table.h"
 
-#include <fcntl.h>
 #include <stddef.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { TRACE_VERSION = 1, TAIL_BYTES = 4096 };
 
 #define COLUMN(name, field, unit, low, high)                                                                 \
     { name, unit, offsetof(trace_row, field), low, high }
@@ -45,36 +40,8 @@ typedef struct {
     void *context;
     int columns[COUNT_OF(COLUMNS)], gpu_column, activity_column;
     long rows;
-    /* A row is held back until the next shows that it was not the last, which may be torn. */
-    bool holding;
-    trace_row held;
-    char gpu[TRACE_NAME_BYTES], activity[TRACE_NAME_BYTES];
+    double last_time_s;
 } trace_source;
-
-static int count_of(char wanted, const char *from, const char *to) {
-    int count = 0;
-    for (; from < to; from++) count += *from == wanted;
-    return count;
-}
-
-/* Whether the last line has no ending and fewer cells than the one before. An editor drops only the ending.
- */
-static bool ends_torn(const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return false;
-    char tail[TAIL_BYTES];
-    ssize_t size =
-        pread(fd, tail, sizeof tail, status.st_size > TAIL_BYTES ? status.st_size - TAIL_BYTES : 0);
-    close(fd);
-    const char *end = tail + (size > 0 ? size : 0), *last = memrchr(tail, '\n', (size_t)(end - tail));
-    if (!last || last + 1 == end || memchr(last, '\0', (size_t)(end - last))) return false;
-    const char *before = memrchr(tail, '\n', (size_t)(last - tail));
-    before = before ? before : tail;
-    return !count_of(';', before, end) && !count_of('\t', before, end) &&
-           count_of(',', last, end) < count_of(',', before, last);
-}
 
 static bool check_title(void *context, const char *text, part_error *error) {
     (void)context;
@@ -111,48 +78,30 @@ static bool read_numbers(const trace_source *source, const table_row *row, trace
     return true;
 }
 
-static bool release(trace_source *source, part_error *error) {
-    if (!source->holding) return true;
-    source->holding = false;
-    source->rows++;
-    return source->visit(source->context, &source->held, error);
-}
-
 static bool take_row(void *context, const table_row *row, part_error *error) {
     trace_source *source = context;
-    trace_row read = {.gpu = source->gpu, .activity = source->activity};
-    if (!release(source, error) || !read_numbers(source, row, &read, error)) return false;
-    TEXT_COPY(source->gpu, table_text_at(row, source->gpu_column));
-    TEXT_COPY(source->activity, table_text_at(row, source->activity_column));
-    if (!is_known(read.time_s) || !*source->gpu)
+    char gpu[TRACE_NAME_BYTES], activity[TRACE_NAME_BYTES];
+    trace_row read = {.gpu = gpu, .activity = activity};
+    if (!read_numbers(source, row, &read, error)) return false;
+    TEXT_COPY(gpu, table_text_at(row, source->gpu_column));
+    TEXT_COPY(activity, table_text_at(row, source->activity_column));
+    if (!is_known(read.time_s) || !*gpu)
         return FAIL(error, ERROR_INVALID, "the row has no %s", is_known(read.time_s) ? "gpu" : "time_s");
-    if (read.time_s < source->held.time_s)
+    if (read.time_s < source->last_time_s)
         return FAIL(error, ERROR_INVALID,
                     "time_s goes back from %.10g to %.10g; sort the rows by time_s, and keep each run in its "
                     "own file",
-                    source->held.time_s, read.time_s);
-    source->held = read;
-    source->holding = true;
-    return true;
+                    source->last_time_s, read.time_s);
+    source->last_time_s = read.time_s;
+    source->rows++;
+    return source->visit(source->context, &read, error);
 }
 
 bool trace_read(const char *path, trace_visitor *visit, void *context, bool *cut_off, part_error *error) {
     trace_source source = {.visit = visit, .context = context};
-    *cut_off = ends_torn(path);
-    bool looks_cut = false;
-    table_reader table = {"time_s",
-                          check_title,
-                          take_row,
-                          &source,
-                          .header = find_columns,
-                          .may_be_torn = cut_off,
-                          .cut_off = &looks_cut};
-    if (!table_read(path, &table, error)) return false;
-    bool holds_torn_row = *cut_off && !looks_cut;
-    *cut_off |= looks_cut;
-    if (!holds_torn_row && !release(&source, error)) {
-        error_prefix(error, "%s: ", path);
-        return false;
-    }
-    return source.rows > 0 || FAIL(error, ERROR_INVALID, "%s has no rows under its header", path);
+    table_reader table = {"time_s",          check_title, take_row, &source, .header = find_columns,
+                          .cut_off = cut_off};
+    *cut_off = false;
+    return table_read(path, &table, error) &&
+           (source.rows > 0 || FAIL(error, ERROR_INVALID, "%s has no rows under its header", path));
 }

@@ -61,7 +61,7 @@ void episode_draw(train_episode *episode, const train_corpus *corpus, bool held_
     for (int i = 0; i < setup->card_count; i++) setup->cards[i] = draw_card(corpus, chance);
     if (random_happens(chance, CAPS_ONLY_SHARE)) setup->control = USE_CAPS;
     if (!random_happens(chance, EXACT_SENSORS_SHARE)) setup->blur = SIM_REALISTIC;
-    episode->load = (frame_load){episode->frame_ms, (int)fmin(EPISODE_S * setup->fps, EPISODE_MAX_FRAMES), 0};
+    episode->load = (frame_load){episode->frame_ms, (int)fmin(EPISODE_S * setup->fps, EPISODE_MAX_FRAMES)};
     corpus_draw_load(corpus, held_out, setup->fps, chance, episode->frame_ms, episode->load.count);
     setup->demand = draw_demand(&episode->load, chance);
 }

@@ -239,7 +239,7 @@ class Sweeps(AnalyzeTest):
         for rest in ("A,job,100,,,100,2", "A,job,10"):
             result = self.run_ok(self.write("cut.csv", whole + rest), "--json")
             self.assertEqual(result.stdout, self.run_ok(self.write("cut.csv", whole), "--json").stdout)
-            self.assertIn("cut.csv seems to stop in the middle of its last line", result.stderr)
+            self.assertIn("cut.csv stops in the middle of a line", result.stderr)
 
     def test_bad_sweeps_are_named_by_file_line_and_cause(self):
         good = "A,job,300,,,300,30\n"

@@ -128,6 +128,10 @@ class Mangled(CaptureTest):
         found = self.inspect(rows)
         self.assertEqual((found["frames"], found["mean_frame_ms"]), (6, 10))
 
+    def test_a_process_whose_name_starts_like_a_comment_is_a_process(self):
+        found = self.inspect("Application,MsBetweenPresents\n#game.exe,10\n# a note, too\n#game.exe,20\n")
+        self.assertEqual((found["mean_frame_ms"], found["missing_rows"]), (15, 0))
+
     def test_other_text_in_a_log_costs_no_rows(self):
         self.assertEqual(
             self.inspect("# gpu pwr sm\n0 10 5\n# note\n3 more to go\n0 30 5\n")["mean_power_w"], 20
@@ -206,6 +210,8 @@ class Trouble(CaptureTest):
             ("MsBetweenPresents\n10\n-4\n", "line 3", "-4"),
             ("power.draw [W]\n0.2 kW\n", "line 2", "'0.2 kW'"),
             ("# gpu pwr sm\n0 10 5\n0 10\n0 10 5\n", "line 3", "2 values"),
+            ("gpu;pwr;sm;mclk;pclk\nIdx;W;%;MHz;MHz\n0;;5;1,215;900\n", "line 3", "4 values"),
+            ('gpu,pwr,pclk\nIdx,W,MHz\n0,90,"1,410"\n', "line 3", "'1,410'"),
             ("0.1% Min FPS,1% Min FPS\n1,2\n", "summary"),
             ("MsBetweenPresents\n", "no frames"),
             ('{"Runs": [{"CaptureData": {"MsBetweenPresents": [1,\n2,\nx]}}]}', "line 3", "item 3"),

@@ -47,8 +47,8 @@ class FitCase(unittest.TestCase):
         self.folder = Path(folder.name)
         self.program = BUILD / "part-fit"
 
-    def run_fit(self, lines, *options, header=HEADER):
-        (self.folder / "sweep.csv").write_text("\n".join([header, *lines]) + "\n")
+    def run_fit(self, lines, *options, header=HEADER, ending="\n"):
+        (self.folder / "sweep.csv").write_text("\n".join([header, *lines]) + ending)
         command = [self.program, "sweep.csv", *options]
         return subprocess.run(
             command, cwd=self.folder, capture_output=True, text=True, timeout=60, check=False
@@ -101,6 +101,11 @@ class Fitting(FitCase):
         self.assertEqual(result.returncode, 0)
         self.assertIn("for lack of power_w or throughput: 1", result.stderr)
         self.assertIn("voltage rise is not plausible", result.stderr)
+
+    def test_leaves_out_a_last_line_that_was_cut(self):
+        result = self.run_fit([*rows("a"), "Test GPU,a,300,2100,9000,2"], "--json", ending="")
+        self.assertIn("stops in the middle of a line", result.stderr)
+        self.assertEqual(json.loads(result.stdout), self.fit(rows("a")))
 
     def test_ignores_rows_that_are_off_the_curve(self):
         low_limit, low_memory = "Test GPU,trace,150,2000,9000,149,70", "Test GPU,trace,300,1850,5000,120,40"
