@@ -67,6 +67,15 @@ void hand_add_work(render_hand *hand, tile_range places) {
     }
 }
 
+void hand_unpack_work(render_hand *hand, unpacker *from) {
+    hand_drop_work(hand);
+    while (from->left >= sizeof(tile_range)) {
+        tile_range places;
+        unpack_bytes(from, &places, sizeof places);
+        hand_add_work(hand, places);
+    }
+}
+
 static void start_part(render_hand *hand) {
     if (hand->has_part || !hand->is_released || hand->wanted_count == 0 || hand_has_failed(hand)) return;
     int count = 0;

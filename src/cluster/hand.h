@@ -41,6 +41,8 @@ void hand_begin(render_hand *hand, uint32_t round, const frame_data *frame, doub
 /* New work replaces the old: first drop, then add ranges of places in the scattered order. */
 void hand_drop_work(render_hand *hand);
 void hand_add_work(render_hand *hand, tile_range places);
+/* Both, for the ranges in a letter. */
+void hand_unpack_work(render_hand *hand, unpacker *from);
 void hand_release(render_hand *hand);
 
 /* Keeps the team at work. True if it has labelled finished tiles, whose pixels stay until the next round. */

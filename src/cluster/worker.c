@@ -31,13 +31,7 @@ static void introduce(worker *self) {
 
 static void hear_work(worker *self, letter *work) {
     rank_follow(self->rank, &self->member);
-    if (unpack_u32(&work->body) != self->rank->round) return;
-    hand_drop_work(&self->rank->hand);
-    while (work->body.left >= sizeof(tile_range)) {
-        tile_range places;
-        unpack_bytes(&work->body, &places, sizeof places);
-        hand_add_work(&self->rank->hand, places);
-    }
+    if (unpack_u32(&work->body) == self->rank->round) hand_unpack_work(&self->rank->hand, &work->body);
 }
 
 static void send_tiles(cluster_rank *rank) {

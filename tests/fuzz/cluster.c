@@ -6,17 +6,6 @@
 
 enum { RANKS = 5, STEPS = 120, SIDE_PX = 20 };
 
-static void tamper(uint8_t **bytes, size_t *size, fuzz_input *input) {
-    byte_list edited = {0};
-    REQUIRE(ARRAY_RESERVE(edited, *size + 1));
-    memcpy(edited.items, *bytes, edited.count = *size);
-    fuzz_edit(&edited, input);
-    free(*bytes);
-    /* Of its exact size, so that the sanitizer sees a read past its end. */
-    REQUIRE(*bytes = realloc(edited.items, edited.count ? edited.count : 1));
-    *size = edited.count;
-}
-
 static void step(sync_root *root, sync_member *members) {
     letter received;
     if (sync_root_all_reported(root)) {
@@ -49,7 +38,7 @@ static void synchronise(sync_kind kind, fuzz_input input, part_error *error) {
         uint8_t choice = fuzz_take(&input);
         if (choice < 128 || all.flying.count == 0) continue;
         transport_message *message = &all.flying.items[choice % all.flying.count].message;
-        tamper(&message->data, &message->size, &input);
+        fuzz_tamper(&message->data, &message->size, &input);
     }
     REQUIRE(root.lead_s >= 0 && isfinite(sync_root_soonest_s(&root)));
     sync_root_free(&root);
@@ -70,7 +59,7 @@ static void render(fuzz_input input) {
     curve_pack(&packed, &(node_curve){2e6, 1e6, 20, {30, 40, 50, 60, 70, 80, 90, 100, 120, 140, 170, 200}});
     parcel_pack(&bench, &label, &image, &packed);
     bool is_whole = input.size == 0;
-    while (input.size > 0) tamper(&packed.bytes.items, &packed.bytes.count, &input);
+    while (input.size > 0) fuzz_tamper(&packed.bytes.items, &packed.bytes.count, &input);
     unpacker from = {packed.bytes.items, packed.bytes.count, false};
     hello_unpack(&from, &hello);
     REQUIRE(strlen(hello.host) < sizeof hello.host);
@@ -82,10 +71,23 @@ static void render(fuzz_input input) {
     free(packed.bytes.items);
 }
 
+static void take_work(fuzz_input input) {
+    uint32_t order[] = {2, 0, 3, 1};
+    uint8_t states[COUNT_OF(order)] = {0};
+    render_hand hand = {.tile_count = COUNT_OF(order), .order = order, .states = states};
+    hand_unpack_work(&hand, &(unpacker){input.bytes, input.size, false});
+    int marked = 0;
+    for (int i = 0; i < hand.tile_count; i++) marked += states[i] != 0;
+    REQUIRE(hand.wanted_count == marked);
+}
+
 void fuzz_one(fuzz_input input, part_error *error) {
-    sync_kind kind = fuzz_take(&input) % (SYNC_KINDS + 1);
-    if (kind == SYNC_KINDS)
+    enum { RENDER = SYNC_KINDS, WORK, PARTS };
+    int part = fuzz_take(&input) % PARTS;
+    if (part == RENDER)
         render(input);
+    else if (part == WORK)
+        take_work(input);
     else
-        synchronise(kind, input, error);
+        synchronise((sync_kind)part, input, error);
 }

@@ -77,6 +77,17 @@ void fuzz_edit(byte_list *target, fuzz_input *input) {
     target->count = target->count + coming - going;
 }
 
+void fuzz_tamper(uint8_t **bytes, size_t *size, fuzz_input *input) {
+    byte_list edited = {0};
+    REQUIRE(ARRAY_RESERVE(edited, *size + 1));
+    memcpy(edited.items, *bytes, edited.count = *size);
+    fuzz_edit(&edited, input);
+    free(*bytes);
+    /* Of its exact size, so that the sanitizer sees a read past its end. */
+    REQUIRE(*bytes = realloc(edited.items, edited.count ? edited.count : 1));
+    *size = edited.count;
+}
+
 byte_list fuzz_edited(const char *path, size_t sum_bytes, fuzz_input input) {
     byte_list edited = {0};
     size_t size;

@@ -38,6 +38,8 @@ char *fuzz_text(fuzz_input input);
 uint8_t fuzz_take(fuzz_input *input);
 /* Takes one edit from the input: a place, mostly near the start; how many bytes go; and those that come. */
 void fuzz_edit(byte_list *target, fuzz_input *input);
+/* The same for a message, which comes from malloc. */
+void fuzz_tamper(uint8_t **bytes, size_t *size, fuzz_input *input);
 /* For formats with a checksum, which random bytes never pass: a valid file without its last `sum_bytes`,
  * under all of the input's edits. */
 byte_list fuzz_edited(const char *path, size_t sum_bytes, fuzz_input input);
