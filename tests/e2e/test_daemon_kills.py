@@ -33,6 +33,17 @@ class Kills(DaemonTest):
         with contextlib.suppress(ProcessLookupError):
             os.kill(programs[0] if victim == "program" and programs else job.pid, number)
 
+    def wait_for_clean_cards(self):
+        try:
+            self.wait_for(
+                lambda: not self.journal() and not any(c.changed() for c in self.cards), "restoring"
+            )
+        except AssertionError as failure:
+            for card in filter(lambda card: card.changed(), self.cards):
+                failure.add_note(f"{card.id} is at {card.settings()} after {self.writes(card)[-12:]}")
+            failure.add_note("".join(path.read_text() for path in self.journal()) + self.log()[-2000:])
+            raise
+
     def test_no_card_is_left_changed(self):
         seed = int(os.environ.get("KILLS_SEED", random.getrandbits(32)))
         print(f"KILLS_SEED={seed}")
@@ -64,9 +75,7 @@ class Kills(DaemonTest):
             for _, job in jobs:
                 job.wait(30)
             # Neither a new partd nor the end of orphaned programs may be needed for this.
-            self.wait_for(
-                lambda: not self.journal() and not any(card.changed() for card in cards), "restoring"
-            )
+            self.wait_for_clean_cards()
             for _, job in jobs:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(job.pid, signal.SIGKILL)

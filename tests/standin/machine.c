@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,15 +35,18 @@ bool machine_refuses_writes(void) {
     return mark && strcmp(mark, "1") == 0;
 }
 
+/* The first thread's mapping serves all, since a card's number is its distance from the start. */
 standin_card *machine_cards(void) {
-    static standin_card *cards;
+    static standin_card *_Atomic cards;
     char path[4096];
     FILE *file = cards ? NULL : fopen(path_in_machine("cards", path), "r+e");
     if (!file) return cards;
     void *memory =
         mmap(NULL, MACHINE_CARDS * sizeof *cards, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0);
     fclose(file);
-    return cards = memory == MAP_FAILED ? NULL : memory;
+    standin_card *none = NULL;
+    if (memory != MAP_FAILED) atomic_compare_exchange_strong(&cards, &none, memory);
+    return cards;
 }
 
 int machine_index(const standin_card *card) { return (int)(card - machine_cards()); }
