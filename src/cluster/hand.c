@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 enum { TILE_UNWANTED, TILE_WANTED, TILE_COLLECTED };
-static const double LOOK_EVERY_S = 0.002, CLOSING_S = 2;
+static const double SHORTEST_WAIT_S = 0.002, WAIT_OF_TIME_LEFT = 0.3, CLOSING_S = 2;
+static const double GATHERED_OF_PART = 0.85;
 
 bool hand_open(render_hand *hand, render_device *const *devices, int device_count, const frame_data *shape,
                const notifier *warnings, part_error *error) {
@@ -76,11 +77,23 @@ void hand_unpack_work(render_hand *hand, unpacker *from) {
     }
 }
 
+static int compare_tiles(const void *a, const void *b) {
+    return (int)*(const uint32_t *)a - (int)*(const uint32_t *)b;
+}
+
+/* Neighbouring tiles find the scene in the cache. The list's end stays as the coordinator has it, since other
+ * ranks take over from there; and several devices need all of it scattered, for their shares. */
+static void gather_neighbours(render_hand *hand, int count) {
+    if (team_split(hand->team)->worker_count == 1)
+        qsort(hand->part, (size_t)(GATHERED_OF_PART * count), sizeof *hand->part, compare_tiles);
+}
+
 static void start_part(render_hand *hand) {
     if (hand->has_part || !hand->is_released || hand->wanted_count == 0 || hand_has_failed(hand)) return;
     int count = 0;
     for (int place = 0; place < hand->tile_count; place++)
         if (hand->states[hand->order[place]] == TILE_WANTED) hand->part[count++] = hand->order[place];
+    gather_neighbours(hand, count);
     if (hand->governed_round != hand->round)
         liaison_begin_frame(&hand->governor,
                             hand->governed_round + 1 == hand->round ? hand->overhead_s : UNKNOWN);
@@ -129,8 +142,12 @@ bool hand_collect(render_hand *hand, parcel_label *label) {
     return label->count > 0;
 }
 
-bool hand_wait(render_hand *hand) {
+/* Each waking takes a core from a thread that renders, so it waits for a full parcel until near the end. */
+bool hand_wait(render_hand *hand, double longest_s) {
     if (!hand->has_part || !hand->is_released) return false;
-    team_wait(hand->team, LOOK_EVERY_S);
+    double drawing_s = clock_now_s() - hand->part_began_s;
+    double tile_s = hand->collected_count > 0 ? drawing_s / hand->collected_count : 0;
+    double wait_s = fmin(PARCEL_TILES, WAIT_OF_TIME_LEFT * hand->wanted_count) * tile_s;
+    team_wait(hand->team, fmax(SHORTEST_WAIT_S, fmin(wait_s, longest_s)));
     return true;
 }

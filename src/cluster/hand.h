@@ -47,8 +47,8 @@ void hand_release(render_hand *hand);
 
 /* Keeps the team at work. True if it has labelled finished tiles, whose pixels stay until the next round. */
 bool hand_collect(render_hand *hand, parcel_label *label);
-/* Sleeps while the devices work, for a short while at most. False if they have no work. */
-bool hand_wait(render_hand *hand);
+/* Sleeps while the devices work, the shorter the nearer their end. False if they have no work. */
+bool hand_wait(render_hand *hand, double longest_s);
 
 static inline bool hand_has_failed(const render_hand *hand) { return hand->fault.kind != ERROR_NONE; }
 static inline bool hand_is_stuck(const render_hand *hand) {

@@ -8,6 +8,8 @@
 
 _Static_assert(sizeof(frame_data) <= ROUND_COMMON_BYTES, "a round carries the frame");
 
+static const double LONGEST_WAIT_S = 0.01, WAIT_OF_DEADLINE = 1.0 / 12;
+
 void hello_pack(packer *to, const rank_hello *hello) {
     pack_text(to, hello->version);
     pack_text(to, hello->host);
@@ -124,5 +126,6 @@ void rank_nap(cluster_rank *rank) {
     if (is_news(rank->post.rejected_count > 0, &rank->told_rejection))
         notify(rank->config.warnings, "a message from rank %d was altered or replayed, and is rejected",
                rank->post.rejected_from);
-    if (chore_is_running(&rank->loading) || !hand_wait(&rank->hand)) courier_nap(&rank->post);
+    double longest_s = fmin(LONGEST_WAIT_S, WAIT_OF_DEADLINE * rank->config.sync.deadline_s);
+    if (chore_is_running(&rank->loading) || !hand_wait(&rank->hand, longest_s)) courier_nap(&rank->post);
 }
