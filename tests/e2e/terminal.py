@@ -1,7 +1,9 @@
 """A real terminal for one test: a private tmux server, with a shell that has job control."""
 
+import contextlib
 import os
 import shlex
+import signal
 import subprocess
 import termios
 from pathlib import Path
@@ -15,7 +17,15 @@ class Terminal:
         self.tmux("-f", "/dev/null", "new-session", "-d", "-x", columns, "-y", rows, "dash", "-i")
         test.addCleanup(self.tmux, "kill-server")
         self.wait_for("ready>")
+        test.addCleanup(self.end_program)
         self.first_modes = self.modes()
+
+    def end_program(self):
+        """A hang-up that arrives during LeakSanitizer's last check can leave the program spinning."""
+        group = self.foreground_pid()
+        if group > 0 and group != int(self.fact("pane_pid")):
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(group, signal.SIGKILL)
 
     def tmux(self, *words):
         command = ["tmux", "-u", "-S", self.test.folder / "tmux", *map(str, words)]
