@@ -370,6 +370,8 @@ static void judge_effect(gpu_steward *steward, limit_kind kind, const gpu_sample
     /* A ceiling that can be read back needs no such evidence, and some cards run a little above theirs. */
     clock_method method = steward->entry.owner.method;
     if (kind == LIMIT_CORE && method != CLOCKS_LOCK && method != CLOCKS_LEVEL_MASK) return;
+    /* A clock that was reset, say by the guardian during a stop, shows nothing of how the driver obeys. */
+    if (kind != LIMIT_CAP && steward->to_rewrite & bit_of(kind)) return;
     gpu_setting applied = {kind, limit_of(steward->applied, kind)};
     effect_verdict verdict = effect_judge(&steward->effects[kind], applied, sample);
     if (verdict == EFFECT_LOST) steward->to_rewrite |= bit_of(kind);

@@ -2,6 +2,7 @@
 own books."""
 
 import json
+import signal
 import statistics
 import subprocess
 import time
@@ -67,6 +68,20 @@ class Machine(RationTest, DaemonTest):
         )
         self.reload("")
         self.wait_for_restore()
+
+    def test_stops_in_quick_succession_are_not_blamed_on_the_clock_ceiling(self):
+        card = self.add()
+        self.start_daemon("[limits]\nbudget_w = 180")
+        self.work_without_part(card)
+        for _ in range(8):
+            self.wait_for(card.changed, "a setting")
+            self.daemon.send_signal(signal.SIGSTOP)
+            self.wait_for_restore()
+            time.sleep(0.8)  # until the clock has risen, and the last write no longer excuses that
+            self.daemon.send_signal(signal.SIGCONT)
+        self.wait_for(card.changed, "a setting")
+        self.assertNotIn("not using", self.log())
+        self.assertEqual(card.cap_w, 300)
 
     def test_priority_shifts_the_watts(self):
         first, second = self.add(), self.add()
