@@ -3,8 +3,8 @@
 #include <string.h>
 
 static const double CLOCK_BOUND = 0.85; /* the part of typical work's time that scales with the core clock */
-static const double READING_S = 0.2, LONG_READING_S = 0.5, REFIT_S = 0.5;
-static const double LEAST_DUTY = 0.3, SAME_CLOCK = 0.04, SAME_DUTY = 0.15;
+static const double READING_S = 0.2, LONG_READING_S = 0.5, UNWATCHED_S = 0.5, REFIT_S = 0.5;
+static const double LEAST_DUTY = 0.3, SAME_CLOCK = 0.04, SAME_DUTY = 0.15, SAME_POWER = 0.1;
 static const double SECOND_S = 0.95, PEAK_MEMORY_S = 3, SILENT_AFTER_S = 3;
 static const double ODD_READING = 0.25, LOOSE_CAP = 0.9, LEAST_BUSY_W = 1;
 static const double UNREAD_SCALE = 1.15; /* makes the prior curve reach the card's rated power */
@@ -42,6 +42,15 @@ static void learn_free_clock(card_appetite *card, const power_point *point) {
     card->free_clock = loose ? point->clock : 1;
 }
 
+/* Utilization is late to show that work has stuttered, but the power then differs from reading to reading. */
+static bool is_confirmed(const card_appetite *card, double power_w) {
+    double near_w = SAME_POWER * (power_w - power_model_idle_w(&card->power));
+    int agreeing = 0;
+    for (int i = 0; i < MEDIAN_OF && i < card->reading_count; i++)
+        agreeing += fabs(card->readings[i].power_w - power_w) < near_w;
+    return agreeing > 1;
+}
+
 /* The curve learns only from spans in which setting, clock and load stood still. Of short readings it takes
  * the median, as one wild point early on would bend it for minutes. */
 static void learn_curve(card_appetite *card) {
@@ -55,13 +64,15 @@ static void learn_curve(card_appetite *card) {
     power_point point = {newest->core_mhz / response->max_mhz, appetite_duty(card),
                          quantile(watts, (size_t)count, 0.5),
                          fmin(newest->power_to_s - newest->power_from_s, 2 * READING_S)};
-    if (!(point.clock > 0 && point.duty >= LEAST_DUTY)) return;
+    if (!(point.clock > 0 && point.duty >= LEAST_DUTY && is_confirmed(card, point.power_w))) return;
     power_model_add(&card->power, point);
     if (response->ladder.knob == KNOB_CAP) learn_free_clock(card, &point);
 }
 
 void appetite_observe_report(card_appetite *card, const card_report *report) {
-    if (!is_known(card->latest.time_s) || fabs(report->core_mhz / card->latest.core_mhz - 1) > SAME_CLOCK ||
+    /* While PART was stopped the card may have had its owner's settings. */
+    bool was_watched = report->time_s - card->latest.time_s < UNWATCHED_S;
+    if (!was_watched || fabs(report->core_mhz / card->latest.core_mhz - 1) > SAME_CLOCK ||
         fabs(report->utilization - card->latest.utilization) > SAME_DUTY)
         card->steady_s = report->time_s - READING_S;
     card->latest = *report;

@@ -100,6 +100,25 @@ TEST(a_load_that_comes_in_bursts_is_held_in_its_heaviest_seconds) {
     assert_near(worst_w / 700, 0.97, 0.05);
 }
 
+/* Tells a card's readings at full clock and utilization, `apart_s` apart. Returns how much the curve holds.
+ */
+static double evidence_s(const double *watts, int count, double apart_s) {
+    static card_appetite card;
+    appetite_init(&card, &(card_facts){.max_mhz = 2000, .rated_w = 300, .idle_w = 25});
+    for (int i = 0; i < count; i++) {
+        double now_s = 10 + i * apart_s;
+        appetite_observe_report(&card, &(card_report){now_s, 2000, 1, watts[i], now_s - apart_s, now_s, 50});
+    }
+    return power_model_evidence_s(&card.power, 1, 1);
+}
+
+TEST(the_curve_learns_nothing_from_a_stutter_or_from_a_span_that_was_not_watched) {
+    const double steady_w[] = {250, 252, 249, 251}, stutter_w[] = {250, 25, 140, 370};
+    assert_true(evidence_s(steady_w, COUNT_OF(steady_w), 0.125) > 0);
+    assert_near(evidence_s(stutter_w, COUNT_OF(stutter_w), 0.125), 0, 0);
+    assert_near(evidence_s(steady_w, COUNT_OF(steady_w), 0.75), 0, 0);
+}
+
 TEST(the_others_make_room_for_a_card_that_cannot_be_set) {
     START(500, KNOB_CEILING, "rtx4080");
     assert_true(machine_add(&machine, "rtx3090", KNOB_NONE, 1, NULL));
@@ -207,6 +226,7 @@ int main(void) {
         cmocka_unit_test(what_a_card_does_not_use_goes_to_the_others),
         cmocka_unit_test(a_step_in_load_or_a_new_card_is_met_within_two_seconds),
         cmocka_unit_test(a_load_that_comes_in_bursts_is_held_in_its_heaviest_seconds),
+        cmocka_unit_test(the_curve_learns_nothing_from_a_stutter_or_from_a_span_that_was_not_watched),
         cmocka_unit_test(the_others_make_room_for_a_card_that_cannot_be_set),
         cmocka_unit_test(a_card_with_no_power_reading_is_counted_by_its_rating),
         cmocka_unit_test(a_floor_holds_even_if_the_budget_then_cannot_be_met),
