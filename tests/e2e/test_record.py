@@ -15,6 +15,13 @@ def parse(text):
     return list(csv.DictReader(text.split("\n")[1:-1]))
 
 
+def idle_energy_j(card, rows):
+    """A total takes two readings, so on a busy machine the first rows may have only the power."""
+    first = next(row for row in rows if row["energy_j"])
+    before_j = card.idle_w * (float(first["time_s"]) - float(rows[0]["time_s"]))
+    return before_j + float(rows[-1]["energy_j"]) - float(first["energy_j"])
+
+
 class RecordTest(MachineTest):
     def setUp(self):
         super().setUp()
@@ -43,8 +50,7 @@ class RecordTest(MachineTest):
             self.assertGreaterEqual(float(self.rows(card)[-1]["time_s"]), 2)
             self.assertEqual({row["frames"] for row in self.rows(card)}, {""})
             self.assertEqual((found["id"], found["peak_power_w"]), (card.id, card.idle_w))
-            totals_j = [float(row["energy_j"]) for row in self.rows(card) if row["energy_j"]]
-            self.assertAlmostEqual(found["energy_j"], totals_j[-1] - totals_j[0], delta=0.1)
+            self.assertAlmostEqual(found["energy_j"], idle_energy_j(card, self.rows(card)), delta=0.1)
         self.assertIn("peak 15 W; temperature 51 C, peak 51 C", result.stderr)
         self.assertIsNone(summary["exit_status"])
         (report,) = json.loads(self.part("report", "--json", "trace.csv").stdout)["traces"]
