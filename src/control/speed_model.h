@@ -22,6 +22,7 @@ typedef struct {
     double noise_variance, updated_s;
     clock_run before[CONTROL_MAX_CARDS], after[CONTROL_MAX_CARDS];
     double probed_s[CONTROL_MAX_CARDS];
+    int surprises[CONTROL_MAX_CARDS]; /* frames in a row in which it was grossly faster; negative if slower */
 } speed_model;
 
 void speed_model_init(speed_model *model);

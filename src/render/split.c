@@ -87,6 +87,25 @@ static double speed_of(const split_worker *worker) {
                        : GUESSED_RAYS_PER_S * worker->thread_count;
 }
 
+static bool is_power_of_two(uint32_t count) { return (count & (count - 1)) == 0; }
+
+/* A worker whose given share comes to no tile would never be timed again, so at ever longer intervals its
+ * weight is raised to that of the dearest tile. Returns the new total. */
+static double widen_slivers(frame_split *split, double *weights, double total) {
+    double dearest = 0, added = 0;
+    for (int i = 0; i < split->chosen_count; i++) dearest = fmax(dearest, split->cost[split->order[i]]);
+    double tile_share = fmin(dearest / split->cost_before[split->chosen_count], 0.5);
+    for (int i = 0; i < split->worker_count; i++) {
+        uint32_t *frames = &split->workers[i].sliver_frames;
+        *frames = weights[i] > 0 && weights[i] < tile_share * total ? *frames + 1 : 0;
+        if (*frames == 0 || !is_power_of_two(*frames)) continue;
+        double lacking = (tile_share * total - weights[i]) / (1 - tile_share);
+        weights[i] += lacking;
+        added += lacking;
+    }
+    return total + added;
+}
+
 void split_begin(frame_split *split, const double *shares) {
     double weights[SPLIT_MAX_WORKERS], total = 0, so_far = 0;
     for (int i = 0; i < split->worker_count; i++) {
@@ -99,6 +118,7 @@ void split_begin(frame_split *split, const double *shares) {
         total += weights[i] = speed_of(&split->workers[i]);
     double *before = split->cost_before;
     for (int i = 0; i < split->chosen_count; i++) before[i + 1] = before[i] + split->cost[split->order[i]];
+    if (!split->is_balancing) total = widen_slivers(split, weights, total);
     for (int i = 0, end = 0; i < split->worker_count; i++) {
         int first = end;
         so_far += weights[i];
@@ -203,7 +223,7 @@ void split_fail(frame_split *split, int worker_index, tile_range tiles) {
 /* One stall can make a device look too slow to use, so its speed is forgotten at ever longer intervals. */
 static void rest(split_worker *worker) {
     uint32_t frames = ++worker->idle_frames;
-    if (frames >= FIRST_RETRY_FRAMES && (frames & (frames - 1)) == 0) worker->past_cost = worker->past_s = 0;
+    if (frames >= FIRST_RETRY_FRAMES && is_power_of_two(frames)) worker->past_cost = worker->past_s = 0;
 }
 
 void split_end(frame_split *split) {

@@ -154,6 +154,24 @@ TEST(given_shares_are_of_the_cost_whatever_the_speeds) {
     split_free(&m.split);
 }
 
+TEST(a_given_share_of_less_than_a_tile_gets_one_ever_more_seldom) {
+    for (int sliver = 0; sliver < 3; sliver++) {
+        model m;
+        open_model(&m, 3, (model_device[]){FAST_GPU, FAST_GPU, FAST_GPU});
+        run_frame(&m, NULL);
+        double shares[] = {1, 1, 1};
+        shares[sliver] = 1e-9;
+        int served = 0;
+        for (int frame = 0; frame < 40; frame++) {
+            run_frame(&m, shares);
+            served += m.split.workers[sliver].share > 0;
+            assert_near(m.split.workers[sliver].share, 0, 0.01);
+        }
+        assert_int_equal(served, 6);
+        split_free(&m.split);
+    }
+}
+
 TEST(the_others_redo_a_failed_devices_tiles) {
     for (int governed = 0; governed <= 1; governed++) {
         model m;
@@ -176,6 +194,7 @@ int main(void) {
         cmocka_unit_test(a_very_slow_device_does_not_hold_the_frame_up),
         cmocka_unit_test(a_device_that_stalled_once_is_tried_again),
         cmocka_unit_test(given_shares_are_of_the_cost_whatever_the_speeds),
+        cmocka_unit_test(a_given_share_of_less_than_a_tile_gets_one_ever_more_seldom),
         cmocka_unit_test(the_others_redo_a_failed_devices_tiles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
