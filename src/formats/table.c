@@ -32,8 +32,9 @@ struct table_row {
     const table_reader *reader;
     struct csv_parser parser;
     int line, header_line, key;
+    int namesake_line; /* of a title that is a column's name, and so looks like a header of one column */
     size_t row_bytes;
-    bool in_line, searching, failed;
+    bool in_line, searching, is_search_over, failed;
     bool is_ending, has_rows;
     int last_seen, last_whole_digits; /* of the row before: its cells, and the digits before its last cell's
                                          decimal mark */
@@ -85,6 +86,7 @@ static bool take_title(const table_row *row) {
 
 static bool take_header_or_title(table_row *row) {
     const table_reader *reader = row->reader;
+    if (row->line == row->namesake_line) return !reader->title || take_title(row);
     const char *key_column = reader->find_key ? reader->find_key(reader->context, row) : reader->key_column;
     if (!key_column || find_column(&row->cells, key_column, 0) < 0)
         return row->searching || !reader->title || take_title(row);
@@ -93,6 +95,15 @@ static bool take_header_or_title(table_row *row) {
     row->last_seen = row->header.count;
     return table_find_column(row, key_column, &row->key, row->error) &&
            (row->searching || !reader->header || reader->header(reader->context, row, row->error));
+}
+
+/* A header of one column was a title if a wider header follows it at once. */
+static bool search_row(table_row *row) {
+    int earlier_line = row->header_line;
+    bool is_taken = (earlier_line && row->cells.count == 1) || take_header_or_title(row);
+    if (row->header_line != earlier_line) row->namesake_line = earlier_line;
+    row->is_search_over = earlier_line || (row->header_line && row->header.count > 1);
+    return is_taken;
 }
 
 /* Joined files repeat their header. */
@@ -140,6 +151,7 @@ static bool take_row(table_row *row) {
     if (cells->seen > TABLE_MAX_COLUMNS)
         return FAIL(row->error, ERROR_INVALID, "over the limit of %d columns", TABLE_MAX_COLUMNS);
     if (cells->count == 0) return true;
+    if (row->searching) return row->is_search_over || search_row(row);
     if (!row->header_line) return take_header_or_title(row);
     if (is_comment(row)) return true;
     if (same_name(cell_at(cells, row->key), cell_at(&row->header, row->key)))
@@ -165,9 +177,9 @@ static void restart(table_row *row, char delimiter) {
     csv_free(&row->parser);
     csv_init(&row->parser, CSV_REPALL_NL);
     csv_set_delim(&row->parser, (unsigned char)delimiter);
-    row->row_bytes = row->line = row->header_line = 0;
+    row->row_bytes = row->line = row->header_line = row->namesake_line = 0;
     row->cells.count = row->cells.seen = row->cells.used_bytes = 0;
-    row->failed = row->in_line = false;
+    row->failed = row->in_line = row->is_search_over = false;
     row->own.style.delimiter = delimiter;
 }
 
@@ -196,7 +208,7 @@ static void split_plain_line(table_row *row, const char *line, size_t length) {
 
 static void parse(table_row *row, const char *text, size_t size) {
     for (const char *end = text + size; text < end && !row->failed;) {
-        if (row->searching && (row->header_line || row->line == TABLE_HEADER_LINES)) return;
+        if (row->searching && (row->is_search_over || row->line == TABLE_HEADER_LINES)) return;
         const char *line_end = memchr(text, '\n', (size_t)(end - text));
         size_t length = (size_t)((line_end ? line_end + 1 : end) - text);
         row->line += !row->in_line;
@@ -221,11 +233,11 @@ static void finish(table_row *row) {
         row->failed = !FAIL(row->error, ERROR_INVALID, "a quotation mark is never closed");
 }
 
-/* The delimiter that splits the header into most columns, or 0 if there is no header. With a single
- * column it is the semicolon, which leaves decimal commas whole. */
-static char choose_delimiter(table_row *row, const char *text, size_t size) {
+/* Starts again with the delimiter that splits the header into most columns, or 0 if there is no header. With
+ * a single column it is the semicolon, which leaves decimal commas whole. */
+static void find_header(table_row *row, const char *text, size_t size) {
     char best = 0;
-    int most = 0;
+    int most = 0, namesake_line = 0;
     row->searching = true;
     for (const char *delimiter = ";\t,"; *delimiter; delimiter++) {
         restart(row, *delimiter);
@@ -234,14 +246,16 @@ static char choose_delimiter(table_row *row, const char *text, size_t size) {
         if (!row->header_line || row->header.seen <= most) continue;
         best = *delimiter;
         most = row->header.seen;
+        namesake_line = row->namesake_line;
     }
     row->searching = false;
-    return best;
+    restart(row, best);
+    row->namesake_line = namesake_line;
 }
 
 bool table_feed(void *context, const char *text, size_t size, part_error *error) {
     table_row *row = context;
-    if (!row->own.style.delimiter) restart(row, choose_delimiter(row, text, size));
+    if (!row->own.style.delimiter) find_header(row, text, size);
     if (!row->own.style.delimiter)
         return FAIL(error, ERROR_INVALID, "%s has no column named %s in its first %d lines", row->path,
                     row->reader->key_column, TABLE_HEADER_LINES);

@@ -142,6 +142,11 @@ class Mangled(CaptureTest):
         for title in ("# GPU pwr test run", "{draft} run 2"):
             self.assertEqual(self.inspect([[title], *TABLES["presentmon1"][1]])["frames"], COUNT)
 
+    def test_a_title_may_be_the_name_of_a_column(self):
+        rows = TABLES["presentmon1"][1]
+        for title in (["MsBetweenPresents"], ["Ms between presents", "", ""], ["Frametime"], ["FPS"]):
+            self.assertEqual(self.inspect([title, [], *rows]), self.inspect(rows), title)
+
     def test_rewritten_timestamps_keep_the_duration(self):
         for stamps in (
             ("2026/12/31 23:59:59.5", "2027/01/01 00:00:01.0"),
