@@ -7,10 +7,10 @@ static const double MIN_EXPONENT = 0.2, MAX_EXPONENT = 1.2;
 static const double SCALE_DRIFT = 0.01, EXPONENT_DRIFT = 0.004; /* in one second */
 static const double PIVOT_CLOCK =
     0.8; /* near the clocks in use, so that the exponent barely moves the scale */
-static const double MIN_SHARE = 0.01, MIN_NOISE = 0.004, LOAD_DRIFT = 0.02;
+static const double MIN_NOISE = 0.004, LOAD_DRIFT = 0.02;
 static const double RUN_WIDTH = 0.025, MIN_STEP = 0.06, MIN_RUN_S = 0.4, MAX_GAP_S = 1.5;
-static const double WILD_SIGMAS = 4, DOUBT_OF_SURPRISE = 0.02, GROSS_SURPRISE = 0.3;
-enum { MIN_RUN_FRAMES = 6, LASTING_FRAMES = 3 };
+static const double WILD_SIGMAS = 4, DOUBT_OF_SURPRISE = 0.02, DOUBT_OF_SHIFT = 0.05;
+enum { MIN_RUN_FRAMES = 6 };
 
 void speed_model_init(speed_model *model) {
     memset(model, 0, sizeof *model);
@@ -94,63 +94,52 @@ static void learn_from_step(speed_model *model, int card, double log_clock, doub
     before->count = 0;
 }
 
-typedef struct {
-    int card;
-    double log_clock, log_cost;
-} card_timing;
-
-/* How much faster than believed a card was beside another, as a logarithm. */
-static double surprise_of(const speed_model *model, const card_timing *own, const card_timing *other) {
-    const double *own_state = &model->state[2 * own->card], *other_state = &model->state[2 * other->card];
-    return (other->log_cost + other_state[0] + other_state[1] * other->log_clock) -
-           (own->log_cost + own_state[0] + own_state[1] * own->log_clock);
+/* Card 0 sets the unit, so it is moved by moving the others. */
+static void shift_scale(speed_model *model, int card, double shift) {
+    int first = card == 0 ? 1 : card, end = card == 0 ? model->card_count : card + 1;
+    for (int i = first; i < end; i++) {
+        model->state[2 * i] += card == 0 ? -shift : shift;
+        for (int j = first; j < end; j++) model->covariance[2 * i][2 * j] += square(DOUBT_OF_SHIFT);
+    }
 }
 
-/* The filter takes a gross surprise for a hitch. If it keeps coming, the hitch was in what the filter
- * learned from, as in a first frame spent on warming up, or the card has really changed. */
-static void doubt_scale(speed_model *model, int card, double surprise) {
-    int *run = &model->surprises[card], sign = (surprise > GROSS_SURPRISE) - (surprise < -GROSS_SURPRISE);
-    *run = sign * *run > 0 ? *run + sign : sign;
-    if (sign * *run < LASTING_FRAMES) return;
-    model->covariance[2 * card][2 * card] += square(surprise);
-    *run = 0;
-}
-
-static void compare(speed_model *model, const card_timing *own, const card_timing *other) {
-    doubt_scale(model, own->card, surprise_of(model, own, other));
-    double weights[SPEED_STATES] = {0};
-    weights[2 * own->card] = 1;
-    weights[2 * own->card + 1] = own->log_clock;
-    weights[2 * other->card] = -1;
-    weights[2 * other->card + 1] = -other->log_clock;
-    double noise =
-        update(model, weights, other->log_cost - own->log_cost, model->noise_variance + square(MIN_NOISE));
-    model->noise_variance +=
-        0.02 * (fmin(noise, 16 * model->noise_variance + square(0.02)) - model->noise_variance);
+static void follow_setbacks(speed_model *model, const frame_report *frame, const double *clock) {
+    double surprise[CONTROL_MAX_CARDS], shift[CONTROL_MAX_CARDS];
+    for (int card = 0; card < model->card_count; card++)
+        surprise[card] =
+            frame->share[card] > 0 && frame->seconds[card] > 0
+                ? log(frame->share[card] / frame->seconds[card] / speed_model_speed(model, card, clock[card]))
+                : UNKNOWN;
+    setbacks_judge(model->setbacks, model->card_count, frame, surprise, shift);
+    for (int card = 0; card < model->card_count; card++)
+        if (shift[card] != 0) shift_scale(model, card, shift[card]);
 }
 
 void speed_model_observe(speed_model *model, const frame_report *frame, const double *clock) {
     drift(model, frame->end_s);
-    card_timing reference = {.card = -1}, slivers[CONTROL_MAX_CARDS];
-    int sliver_count = 0;
+    if (frame->timed_by_card) follow_setbacks(model, frame, clock);
+    int reference = -1;
+    double reference_cost = 0, reference_clock = 0;
     for (int card = 0; card < model->card_count; card++) {
-        if (!(frame->share[card] > 0 && frame->seconds[card] > 0) || !is_known(clock[card])) continue;
-        card_timing own = {card, log(clock[card] / PIVOT_CLOCK),
-                           log(frame->seconds[card] / frame->share[card])};
-        if (frame->share[card] < MIN_SHARE) {
-            slivers[sliver_count++] = own;
-            continue;
+        if (is_sliver(frame->share[card]) || !(frame->seconds[card] > 0) || !is_known(clock[card])) continue;
+        double log_clock = log(clock[card] / PIVOT_CLOCK),
+               log_cost = log(frame->seconds[card] / frame->share[card]);
+        learn_from_step(model, card, log_clock, log_cost, frame->end_s);
+        if (reference >= 0 && frame->timed_by_card) {
+            double weights[SPEED_STATES] = {0};
+            weights[2 * card] = 1;
+            weights[2 * card + 1] = log_clock;
+            weights[2 * reference] = -1;
+            weights[2 * reference + 1] = -reference_clock;
+            double noise =
+                update(model, weights, reference_cost - log_cost, model->noise_variance + square(MIN_NOISE));
+            model->noise_variance +=
+                0.02 * (fmin(noise, 16 * model->noise_variance + square(0.02)) - model->noise_variance);
         }
-        learn_from_step(model, card, own.log_clock, own.log_cost, frame->end_s);
-        if (reference.card >= 0 && frame->timed_by_card) compare(model, &own, &reference);
-        reference = own;
+        reference = card;
+        reference_cost = log_cost;
+        reference_clock = log_clock;
     }
-    /* Overhead makes a card look slow on a sliver of a frame, so only good news of it counts. */
-    for (int i = 0; i < sliver_count && reference.card >= 0; i++)
-        if (surprise_of(model, &slivers[i], &reference) > GROSS_SURPRISE)
-            compare(model, &slivers[i], &reference);
-        else
-            model->surprises[slivers[i].card] = 0;
 }
 
 void speed_model_expect_probe(speed_model *model, int card, double now_s) { model->probed_s[card] = now_s; }

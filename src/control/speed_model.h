@@ -5,6 +5,7 @@
 #define PART_CONTROL_SPEED_MODEL_H
 
 #include "control/observation.h"
+#include "control/setback.h"
 
 enum { SPEED_STATES = 2 * CONTROL_MAX_CARDS, SPEED_RUN_FRAMES = 48 };
 
@@ -22,7 +23,7 @@ typedef struct {
     double noise_variance, updated_s;
     clock_run before[CONTROL_MAX_CARDS], after[CONTROL_MAX_CARDS];
     double probed_s[CONTROL_MAX_CARDS];
-    int surprises[CONTROL_MAX_CARDS]; /* frames in a row in which it was grossly faster; negative if slower */
+    card_setback setbacks[CONTROL_MAX_CARDS];
 } speed_model;
 
 void speed_model_init(speed_model *model);

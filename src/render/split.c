@@ -90,7 +90,8 @@ static double speed_of(const split_worker *worker) {
 static bool is_power_of_two(uint32_t count) { return (count & (count - 1)) == 0; }
 
 /* A worker whose given share comes to no tile would never be timed again, so at ever longer intervals its
- * weight is raised to that of the dearest tile. Returns the new total. */
+ * weight is raised to that of the dearest tile. Only a whole frame shows who that is. Returns the new total.
+ */
 static double widen_slivers(frame_split *split, double *weights, double total) {
     double dearest = 0, added = 0;
     for (int i = 0; i < split->chosen_count; i++) dearest = fmax(dearest, split->cost[split->order[i]]);
@@ -118,7 +119,8 @@ void split_begin(frame_split *split, const double *shares) {
         total += weights[i] = speed_of(&split->workers[i]);
     double *before = split->cost_before;
     for (int i = 0; i < split->chosen_count; i++) before[i + 1] = before[i] + split->cost[split->order[i]];
-    if (!split->is_balancing) total = widen_slivers(split, weights, total);
+    if (!split->is_balancing && split->chosen_count == split->tile_count)
+        total = widen_slivers(split, weights, total);
     for (int i = 0, end = 0; i < split->worker_count; i++) {
         int first = end;
         so_far += weights[i];

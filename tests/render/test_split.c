@@ -172,6 +172,16 @@ TEST(a_given_share_of_less_than_a_tile_gets_one_ever_more_seldom) {
     }
 }
 
+TEST(a_slow_device_gets_no_tile_of_a_small_part_for_the_sake_of_timing_it) {
+    model m;
+    open_model(&m, 2, (model_device[]){FAST_GPU, CPU});
+    split_choose(&m.split, (uint32_t[]){0, 1, 2, 3}, 4);
+    split_begin(&m.split, (double[]){20, 1});
+    tile_range tiles = split_claim(&m.split, 1, 0);
+    assert_int_equal(tiles.first, tiles.end);
+    split_free(&m.split);
+}
+
 TEST(the_others_redo_a_failed_devices_tiles) {
     for (int governed = 0; governed <= 1; governed++) {
         model m;
@@ -195,6 +205,7 @@ int main(void) {
         cmocka_unit_test(a_device_that_stalled_once_is_tried_again),
         cmocka_unit_test(given_shares_are_of_the_cost_whatever_the_speeds),
         cmocka_unit_test(a_given_share_of_less_than_a_tile_gets_one_ever_more_seldom),
+        cmocka_unit_test(a_slow_device_gets_no_tile_of_a_small_part_for_the_sake_of_timing_it),
         cmocka_unit_test(the_others_redo_a_failed_devices_tiles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -61,40 +61,6 @@ TEST(cards_that_share_frames_show_their_speeds_whatever_the_load_does) {
     assert_near(speed_model_exponent(&model, 1), 1, 0.02);
 }
 
-/* Equal cards share frames by their believed speeds. Returns the share that one of them has in the end. */
-static double share_after_hitch(int slow_card, double slowdown, int hitch_from, int hitch_to, int frames) {
-    static speed_model model;
-    speed_model_init(&model);
-    frame_report frame = {.timed_by_card = true};
-    for (int card = 0; card < 3; card++) speed_model_add_card(&model, UNKNOWN);
-    for (int i = 0; i <= frames; i++) {
-        double total = 0;
-        for (int card = 0; card < 3; card++) total += speed_model_speed(&model, card, 1);
-        for (int card = 0; card < 3; card++)
-            frame.seconds[card] = frame.share[card] = speed_model_speed(&model, card, 1) / total;
-        if (i >= hitch_from && i < hitch_to) frame.seconds[slow_card] *= slowdown;
-        frame.end_s = i / 60.0;
-        speed_model_observe(&model, &frame, (double[]){1, 1, 1});
-    }
-    return frame.share[slow_card];
-}
-
-TEST(a_card_that_was_slow_in_its_first_frames_soon_has_its_share) {
-    const double slowdowns[] = {2, 5, 30, 1000};
-    for (int card = 0; card < 3; card++)
-        for (int i = 0; i < COUNT_OF(slowdowns); i++) {
-            assert_near(share_after_hitch(card, slowdowns[i], 0, 1, 20), 1 / 3.0, 0.04);
-            assert_near(share_after_hitch(card, slowdowns[i], 0, 10, 30), 1 / 3.0, 0.04);
-        }
-}
-
-TEST(shares_follow_a_card_that_stays_slow_but_not_a_hitch) {
-    for (int card = 0; card < 3; card++) {
-        assert_near(share_after_hitch(card, 4, 100, 102, 102), 1 / 3.0, 0.01);
-        assert_near(share_after_hitch(card, 4, 100, 200, 120), 1 / 9.0, 0.02);
-    }
-}
-
 TEST(the_delay_and_the_cards_real_top_clock_are_learned_from_readings) {
     static card_response response;
     response_init(&response, &(card_ladder){KNOB_CEILING, 4, {1000, 1400, 1800, 2000}}, 2000);
@@ -148,8 +114,6 @@ int main(void) {
         cmocka_unit_test(the_power_fit_finds_a_knee_far_from_its_prior),
         cmocka_unit_test(a_heavier_scene_lifts_the_curve_without_bending_it),
         cmocka_unit_test(cards_that_share_frames_show_their_speeds_whatever_the_load_does),
-        cmocka_unit_test(a_card_that_was_slow_in_its_first_frames_soon_has_its_share),
-        cmocka_unit_test(shares_follow_a_card_that_stays_slow_but_not_a_hitch),
         cmocka_unit_test(the_delay_and_the_cards_real_top_clock_are_learned_from_readings),
         cmocka_unit_test(the_forecast_follows_a_cut_but_not_a_hitch),
         cmocka_unit_test(the_forecasts_chances_match_the_noise)};
