@@ -97,10 +97,11 @@ static bool take_header_or_title(table_row *row) {
            (row->searching || !reader->header || reader->header(reader->context, row, row->error));
 }
 
-/* A header of one column was a title if a wider header follows it at once. */
+/* A header of one column was a title if a wider header, and not a comment, follows it at once. */
 static bool search_row(table_row *row) {
     int earlier_line = row->header_line;
-    bool is_taken = (earlier_line && row->cells.count == 1) || take_header_or_title(row);
+    bool may_be_header = !earlier_line || (row->cells.count > 1 && *cell_at(&row->cells, 0) != '#');
+    bool is_taken = !may_be_header || take_header_or_title(row);
     if (row->header_line != earlier_line) row->namesake_line = earlier_line;
     row->is_search_over = earlier_line || (row->header_line && row->header.count > 1);
     return is_taken;

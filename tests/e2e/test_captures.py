@@ -147,6 +147,12 @@ class Mangled(CaptureTest):
         for title in (["MsBetweenPresents"], ["Ms between presents", "", ""], ["Frametime"], ["FPS"]):
             self.assertEqual(self.inspect([title, [], *rows]), self.inspect(rows), title)
 
+    def test_a_comment_under_a_lone_column_is_no_header(self):
+        for comment in ("# frame_ms, from run 2", "# from PresentMon, MsBetweenPresents"):
+            self.assertAlmostEqual(
+                self.inspect(f"frame_ms\n{comment}\n" + "12,5\n" * 50)["duration_s"], 0.625
+            )
+
     def test_rewritten_timestamps_keep_the_duration(self):
         for stamps in (
             ("2026/12/31 23:59:59.5", "2027/01/01 00:00:01.0"),
