@@ -257,6 +257,21 @@ static void publish(const controller *control, const allocation *flat_out, bool 
                              !isfinite(control->guard.limit_speed) && !control->keeper.cause;
 }
 
+/* A card on trial gets half of what it is believed to manage beside the others, so that no frame waits for
+ * it. */
+static void add_trials(const controller *control, double now_s, control_decision *decision) {
+    for (int i = 0; i < control->card_count; i++) {
+        const card_model *card = &control->cards[i];
+        if (card->dropped || decision->share[i] > 0 ||
+            !setback_wants_trial(&control->speeds.setbacks[i], now_s))
+            continue;
+        double speed = card->offer.speed[response_slowest_rung(&card->response, now_s)];
+        double share = speed / (speed + control->split.speed) / 2;
+        for (int other = 0; other < control->card_count; other++) decision->share[other] *= 1 - share;
+        decision->share[i] = share;
+    }
+}
+
 void controller_decide(controller *control, double now_s, control_decision *decision) {
     refresh_models(control, now_s);
     card_terms terms[CONTROL_MAX_CARDS];
@@ -285,6 +300,7 @@ void controller_decide(controller *control, double now_s, control_decision *deci
     if (!stalled) estimate_saving(control, &flat_out, clamp(known_or(now_s - control->decided_s, 0), 0, 1));
     publish(control, &flat_out, stalled, decision);
     if (limits_apply(control)) limits_report(control, limits_pace(control, decision), stalled, now_s);
+    add_trials(control, now_s, decision);
     control->decided_s = now_s;
     control->decisions++;
     memcpy(control->offered_share, decision->share, sizeof decision->share);

@@ -1,7 +1,7 @@
 #include "control/setback.h"
 
-static const double GROSS = 0.3, FIRST_RETRY_S = 1;
-enum { LASTING_FRAMES = 3 };
+static const double GROSS = 0.3, FIRST_REST_S = 1, LONGEST_TRIAL_S = 1;
+enum { LASTING_FRAMES = 3, MOST_DOUBLINGS = 5 };
 
 static double judge(card_setback *card, double surprise) {
     int sign = (surprise > GROSS) - (surprise < -GROSS);
@@ -11,13 +11,14 @@ static double judge(card_setback *card, double surprise) {
     return surprise;
 }
 
-/* A card that rests because it slowed down cannot show that it has recovered. So at ever longer intervals it
- * is believed to have, until one slow frame says otherwise. */
-static double retry(card_setback *card, double setback, double now_s) {
-    if (setback <= GROSS || now_s < card->worked_s + ldexp(FIRST_RETRY_S, card->retries)) return 0;
-    card->retries++;
-    card->surprises = 1 - LASTING_FRAMES;
-    return setback;
+static void plan_trial(card_setback *card, double setback, double now_s) {
+    if (setback <= GROSS) {
+        card->trials = card->trial_frames_left = 0;
+    } else if (now_s >= fmax(card->worked_s, card->trial_until_s) + ldexp(FIRST_REST_S, card->trials)) {
+        card->trials += card->trials < MOST_DOUBLINGS;
+        card->trial_frames_left = LASTING_FRAMES;
+        card->trial_until_s = now_s + LONGEST_TRIAL_S;
+    }
 }
 
 void setbacks_judge(card_setback *cards, int count, const frame_report *frame, const double *surprise,
@@ -25,8 +26,8 @@ void setbacks_judge(card_setback *cards, int count, const frame_report *frame, c
     double known[CONTROL_MAX_CARDS], most_shifted = -INFINITY;
     int known_count = 0;
     for (int i = 0; i < count; i++) {
+        if (frame->share[i] > 0) cards[i].worked_s = frame->end_s;
         if (is_sliver(frame->share[i])) continue;
-        cards[i].worked_s = frame->end_s;
         most_shifted = fmax(most_shifted, cards[i].shifted);
         if (isfinite(surprise[i])) known[known_count++] = surprise[i];
     }
@@ -35,15 +36,12 @@ void setbacks_judge(card_setback *cards, int count, const frame_report *frame, c
     double usual = known_count > 0 ? known[known_count / 2] : UNKNOWN;
     for (int i = 0; i < count; i++) {
         card_setback *card = &cards[i];
-        double own = surprise[i] - usual, setback = most_shifted - card->shifted;
-        shift[i] = 0;
-        if (is_sliver(frame->share[i])) {
-            if (isfinite(own)) shift[i] = judge(card, fmax(own, 0));
-            if (shift[i] == 0) shift[i] = retry(card, setback, frame->end_s);
-        } else if (isfinite(own) && known_count > 1) {
-            shift[i] = judge(card, own);
-            if (fabs(own) <= GROSS && setback <= GROSS) card->retries = 0;
-        }
+        double own = surprise[i] - usual;
+        bool has_sliver = is_sliver(frame->share[i]);
+        bool is_compared = isfinite(own) && (has_sliver || known_count > 1);
+        shift[i] = is_compared ? judge(card, has_sliver ? fmax(own, 0) : own) : 0;
+        card->trial_frames_left -= is_compared && card->trial_frames_left > 0;
+        plan_trial(card, most_shifted - card->shifted, frame->end_s);
         card->shifted += shift[i];
     }
 }

@@ -10,11 +10,19 @@ typedef struct {
     int surprises;  /* frames in a row in which it was grossly faster than believed; negative if slower */
     double shifted; /* the sum of its shifts */
     double worked_s;
-    int retries; /* since it last worked at its old speed */
+    int trials; /* since it last had its old speed */
+    int trial_frames_left;
+    double trial_until_s;
 } card_setback;
 
 /* On so little of a frame, overhead makes a card look slow. */
 static inline bool is_sliver(double share) { return share < 0.01; }
+
+/* A card that rests because it slowed down cannot show that it has recovered, so now and then it needs work.
+ */
+static inline bool setback_wants_trial(const card_setback *card, double now_s) {
+    return card->trial_frames_left > 0 && now_s < card->trial_until_s;
+}
 
 /* `surprise` has the logarithm of each card's speed over its believed one, give or take a term common to all;
  * UNKNOWN if it was not timed. `shift` gets what to add to the logarithm of each belief, nearly always 0. */
