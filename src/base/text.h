@@ -29,4 +29,7 @@ void text_make_file_name(char *text);
 bool text_to_number(const char *text, double *value);
 bool text_to_integer(const char *text, long long *value);
 
+/* isdigit costs a call for its table, which counts when it is asked for every byte of a capture. */
+static inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
 #endif

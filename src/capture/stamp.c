@@ -1,8 +1,8 @@
 #include "capture/stamp.h"
 
 #include "base/number.h"
+#include "base/text.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <time.h>
@@ -10,10 +10,9 @@
 enum { HOUR_S = 3600, DAY_S = 24 * HOUR_S };
 
 /* -1 if there is no digit. */
-static long take_number(const char **text, int most_digits) {
-    long value = isdigit((unsigned char)**text) ? 0 : -1;
-    for (; most_digits > 0 && isdigit((unsigned char)**text); most_digits--)
-        value = 10 * value + *(*text)++ - '0';
+static inline long take_number(const char **text, int most_digits) {
+    long value = is_digit(**text) ? 0 : -1;
+    for (; most_digits > 0 && is_digit(**text); most_digits--) value = 10 * value + *(*text)++ - '0';
     return value;
 }
 
@@ -35,15 +34,14 @@ static double date_s(stamp_reader *reader, const char *text) {
 double stamp_read_s(stamp_reader *reader, const char *text) {
     const char *at = strchr(text, ':');
     if (!at) return UNKNOWN;
-    while (at > text && isdigit((unsigned char)at[-1])) at--;
+    while (at > text && is_digit(at[-1])) at--;
     bool has_date = at - text > 1;
     int count = 0;
     double time_s = 0, place_s = 0.1;
     for (long part; count < 3 && (part = take_number(&at, 2)) >= 0; count++, at += *at == ':')
         time_s = 60 * time_s + (double)part;
     bool has_fraction = *at == '.' || *at == ',';
-    for (at += has_fraction; isdigit((unsigned char)*at); at++)
-        time_s += place_s * (*at - '0'), place_s /= 10;
+    for (at += has_fraction; is_digit(*at); at++) time_s += place_s * (*at - '0'), place_s *= 0.1;
     bool is_morning = *at && strcasecmp(at, " AM") == 0, is_afternoon = *at && strcasecmp(at, " PM") == 0;
     if (is_morning || is_afternoon)
         time_s = fmod(time_s, DAY_S / 2.0) + is_afternoon * DAY_S / 2.0;

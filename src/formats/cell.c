@@ -11,8 +11,8 @@ enum { EXACT_DIGITS = 15, DWARFS = 20, LEAST_MHZ = 20 };
 static const char DIGITS[] = "0123456789";
 
 bool cell_is_missing(const char *cell) {
-    static const char *const SPELLINGS[] = {"", "-", "N/A", "#N/A", "NA", "NaN", "null"};
-    if (*cell >= '0' && *cell <= '9') return false;
+    static const char *const SPELLINGS[] = {"-", "N/A", "#N/A", "NA", "NaN", "null"};
+    if (!*cell || is_digit(*cell)) return !*cell;
     if (*cell == '[' && isalpha((unsigned char)cell[1]) && cell[strlen(cell) - 1] == ']')
         return true; /* nvidia-smi gives its reason */
     for (int i = 0; i < COUNT_OF(SPELLINGS); i++)
@@ -29,7 +29,7 @@ static bool read_plain_number(const cell_style *style, const char *cell, double 
             scale = 1;
             continue;
         }
-        if (*cell < '0' || *cell > '9' || ++count > EXACT_DIGITS) return false;
+        if (!is_digit(*cell) || ++count > EXACT_DIGITS) return false;
         digits = 10 * digits + (*cell - '0');
         scale *= 10;
     }

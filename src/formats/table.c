@@ -123,7 +123,7 @@ static bool is_comment(const table_row *row) {
     const char *first = cell_at(cells, 0), *name_column = row->reader->name_column;
     if (*first != '#') return false;
     if (name_column && same_name(cell_at(&row->header, 0), name_column) &&
-        isdigit((unsigned char)*cell_at(cells, row->key)))
+        is_digit(*cell_at(cells, row->key)))
         return false;
     if (first[strspn(first, "#")] == '\0') return cells->count == 1 || !first[1];
     if (strpbrk(first, "abcdefghijklmnopqrstuvwxyz ")) return true;
@@ -136,7 +136,7 @@ static bool is_comment(const table_row *row) {
 static bool looks_cut_short(table_row *row) {
     const char *last = row->cells.text + row->cells.starts[row->cells.seen - 1];
     int digits = 0;
-    while (last[digits] >= '0' && last[digits] <= '9') digits++;
+    while (is_digit(last[digits])) digits++;
     bool is_short = row->cells.seen < row->last_seen ||
                     (row->cells.seen == row->last_seen && !last[digits] && digits < row->last_whole_digits);
     row->last_seen = row->cells.seen;
@@ -155,8 +155,9 @@ static bool take_row(table_row *row) {
     if (row->searching) return row->is_search_over || search_row(row);
     if (!row->header_line) return take_header_or_title(row);
     if (is_comment(row)) return true;
-    if (same_name(cell_at(cells, row->key), cell_at(&row->header, row->key)))
-        return check_repeated_header(row);
+    const char *key = cell_at(cells, row->key), *key_name = cell_at(&row->header, row->key);
+    bool may_be_name = !is_digit(*key) || !isalpha((unsigned char)*key_name);
+    if (may_be_name && same_name(key, key_name)) return check_repeated_header(row);
     if (cells->count > row->header.count)
         return FAIL(row->error, ERROR_INVALID,
                     "%d cells under a header of %d; with decimal commas, separate cells by semicolons",
@@ -191,9 +192,11 @@ static void split_plain_line(table_row *row, const char *line, size_t length) {
          delimiter = *end = row->own.style.delimiter;
     int seen = 0, count = 0;
     for (char *at = start; at <= end; start = ++at, seen++) {
+        while (*at == ' ') start = ++at;
         unsigned char needs_care = 0;
-        for (; *at != delimiter; at++) needs_care |= (unsigned char)(*at - '!') >= 0x7f - '!';
+        for (; *at != delimiter; at++) needs_care |= (unsigned char)(*at - ' ') >= 0x7f - ' ';
         char *stop = at;
+        while (stop > start && stop[-1] == ' ') stop--;
         while (needs_care && stop > start && isspace((unsigned char)stop[-1])) stop--;
         while (needs_care && start < stop && isspace((unsigned char)*start)) start++;
         for (char *each = start; needs_care && each < stop; each++)
