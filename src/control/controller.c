@@ -299,8 +299,8 @@ void controller_decide(controller *control, double now_s, control_decision *deci
     control->split = split_work(control, warm ? &demand : NULL, now_s);
     if (!stalled) estimate_saving(control, &flat_out, clamp(known_or(now_s - control->decided_s, 0), 0, 1));
     publish(control, &flat_out, stalled, decision);
-    if (limits_apply(control)) limits_report(control, limits_pace(control, decision), stalled, now_s);
     add_trials(control, now_s, decision);
+    if (limits_apply(control)) limits_report(control, limits_pace(control, decision), stalled, now_s);
     control->decided_s = now_s;
     control->decisions++;
     memcpy(control->offered_share, decision->share, sizeof decision->share);

@@ -56,7 +56,8 @@ void limits_observe_frame(controller *control, const frame_report *frame) {
 }
 
 /* The cards at their coming clocks, with the shares that the program will use. */
-static allocation coming_plan(const controller *control, card_offer *offers, card_terms *terms) {
+static allocation coming_plan(const controller *control, const double *offered_share, card_offer *offers,
+                              card_terms *terms) {
     controller_terms(control, terms);
     for (int i = 0; i < control->card_count; i++) {
         const card_model *card = &control->cards[i];
@@ -69,7 +70,7 @@ static allocation coming_plan(const controller *control, card_offer *offers, car
     }
     const double *fixed = controller_fixed_share(control);
     bool doubted = fixed || control->disobeyed_s > 2 * control->frame_interval_s;
-    return allocate_flat_out(terms, control->card_count, doubted ? control->own_share : control->split.share);
+    return allocate_flat_out(terms, control->card_count, doubted ? control->own_share : offered_share);
 }
 
 /* Cards that could draw far more than the budget need room for the frames before pacing can answer a cut. */
@@ -106,7 +107,7 @@ allowed_duty limits_pace(controller *control, control_decision *decision) {
     limit_keeper *keeper = &control->keeper;
     card_terms terms[CONTROL_MAX_CARDS];
     card_offer offers[CONTROL_MAX_CARDS];
-    allocation plan = coming_plan(control, offers, terms);
+    allocation plan = coming_plan(control, decision->share, offers, terms);
     double gpu_s = keeper->work / plan.speed;
     if (gpu_s > 0) {
         allowed_duty duty = paced_duty(control, terms, &plan, gpu_s);

@@ -1,10 +1,8 @@
 /* Equally fast cards share frames, and one of them is slow for a while. */
+#include "card_pair.h"
 #include "check.h"
 
-#include "control/controller.h"
 #include "control/speed_model.h"
-
-enum { FPS = 50 };
 
 static speed_model model;
 static long frames;
@@ -32,7 +30,7 @@ static stretch run(int count, int slow_card, double slowdown) {
     double clocks[CONTROL_MAX_CARDS];
     for (int card = 0; card < model.card_count; card++) clocks[card] = 1;
     while (count-- > 0) {
-        frame_report frame = {.timed_by_card = true, .end_s = (double)++frames / FPS};
+        frame_report frame = {.timed_by_card = true, .end_s = (double)++frames / PAIR_FPS};
         divide(frame.share);
         for (int card = 0; card < model.card_count; card++)
             frame.seconds[card] = frame.share[card] * (card == slow_card ? slowdown : 1);
@@ -77,54 +75,54 @@ TEST(endless_changes_leave_the_unit_of_speed_alone) {
 }
 
 typedef struct {
-    controller *control;
-    control_decision decision;
-    double now_s, ended_s;
-    int frugal_card, late, trials;
-} governed_pair;
+    int trials;
+    double most_w; /* in any step of a trial */
+} trial_tally;
 
-/* Neither card has a setting. The frugal one needs less energy for its work unless it is slowed. */
-static void govern(governed_pair *pair, double seconds, double slowdown) {
-    const double work_s = 0.012, *share = pair->decision.share;
-    pair->late = pair->trials = 0;
+static trial_tally govern(card_pair *pair, double seconds, int card, double slowdown) {
+    trial_tally tally = {0};
+    pair->slowdown[card] = slowdown;
+    pair->late_frames = 0;
     for (double end_s = pair->now_s + seconds; pair->now_s < end_s;) {
-        bool rested = share[pair->frugal_card] == 0;
-        controller_decide(pair->control, pair->now_s, &pair->decision);
-        pair->trials += rested && share[pair->frugal_card] > 0;
-        frame_report frame = {.timed_by_card = true, .share = {share[0], share[1]}};
-        for (int card = 0; card < 2; card++)
-            frame.seconds[card] = work_s * share[card] * (card == pair->frugal_card ? slowdown : 1);
-        double from_s = pair->now_s, gpu_s = frame_gpu_s(&frame, 2), interval_s = fmax(gpu_s, 1.0 / FPS);
-        for (int i = 0; i < 5; i++) {
-            frame.ready_s = pair->ended_s;
-            frame.start_s = pair->now_s;
-            frame.end_s = pair->ended_s = pair->now_s + gpu_s;
-            controller_observe_frame(pair->control, &frame);
-            pair->late += gpu_s > LATE_BUDGETS / FPS;
-            pair->now_s += interval_s;
-        }
-        for (int card = 0; card < 2; card++) {
-            double duty = frame.seconds[card] / interval_s, busy_w = card == pair->frugal_card ? 150 : 300;
-            controller_observe_card(
-                pair->control, card,
-                &(card_report){pair->now_s, 2000, duty, 20 + duty * busy_w, from_s, pair->now_s, 50});
-        }
+        bool rested = pair->decision.share[card] == 0;
+        pair_govern(pair);
+        if (!rested || pair->decision.share[card] == 0) continue;
+        tally.trials++;
+        tally.most_w = fmax(tally.most_w, pair->power_w);
     }
+    return tally;
+}
+
+static card_pair rest_the_frugal_card(int frugal) {
+    card_pair pair = pair_create(frugal, 150, 300);
+    govern(&pair, 1, frugal, 1);
+    govern(&pair, 10, frugal, 10);
+    assert_near(pair.decision.share[frugal], 0, 0);
+    return pair;
 }
 
 TEST(a_card_that_rests_for_being_slow_is_tried_without_late_frames_until_it_recovers) {
-    for (int frugal = 0; frugal < 2; frugal++) {
-        governed_pair pair = {controller_create(&(controller_config){.policy = POLICY_PART, .fps = FPS}),
-                              .now_s = 1, .ended_s = 1, .frugal_card = frugal};
-        for (int card = 0; card < 2; card++)
-            controller_add_card(pair.control, &(card_facts){{.knob = KNOB_NONE}, 2000, 320, 20, 0.1}, NULL);
-        govern(&pair, 1, 1);
-        govern(&pair, 10, 10);
-        assert_near(pair.decision.share[frugal], 0, 0);
-        govern(&pair, 200, 10);
-        assert_int_equal(pair.late, 0);
-        assert_in_range(pair.trials, 6, 9);
-        govern(&pair, 35, 1);
+    for (int frugal = 0; frugal < PAIR_CARDS; frugal++) {
+        card_pair pair = rest_the_frugal_card(frugal);
+        int trials = govern(&pair, 200, frugal, 10).trials;
+        assert_in_range(trials, 6, 9);
+        assert_int_equal(pair.late_frames, 0);
+        govern(&pair, 35, frugal, 1);
+        assert_true(pair.decision.share[frugal] > 0.9);
+        controller_destroy(pair.control);
+    }
+}
+
+TEST(a_trial_keeps_to_the_budget) {
+    const double budget_w = 180;
+    for (int frugal = 0; frugal < PAIR_CARDS; frugal++) {
+        card_pair pair = rest_the_frugal_card(frugal);
+        controller_set_limits(pair.control, (power_limits){.budget_w = budget_w});
+        govern(&pair, 5, frugal, 10);
+        trial_tally tally = govern(&pair, 200, frugal, 10);
+        assert_in_range(tally.trials, 6, 9);
+        assert_near(tally.most_w / budget_w, 0.94, 0.08);
+        govern(&pair, 35, frugal, 1);
         assert_true(pair.decision.share[frugal] > 0.9);
         controller_destroy(pair.control);
     }
@@ -135,6 +133,7 @@ int main(void) {
         cmocka_unit_test(a_card_that_was_slow_in_its_first_frames_soon_has_its_share),
         cmocka_unit_test(shares_follow_a_card_that_stays_slow_but_not_a_hitch),
         cmocka_unit_test(a_card_that_rests_for_being_slow_is_tried_without_late_frames_until_it_recovers),
+        cmocka_unit_test(a_trial_keeps_to_the_budget),
         cmocka_unit_test(endless_changes_leave_the_unit_of_speed_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
