@@ -12,6 +12,21 @@ static const double RUN_WIDTH = 0.025, MIN_STEP = 0.06, MIN_RUN_S = 0.4, MAX_GAP
 static const double WILD_SIGMAS = 4, DOUBT_OF_SURPRISE = 0.02, DOUBT_OF_SHIFT = 0.05;
 enum { MIN_RUN_FRAMES = 6 };
 
+/* One card in one frame; both are UNKNOWN if it was not timed, or its clock is in doubt. */
+typedef struct {
+    double log_clock, log_cost;
+} card_timing;
+
+static card_timing time_card(const frame_report *frame, int card, double clock) {
+    if (!(frame->share[card] > 0 && frame->seconds[card] > 0 && is_known(clock)))
+        return (card_timing){UNKNOWN, UNKNOWN};
+    return (card_timing){log(clock / PIVOT_CLOCK), log(frame->seconds[card] / frame->share[card])};
+}
+
+static double log_speed(const speed_model *model, int card, double log_clock) {
+    return model->state[2 * card] + model->state[2 * card + 1] * log_clock;
+}
+
 void speed_model_init(speed_model *model) {
     memset(model, 0, sizeof *model);
     model->noise_variance = square(0.03);
@@ -103,13 +118,10 @@ static void shift_scale(speed_model *model, int card, double shift) {
     }
 }
 
-static void follow_setbacks(speed_model *model, const frame_report *frame, const double *clock) {
+static void follow_setbacks(speed_model *model, const frame_report *frame, const card_timing *timings) {
     double surprise[CONTROL_MAX_CARDS], shift[CONTROL_MAX_CARDS];
     for (int card = 0; card < model->card_count; card++)
-        surprise[card] =
-            frame->share[card] > 0 && frame->seconds[card] > 0
-                ? log(frame->share[card] / frame->seconds[card] / speed_model_speed(model, card, clock[card]))
-                : UNKNOWN;
+        surprise[card] = -timings[card].log_cost - log_speed(model, card, timings[card].log_clock);
     setbacks_judge(model->setbacks, model->card_count, frame, surprise, shift);
     for (int card = 0; card < model->card_count; card++)
         if (shift[card] != 0) shift_scale(model, card, shift[card]);
@@ -117,28 +129,26 @@ static void follow_setbacks(speed_model *model, const frame_report *frame, const
 
 void speed_model_observe(speed_model *model, const frame_report *frame, const double *clock) {
     drift(model, frame->end_s);
-    if (frame->timed_by_card) follow_setbacks(model, frame, clock);
+    card_timing timings[CONTROL_MAX_CARDS];
+    for (int card = 0; card < model->card_count; card++) timings[card] = time_card(frame, card, clock[card]);
+    if (frame->timed_by_card) follow_setbacks(model, frame, timings);
     int reference = -1;
-    double reference_cost = 0, reference_clock = 0;
     for (int card = 0; card < model->card_count; card++) {
-        if (is_sliver(frame->share[card]) || !(frame->seconds[card] > 0) || !is_known(clock[card])) continue;
-        double log_clock = log(clock[card] / PIVOT_CLOCK),
-               log_cost = log(frame->seconds[card] / frame->share[card]);
-        learn_from_step(model, card, log_clock, log_cost, frame->end_s);
+        card_timing timing = timings[card];
+        if (is_sliver(frame->share[card]) || !is_known(timing.log_cost)) continue;
+        learn_from_step(model, card, timing.log_clock, timing.log_cost, frame->end_s);
         if (reference >= 0 && frame->timed_by_card) {
             double weights[SPEED_STATES] = {0};
             weights[2 * card] = 1;
-            weights[2 * card + 1] = log_clock;
+            weights[2 * card + 1] = timing.log_clock;
             weights[2 * reference] = -1;
-            weights[2 * reference + 1] = -reference_clock;
-            double noise =
-                update(model, weights, reference_cost - log_cost, model->noise_variance + square(MIN_NOISE));
+            weights[2 * reference + 1] = -timings[reference].log_clock;
+            double noise = update(model, weights, timings[reference].log_cost - timing.log_cost,
+                                  model->noise_variance + square(MIN_NOISE));
             model->noise_variance +=
                 0.02 * (fmin(noise, 16 * model->noise_variance + square(0.02)) - model->noise_variance);
         }
         reference = card;
-        reference_cost = log_cost;
-        reference_clock = log_clock;
     }
 }
 
@@ -159,7 +169,7 @@ void speed_model_forget_runs(speed_model *model) {
 }
 
 double speed_model_speed(const speed_model *model, int card, double clock) {
-    return exp(model->state[2 * card] + model->state[2 * card + 1] * log(clock / PIVOT_CLOCK));
+    return exp(log_speed(model, card, log(clock / PIVOT_CLOCK)));
 }
 
 double speed_model_exponent(const speed_model *model, int card) { return model->state[2 * card + 1]; }
