@@ -92,12 +92,10 @@ static bool is_power_of_two(uint32_t count) { return (count & (count - 1)) == 0;
 /* A worker whose given share comes to no tile would never be timed again, so at ever longer intervals its
  * weight is raised to that of the dearest tile. Only a whole frame shows who that is. Returns the new total.
  */
-static double widen_slivers(frame_split *split, double *weights, double total) {
-    double dearest = 0, added = 0;
-    for (int i = 0; i < split->chosen_count; i++) dearest = fmax(dearest, split->cost[split->order[i]]);
-    double tile_share = fmin(dearest / split->cost_before[split->chosen_count], 0.5);
+static double feed_the_starved(frame_split *split, double dearest_cost, double *weights, double total) {
+    double tile_share = fmin(dearest_cost / split->cost_before[split->chosen_count], 0.5), added = 0;
     for (int i = 0; i < split->worker_count; i++) {
-        uint32_t *frames = &split->workers[i].sliver_frames;
+        uint32_t *frames = &split->workers[i].starved_frames;
         *frames = weights[i] > 0 && weights[i] < tile_share * total ? *frames + 1 : 0;
         if (*frames == 0 || !is_power_of_two(*frames)) continue;
         double lacking = (tile_share * total - weights[i]) / (1 - tile_share);
@@ -117,10 +115,14 @@ void split_begin(frame_split *split, const double *shares) {
     split->is_balancing = !(total > 0);
     for (int i = 0; i < split->worker_count && split->is_balancing; i++)
         total += weights[i] = speed_of(&split->workers[i]);
-    double *before = split->cost_before;
-    for (int i = 0; i < split->chosen_count; i++) before[i + 1] = before[i] + split->cost[split->order[i]];
+    double *before = split->cost_before, dearest_cost = 0;
+    for (int i = 0; i < split->chosen_count; i++) {
+        double cost = split->cost[split->order[i]];
+        before[i + 1] = before[i] + cost;
+        if (cost > dearest_cost) dearest_cost = cost;
+    }
     if (!split->is_balancing && split->chosen_count == split->tile_count)
-        total = widen_slivers(split, weights, total);
+        total = feed_the_starved(split, dearest_cost, weights, total);
     for (int i = 0, end = 0; i < split->worker_count; i++) {
         int first = end;
         so_far += weights[i];

@@ -28,8 +28,8 @@ typedef struct {
     double cost_given, cost_in_hand, cost_done, due_s;
     double past_cost, past_s; /* earlier frames, fading */
     double device_s_per_cost;
-    uint32_t idle_frames;   /* while balancing, since it was last of real use */
-    uint32_t sliver_frames; /* in a row, in which its given share was less than a tile */
+    uint32_t idle_frames;    /* while balancing, since it was last of real use */
+    uint32_t starved_frames; /* in a row, in which its given share was less than a tile */
 } split_worker;
 
 /* A GPU's own timestamps; for the CPU, whose threads' times add up to more, the time on the wall. */

@@ -155,17 +155,17 @@ TEST(given_shares_are_of_the_cost_whatever_the_speeds) {
 }
 
 TEST(a_given_share_of_less_than_a_tile_gets_one_ever_more_seldom) {
-    for (int sliver = 0; sliver < 3; sliver++) {
+    for (int starved = 0; starved < 3; starved++) {
         model m;
         open_model(&m, 3, (model_device[]){FAST_GPU, FAST_GPU, FAST_GPU});
         run_frame(&m, NULL);
         double shares[] = {1, 1, 1};
-        shares[sliver] = 1e-9;
+        shares[starved] = 1e-9;
         int served = 0;
         for (int frame = 0; frame < 40; frame++) {
             run_frame(&m, shares);
-            served += m.split.workers[sliver].share > 0;
-            assert_near(m.split.workers[sliver].share, 0, 0.01);
+            served += m.split.workers[starved].share > 0;
+            assert_near(m.split.workers[starved].share, 0, 0.01);
         }
         assert_int_equal(served, 6);
         split_free(&m.split);
