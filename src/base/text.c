@@ -17,9 +17,9 @@ bool text_format(char *out, size_t size, const char *format, ...) {
 }
 
 char *text_trim(char *text) {
-    while (isspace((unsigned char)*text)) text++;
+    while (is_space(*text)) text++;
     size_t length = strlen(text);
-    while (length > 0 && isspace((unsigned char)text[length - 1])) text[--length] = '\0';
+    while (length > 0 && is_space(text[length - 1])) text[--length] = '\0';
     return text;
 }
 

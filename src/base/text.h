@@ -29,7 +29,8 @@ void text_make_file_name(char *text);
 bool text_to_number(const char *text, double *value);
 bool text_to_integer(const char *text, long long *value);
 
-/* isdigit costs a call for its table, which counts when it is asked for every byte of a capture. */
+/* ctype.h costs a call for its table, which counts when it is asked for every byte of a capture. */
 static inline bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+static inline bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 
 #endif

@@ -6,7 +6,6 @@
 #include "capture/tables.h"
 #include "formats/encoding.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -29,14 +28,14 @@ typedef struct {
 
 static bool is_json(const char *text, size_t size) {
     size_t at = 1;
-    while (at < size && isspace((unsigned char)text[at])) at++;
+    while (at < size && is_space(text[at])) at++;
     return size > 0 && *text == '{' && (at >= size || text[at] == '"' || text[at] == '}');
 }
 
 static bool begin(capture_source *source, const char *text, size_t size, part_error *error) {
     capture *read = source->intake.read;
     source->has_begun = true;
-    while (size > 0 && isspace((unsigned char)*text)) text++, size--;
+    while (size > 0 && is_space(*text)) text++, size--;
     size_t sniffed = size < SNIFFED_BYTES ? size : SNIFFED_BYTES;
     if (size > 0 && *text == '<' && memmem(text, sniffed, "<nvidia_smi_log>", strlen("<nvidia_smi_log>"))) {
         read->format = CAPTURE_NVIDIA_SMI;

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "formats/cell.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 enum { GPU, POWER, LOAD, CLOCK, TEMPERATURE, DATE, TIME, MAX_WORDS = DMON_LINE_BYTES / 2 };
@@ -22,7 +21,7 @@ static bool is_gap(char letter) {
 }
 
 static bool is_unit(const char *word) {
-    for (int i = 0; i < COUNT_OF(UNITS) && !isdigit((unsigned char)*word); i++)
+    for (int i = 0; i < COUNT_OF(UNITS) && !is_digit(*word); i++)
         if (strcasecmp(word, UNITS[i]) == 0) return true;
     return false;
 }
@@ -67,7 +66,7 @@ static bool is_units_line(const word_list *words) {
 
 static bool fits_header(const word_list *words, int column_count) {
     for (int i = 0; i < words->count; i++)
-        if (!isdigit((unsigned char)*words->items[i]) && !cell_is_missing(words->items[i])) return false;
+        if (!is_digit(*words->items[i]) && !cell_is_missing(words->items[i])) return false;
     return words->count == column_count;
 }
 
@@ -93,7 +92,7 @@ static bool read_number(const dmon_reader *reader, const word_list *words, int f
                         part_error *error) {
     const char *word = reader->columns[field] < 0 ? "" : words->items[reader->columns[field]], *rest = word;
     double number = 0;
-    for (; isdigit((unsigned char)*rest) && number < 1e9; rest++) number = 10 * number + (*rest - '0');
+    for (; is_digit(*rest) && number < 1e9; rest++) number = 10 * number + (*rest - '0');
     bool is_read = rest > word && (!*rest || is_unit(rest));
     *value = is_read ? (float)number : NAN;
     return is_read || cell_is_missing(word) ||
@@ -132,7 +131,7 @@ static bool take_line(dmon_reader *reader, bool is_ended, part_error *error) {
     split(reader->line, &words);
     if (words.count == 0) return true;
     if (reader->is_interrupted ? fits_header(&words, reader->column_count)
-                               : isdigit((unsigned char)*words.items[0]) && reader->column_count > 0) {
+                               : is_digit(*words.items[0]) && reader->column_count > 0) {
         reader->is_interrupted = false;
         size_t last_digits = strspn(words.items[words.count - 1], DIGITS);
         reader->intake->read->is_cut_off =

@@ -73,9 +73,9 @@ static int take_key(void *context, const char *section, const char *key, const c
 static void replace_no_break_spaces(char *text) {
     char *out = text;
     for (; *text; text++) {
-        bool is_space = text[0] == '\xC2' && text[1] == '\xA0';
-        text += is_space;
-        *out++ = (char)(is_space ? ' ' : *text);
+        bool is_no_break = text[0] == '\xC2' && text[1] == '\xA0';
+        text += is_no_break;
+        *out++ = (char)(is_no_break ? ' ' : *text);
     }
     *out = '\0';
 }

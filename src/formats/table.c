@@ -61,18 +61,25 @@ static int find_column(const cell_list *header, const char *name, int from) {
     return -1;
 }
 
+static bool is_control(char byte) { return (unsigned char)byte < ' ' || byte == 0x7f; }
+
+/* Trims and ends the cell in place, and returns its new start. */
+static inline char *tidy_cell(char *start, char *stop, bool may_have_controls) {
+    while (start < stop && is_space(*start)) start++;
+    while (stop > start && is_space(stop[-1])) stop--;
+    for (char *each = start; may_have_controls && each < stop; each++)
+        if (is_control(*each)) *each = '?';
+    *stop = '\0';
+    return start;
+}
+
 static void on_cell(void *data, size_t length, void *context) {
     cell_list *cells = &((table_row *)context)->cells;
     if (cells->seen++ >= TABLE_MAX_COLUMNS) return;
-    const unsigned char *bytes = data;
-    while (length > 0 && isspace(bytes[length - 1])) length--;
-    for (; length > 0 && isspace(*bytes); length--) bytes++;
-    char *text = cells->text + cells->used_bytes;
-    for (size_t i = 0; i < length; i++) text[i] = iscntrl(bytes[i]) ? '?' : (char)bytes[i];
-    text[length] = '\0';
-    cells->starts[cells->seen - 1] = cells->used_bytes;
+    char *copy = cells->text + cells->used_bytes, *text = tidy_cell(copy, mempcpy(copy, data, length), true);
+    cells->starts[cells->seen - 1] = (int)(text - cells->text);
     cells->used_bytes += (int)length + 1;
-    if (length > 0) cells->count = cells->seen;
+    if (*text) cells->count = cells->seen;
 }
 
 static bool take_title(const table_row *row) {
@@ -155,9 +162,8 @@ static bool take_row(table_row *row) {
     if (row->searching) return row->is_search_over || search_row(row);
     if (!row->header_line) return take_header_or_title(row);
     if (is_comment(row)) return true;
-    const char *key = cell_at(cells, row->key), *key_name = cell_at(&row->header, row->key);
-    bool may_be_name = !is_digit(*key) || !isalpha((unsigned char)*key_name);
-    if (may_be_name && same_name(key, key_name)) return check_repeated_header(row);
+    if (same_name(cell_at(cells, row->key), cell_at(&row->header, row->key)))
+        return check_repeated_header(row);
     if (cells->count > row->header.count)
         return FAIL(row->error, ERROR_INVALID,
                     "%d cells under a header of %d; with decimal commas, separate cells by semicolons",
@@ -192,19 +198,12 @@ static void split_plain_line(table_row *row, const char *line, size_t length) {
          delimiter = *end = row->own.style.delimiter;
     int seen = 0, count = 0;
     for (char *at = start; at <= end; start = ++at, seen++) {
-        while (*at == ' ') start = ++at;
-        unsigned char needs_care = 0;
-        for (; *at != delimiter; at++) needs_care |= (unsigned char)(*at - ' ') >= 0x7f - ' ';
-        char *stop = at;
-        while (stop > start && stop[-1] == ' ') stop--;
-        while (needs_care && stop > start && isspace((unsigned char)stop[-1])) stop--;
-        while (needs_care && start < stop && isspace((unsigned char)*start)) start++;
-        for (char *each = start; needs_care && each < stop; each++)
-            if ((unsigned char)*each < ' ' || *each == 0x7f) *each = '?';
-        *stop = '\0';
+        unsigned char is_unusual = 0;
+        for (; *at != delimiter; at++) is_unusual |= (unsigned char)(*at - ' ') >= 0x7f - ' ';
         if (seen >= TABLE_MAX_COLUMNS) continue;
-        cells->starts[seen] = (int)(start - cells->text);
-        if (stop > start) count = seen + 1;
+        const char *text = tidy_cell(start, at, is_unusual);
+        cells->starts[seen] = (int)(text - cells->text);
+        if (*text) count = seen + 1;
     }
     cells->seen = seen, cells->count = count, cells->used_bytes = (int)length;
     on_row('\n', row);

@@ -33,7 +33,7 @@ static void add_level(amd_levels *levels, char *line) {
     rest++;
     double mhz = take(&rest, "mhz");
     if (strchr(rest, '*')) levels->current_mhz = mhz;
-    long level = isdigit((unsigned char)*line) ? strtol(line, NULL, 10) : -1; /* "S:" is deep sleep */
+    long level = is_digit(*line) ? strtol(line, NULL, 10) : -1; /* "S:" is deep sleep */
     if (level < 0 || level >= GPU_MAX_LEVELS || !is_known(mhz)) return;
     levels->mhz[level] = mhz;
     levels->mv[level] = take(&rest, "mv");

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "gpu/nvidia.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -61,7 +60,7 @@ static int place_in(const char *variable, const gpu *card, int number) {
         TEXT_FORMAT(entry, "%.*s", (int)length, value);
         const char *name = text_trim(entry);
         long long given = -1;
-        bool numbered = isdigit((unsigned char)*name) && text_to_integer(name, &given);
+        bool numbered = is_digit(*name) && text_to_integer(name, &given);
         /* The runtimes stop at the first entry that they cannot use. */
         if (!numbered && !is_uuid(name) && !is_instance(name)) return -1;
         if (numbered ? given == number : may_answer_to(card, name)) return place;

@@ -44,7 +44,7 @@ bool sysfs_read_text(const char *folder, const char *name, char *text, int room)
     int size = sysfs_read_bytes(folder, name, text, room - 1), length = 0;
     for (int i = 0; i < size; i++)
         if (text[i]) text[length++] = text[i];
-    while (length > 0 && isspace((unsigned char)text[length - 1])) length--;
+    while (length > 0 && is_space(text[length - 1])) length--;
     text[length] = '\0';
     return length > 0;
 }

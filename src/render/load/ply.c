@@ -6,7 +6,6 @@
 #include "render/load/images.h"
 #include "render/load/ply_reader.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -24,11 +23,11 @@ static bool read_number(ply_reader *ply, scalar_kind kind, double *value) {
         ply->at += scalar_bytes(kind);
         return true;
     }
-    while (isspace((unsigned char)*ply->at)) ply->at++;
+    while (is_space(*ply->at)) ply->at++;
     if (ply->at == ply->end) return fail_truncated(ply);
     char *after;
     *value = strtod(ply->at, &after);
-    if (after == ply->at || (after != ply->end && !isspace((unsigned char)*after)))
+    if (after == ply->at || (after != ply->end && !is_space(*after)))
         return PLY_FAIL(ply, "%s %lld holds '%.*s', which is not a number", ply->element->name, ply->item + 1,
                         (int)strcspn(ply->at, " \t\r\n"), ply->at);
     ply->at = after;
