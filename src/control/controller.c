@@ -257,16 +257,24 @@ static void publish(const controller *control, const allocation *flat_out, bool 
                              !isfinite(control->guard.limit_speed) && !control->keeper.cause;
 }
 
-/* A card on trial gets half of what it is believed to manage beside the others, so that no frame waits for
- * it. */
+/* Half of what the card is believed to manage beside the others, and of what its heat allows, so that no
+ * frame waits for it. 0 if it is too hot to be tried. */
+static double trial_share(const controller *control, int index, double now_s) {
+    const card_model *card = &control->cards[index];
+    int rung = response_slowest_rung(&card->response, now_s);
+    double speed = card->offer.speed[rung], share = speed / (speed + control->split.speed);
+    if (!limits_apply(control)) return share / 2;
+    double duty = allowance_card_duty(&control->keeper.allowance, index, &card->offer, rung);
+    double cool_share = duty * control->period_s * speed / control->keeper.work;
+    return cool_share < share && is_sliver(cool_share) ? 0 : fmin(share, cool_share) / 2;
+}
+
 static void add_trials(const controller *control, double now_s, control_decision *decision) {
     for (int i = 0; i < control->card_count; i++) {
-        const card_model *card = &control->cards[i];
-        if (card->dropped || decision->share[i] > 0 ||
+        if (control->cards[i].dropped || decision->share[i] > 0 ||
             !setback_wants_trial(&control->speeds.setbacks[i], now_s))
             continue;
-        double speed = card->offer.speed[response_slowest_rung(&card->response, now_s)];
-        double share = speed / (speed + control->split.speed) / 2;
+        double share = trial_share(control, i, now_s);
         for (int other = 0; other < control->card_count; other++) decision->share[other] *= 1 - share;
         decision->share[i] = share;
     }

@@ -129,11 +129,12 @@ static void follow_setbacks(speed_model *model, const frame_report *frame, const
 
 void speed_model_observe(speed_model *model, const frame_report *frame, const double *clock) {
     drift(model, frame->end_s);
+    int card_count = model->card_count;
     card_timing timings[CONTROL_MAX_CARDS];
-    for (int card = 0; card < model->card_count; card++) timings[card] = time_card(frame, card, clock[card]);
+    for (int card = 0; card < card_count; card++) timings[card] = time_card(frame, card, clock[card]);
     if (frame->timed_by_card) follow_setbacks(model, frame, timings);
     int reference = -1;
-    for (int card = 0; card < model->card_count; card++) {
+    for (int card = 0; card < card_count; card++) {
         card_timing timing = timings[card];
         if (is_sliver(frame->share[card]) || !is_known(timing.log_cost)) continue;
         learn_from_step(model, card, timing.log_clock, timing.log_cost, frame->end_s);

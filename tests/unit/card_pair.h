@@ -10,7 +10,7 @@ static const double PAIR_IDLE_W = 20, PAIR_WORK_S = 0.012, PAIR_MHZ = 2000;
 typedef struct {
     controller *control;
     control_decision decision;
-    double busy_w[PAIR_CARDS], slowdown[PAIR_CARDS];
+    double busy_w[PAIR_CARDS], slowdown[PAIR_CARDS], temperature_c[PAIR_CARDS];
     double now_s, ended_s;
     double power_w; /* of both cards, in the last step */
     int late_frames;
@@ -18,7 +18,7 @@ typedef struct {
 
 static inline card_pair pair_create(int frugal_card, double frugal_w, double costly_w) {
     card_pair pair = {controller_create(&(controller_config){.policy = POLICY_PART, .fps = PAIR_FPS}),
-                      .slowdown = {1, 1}, .now_s = 1, .ended_s = 1};
+                      .slowdown = {1, 1}, .temperature_c = {50, 50}, .now_s = 1, .ended_s = 1};
     card_facts facts = {{.knob = KNOB_NONE}, PAIR_MHZ, PAIR_IDLE_W + costly_w, PAIR_IDLE_W, 0.1};
     for (int card = 0; card < PAIR_CARDS; card++) {
         pair.busy_w[card] = card == frugal_card ? frugal_w : costly_w;
@@ -46,9 +46,9 @@ static inline void pair_play(card_pair *pair, const double *share) {
     for (int card = 0; card < PAIR_CARDS; card++) {
         double duty = frame.seconds[card] / interval_s, power_w = PAIR_IDLE_W + duty * pair->busy_w[card];
         pair->power_w += power_w;
-        controller_observe_card(
-            pair->control, card,
-            &(card_report){pair->now_s, PAIR_MHZ, duty, power_w, from_s, pair->now_s, 50});
+        controller_observe_card(pair->control, card,
+                                &(card_report){pair->now_s, PAIR_MHZ, duty, power_w, from_s, pair->now_s,
+                                               pair->temperature_c[card]});
     }
 }
 

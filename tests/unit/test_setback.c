@@ -76,7 +76,7 @@ TEST(endless_changes_leave_the_unit_of_speed_alone) {
 
 typedef struct {
     int trials;
-    double most_w; /* in any step of a trial */
+    double most_w, longest_period_s; /* in any step of a trial */
 } trial_tally;
 
 static trial_tally govern(card_pair *pair, double seconds, int card, double slowdown) {
@@ -89,6 +89,7 @@ static trial_tally govern(card_pair *pair, double seconds, int card, double slow
         if (!rested || pair->decision.share[card] == 0) continue;
         tally.trials++;
         tally.most_w = fmax(tally.most_w, pair->power_w);
+        tally.longest_period_s = fmax(tally.longest_period_s, pair->decision.period_s);
     }
     return tally;
 }
@@ -128,12 +129,26 @@ TEST(a_trial_keeps_to_the_budget) {
     }
 }
 
+TEST(no_frame_waits_for_the_trial_of_a_hot_card) {
+    for (int temperature_c = 60; temperature_c <= 80; temperature_c += 2) {
+        card_pair pair = rest_the_frugal_card(0);
+        pair.temperature_c[0] = temperature_c;
+        controller_set_limits(pair.control, (power_limits){.max_temperature_c = 75});
+        assert_true(govern(&pair, 100, 0, 10).longest_period_s <= 1.0 / PAIR_FPS);
+        pair.temperature_c[0] = 30;
+        govern(&pair, 70, 0, 1);
+        assert_true(pair.decision.share[0] > 0.5);
+        controller_destroy(pair.control);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_card_that_was_slow_in_its_first_frames_soon_has_its_share),
         cmocka_unit_test(shares_follow_a_card_that_stays_slow_but_not_a_hitch),
         cmocka_unit_test(a_card_that_rests_for_being_slow_is_tried_without_late_frames_until_it_recovers),
         cmocka_unit_test(a_trial_keeps_to_the_budget),
+        cmocka_unit_test(no_frame_waits_for_the_trial_of_a_hot_card),
         cmocka_unit_test(endless_changes_leave_the_unit_of_speed_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
