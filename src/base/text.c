@@ -86,6 +86,8 @@ bool text_to_integer(const char *text, long long *value) {
     return true;
 }
 
+size_t text_mark_bytes(const char *text) { return text_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0; }
+
 int text_find(const char *text, const char *const *names, int count) {
     for (int i = 0; i < count; i++)
         if (strcmp(text, names[i]) == 0) return i;

@@ -13,6 +13,8 @@ bool text_format(char *out, size_t size, const char *format, ...) __attribute__(
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 bool text_starts_with(const char *text, const char *prefix);
+/* The length of the UTF-8 byte-order mark that `text` starts with, or 0. */
+size_t text_mark_bytes(const char *text);
 
 /* The index of `text` among `names`, or -1. */
 int text_find(const char *text, const char *const *names, int count);

@@ -1,6 +1,7 @@
 #include "formats/encoding.h"
 
 #include "base/array.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -83,7 +84,7 @@ bool text_file_stream(const char *path, size_t limit_bytes, const char *remedy, 
             going = FAIL(error, ERROR_INVALID, "%s is not a text file", path);
             if (remedy) error_append(error, "; %s", remedy);
         } else {
-            size_t mark = is_first && size >= 3 && memcmp(state->text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+            size_t mark = is_first ? text_mark_bytes(state->text) : 0;
             going = visit(context, state->text + mark, tidy(state, state->text + mark, size - mark), error);
         }
     }

@@ -122,7 +122,6 @@ static char *give_line(char *out, int size, void *context) {
 }
 
 bool ini_document_read(const char *path, ini_document *document, part_error *error) {
-    static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
     *document = (ini_document){0};
     struct stat status;
     /* Opening a pipe would wait for a writer. */
@@ -132,7 +131,7 @@ bool ini_document_read(const char *path, ini_document *document, part_error *err
     char *text = file_read(path, LARGEST_FILE_BYTES, &size, error);
     if (!text) return false;
     ini_reading reading = {.document = document, .file.path = path, .next = text, .end = text + size};
-    if (text_starts_with(text, BYTE_ORDER_MARK)) reading.next += strlen(BYTE_ORDER_MARK);
+    reading.next += text_mark_bytes(text);
     if (ini_parse_stream(give_line, &reading, take_key, &reading) != 0 && reading.error.kind == ERROR_NONE)
         (void)READING_FAIL(&reading, "expected KEY = VALUE");
     free(text);

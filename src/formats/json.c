@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,7 +48,7 @@ json_t *json_document_read(const char *path, const char *format, int newest_vers
     size_t size;
     char *text = file_read(path, DOCUMENT_LIMIT_BYTES, &size, error);
     if (!text) return NULL;
-    size_t mark = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    size_t mark = text_mark_bytes(text);
     json_error_t syntax;
     json_t *document = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &syntax);
     free(text);
