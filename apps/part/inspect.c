@@ -141,7 +141,7 @@ int command_inspect(int argc, char **argv) {
                    capture_measure(&read, &figures, &error) &&
                    (read.format != CAPTURE_TRACE || count_trace(argv[first], &figures, &error));
     int status = is_read ? EXIT_SUCCESS : fail_with(&error, EXIT_BAD_INPUT);
-    if (is_read) capture_explain_rows(&read, &NOTES);
+    if (is_read) capture_explain_rows(&read, &figures, &NOTES);
     if (is_read && json) status = print_json(encode(&read, &figures));
     if (is_read && !json) print(&read, &figures);
     if (is_read && !json && capture_is_foreign(read.format)) suggest(&read, &figures);

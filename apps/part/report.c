@@ -101,7 +101,7 @@ static bool digest_file(trace_digest *digest, const char *path, const char *only
             only ? FAIL(error, ERROR_INVALID, "--only is for other tools' captures, and %s is none", path)
                  : digest_read(digest, path, error);
     if (is_read && capture_is_foreign(read.format))
-        capture_explain_rows(&read, &NOTES);
+        capture_explain_rows(&read, &figures, &NOTES);
     else if (is_read && digest->cut_off)
         table_tell_cut_off(path, &NOTES);
     if (!is_read && stat(path, &status) == 0 && S_ISFIFO(status.st_mode))

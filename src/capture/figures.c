@@ -8,6 +8,7 @@ const char *const BOUND_NAMES[BOUND_KINDS] = {"", "gpu", "vsync", "limiter", "cp
 const char *const WORK_SOURCE_NAMES[WORK_SOURCES] = {"frame_time", "gpu_time", "utilization"};
 
 static const double SATURATED = 0.9, SAMPLED_ABOVE = 1.5, MOSTLY = 0.9;
+static const double MOST_REWOUND = 0.02; /* of the span: a clock may be set back a little */
 /* A limiter makes up for each slow frame, so means over a few frames hardly vary. On 19 captures that no
  * limiter is known to have held, all but one had under 75% of them within half a percent of the median. */
 enum { BLOCK_FRAMES = 8, LEAST_BLOCKS = 4 };
@@ -35,16 +36,23 @@ static bool measure_log_power(const capture *read, capture_figures *figures) {
 }
 
 static void measure_time(const capture *read, double *frame_ms, capture_figures *figures) {
-    double first_s = UNKNOWN, last_s = UNKNOWN, total_ms = 0;
+    double first_s = INFINITY, last_s = -INFINITY, rewound_s = 0, total_ms = 0,
+           reached_s[CAPTURE_MAX_STREAMS];
+    for (int i = 0; i < CAPTURE_MAX_STREAMS; i++) reached_s[i] = -INFINITY;
     for (const capture_row *row = read->rows.items; row < read->rows.items + read->rows.count; row++) {
         if (!capture_counts(read, row)) continue;
         figures->row_count++;
-        first_s = known_or(first_s, row->time_s);
-        last_s = known_or(row->time_s, last_s);
         if (is_known(row->frame_ms)) total_ms += frame_ms[figures->frame_count++] = row->frame_ms;
+        if (!is_known(row->time_s)) continue;
+        if (row->time_s < first_s) first_s = row->time_s;
+        if (row->time_s > last_s) last_s = row->time_s;
+        if (row->time_s < reached_s[row->stream]) rewound_s += reached_s[row->stream] - row->time_s;
+        reached_s[row->stream] = row->time_s;
     }
     double span_s = last_s >= first_s ? last_s - first_s : UNKNOWN;
+    figures->is_out_of_order = rewound_s > MOST_REWOUND * span_s;
     figures->is_sampled = figures->frame_count > 0 && span_s > SAMPLED_ABOVE * total_ms / 1e3;
+    if (figures->is_out_of_order) span_s = UNKNOWN;
     figures->duration_s = figures->frame_count == 0 || figures->is_sampled ? span_s : total_ms / 1e3;
     figures->mean_frame_ms = figures->frame_count > 0 ? total_ms / figures->frame_count : UNKNOWN;
 }

@@ -20,7 +20,8 @@ extern const char *const BOUND_NAMES[BOUND_KINDS], *const WORK_SOURCE_NAMES[WORK
 /* Of the chosen stream. A log's power is the sum over its GPUs, and its other readings are their means. */
 typedef struct {
     int row_count, frame_count;
-    bool is_sampled; /* its rows are some of the frames, taken at intervals */
+    bool is_sampled;      /* its rows are some of the frames, taken at intervals */
+    bool is_out_of_order; /* its times go back, so that they do not tell its duration */
     double duration_s;
     double mean_frame_ms, p99_frame_ms;
     double power_w, core_mhz, temperature_c, top_mhz;
@@ -38,7 +39,7 @@ bool capture_to_load(const capture *read, const capture_figures *figures, frame_
                      part_error *error);
 
 /* Says what was left out, and how far the load can be trusted. */
-void capture_explain_rows(const capture *read, const notifier *notes);
+void capture_explain_rows(const capture *read, const capture_figures *figures, const notifier *notes);
 void capture_explain_load(const capture *read, const capture_figures *figures, const notifier *notes);
 
 /* All of the above. `figures` and `format` may be NULL, and so may `notes`. */

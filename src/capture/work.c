@@ -9,6 +9,7 @@
 
 static const double SPEED_EXPONENT = 0.85; /* of the clock; typical of the measured cards */
 static const double LOG_ROW_MS = 100, LEAST_UTILIZATION = 0.01; /* the readings are whole percents */
+enum { GAP_BLOCK_ROWS = 64 };
 
 static double work_ms_of(const capture *read, work_source source, const capture_row *row) {
     if (source == WORK_FROM_GPU_TIME) return row->gpu_ms;
@@ -59,19 +60,29 @@ bool capture_to_load(const capture *read, const capture_figures *figures, frame_
                 read->path);
 }
 
-/* nvidia-smi asks its GPUs one straight after another. */
+/* nvidia-smi asks its GPUs one straight after another. Gaps are compared within blocks, so that a pause
+ * spoils only one. */
 static bool hides_several_gpus(const capture *read) {
     const capture_row *rows = read->rows.items;
     const capture_stream *only = read->streams.items;
     if (read->format != CAPTURE_NVIDIA_SMI || read->streams.count > 1 || strcmp(only->id, only->name) != 0)
         return false;
     size_t close = 0, count = read->rows.count;
-    double mean_gap_s = (rows[count - 1].time_s - rows[0].time_s) / (double)count;
-    for (size_t i = 1; i < count; i++) close += rows[i].time_s - rows[i - 1].time_s < mean_gap_s / 5;
+    for (size_t first = 0, last; first + 1 < count; first = last) {
+        last = first + GAP_BLOCK_ROWS < count ? first + GAP_BLOCK_ROWS : count - 1;
+        double mean_gap_s = (rows[last].time_s - rows[first].time_s) / (double)(last - first + 1);
+        for (size_t i = first; i < last; i++)
+            close += fabs(rows[i + 1].time_s - rows[i].time_s) < mean_gap_s / 5;
+    }
     return 3 * close > count;
 }
 
-void capture_explain_rows(const capture *read, const notifier *notes) {
+void capture_explain_rows(const capture *read, const capture_figures *figures, const notifier *notes) {
+    if (figures->is_out_of_order)
+        notify(notes,
+               "%s: the times go backwards, as if rows were sorted or joined, so figures that depend on "
+               "their order cannot be trusted",
+               read->path);
     if (hides_several_gpus(read))
         notify(notes,
                "%s seems to hold several GPUs, which are averaged as one, since no column tells them apart; "
@@ -127,7 +138,7 @@ bool capture_read_load(const char *path, const char *wanted, frame_load *load, c
     *load = (frame_load){0};
     bool is_read = capture_read(path, wanted, &read, error) && capture_measure(&read, figures, error) &&
                    capture_to_load(&read, figures, load, error);
-    if (is_read && notes) capture_explain_rows(&read, notes);
+    if (is_read && notes) capture_explain_rows(&read, figures, notes);
     if (is_read && notes) capture_explain_load(&read, figures, notes);
     if (format) *format = read.format;
     capture_free(&read);

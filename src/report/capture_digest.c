@@ -101,6 +101,8 @@ bool digest_capture(trace_digest *digest, const capture *read, const capture_fig
         TEXT_FORMAT(digest->caveat,
                     "The rate was held at %.1f fps by %s, so it does not show what the GPU can do.",
                     figures->held_fps, figures->bound == BOUND_BY_VSYNC ? "vsync" : "a frame limiter");
+    if (figures->is_out_of_order && figures->is_sampled)
+        TEXT_COPY(digest->caveat, "The times go backwards, so durations and energy may be wrong.");
     if (capture_is_log(read) ? digest_log(digest, read, error) : digest_frames(digest, read, figures, error))
         return true;
     error_prefix(error, "%s: ", read->path);

@@ -170,6 +170,35 @@ class Mangled(CaptureTest):
         )
         self.assertIn("several GPUs", self.notes)
 
+    def test_a_pause_in_a_log_is_not_taken_for_several_gpus(self):
+        rows = [[f"{hour}:{s // 60}:{s % 60}", "50"] for hour in (9, 20) for s in range(500)]
+        self.inspect([["timestamp", "power.draw [W]"], *rows])
+        self.assertEqual(self.notes, "")
+
+    def test_sorted_or_joined_rows_have_no_duration(self):
+        log = TABLES["query"][1]
+        sampled = table({"fps": 1000, "frametime": 1, "elapsed": lambda _, s: int(s * 1e9)})
+        for header, *rows in (log, sampled):
+            for mixed in (rows + rows, rows[::-1], rows[::2] + rows[1::2]):
+                found = self.inspect([header, *mixed])
+                self.assertEqual((found["duration_s"], found["sampled"]), (None, header[0] == "fps"))
+                self.assertIn("sorted or joined", self.notes)
+                self.ask("report", "capture.txt")
+                self.assertIn("sorted or joined", self.notes)
+
+    def test_a_log_keeps_its_duration_if_sorted_by_gpu_or_its_clock_is_nudged(self):
+        header, *rows = TABLES["query"][1]
+        duration_s = self.inspect([header, *rows])["duration_s"]
+        other_gpu = [[row[0], "1", *row[2:]] for row in rows]
+        for mixed in (rows + other_gpu, rows[:9] + rows[7:]):
+            self.assertEqual(self.inspect([header, *mixed])["duration_s"], duration_s)
+            self.assertEqual(self.notes, "")
+
+    def test_joined_dmon_logs_may_each_have_a_byte_order_mark(self):
+        text = saved(TABLES["dmon"][1])
+        for encoding in ("utf-8-sig", "utf-16"):
+            self.assertEqual(self.inspect(2 * text.encode(encoding))["rows"], 2 * COUNT)
+
     def test_a_zero_gives_way_to_another_power_column(self):
         found = self.inspect(
             "MsBetweenPresents,PCAT Power Total(W),NV Pwr(W) (API),GPU0Temp(C)\n10,0,150,50 °C\n"
