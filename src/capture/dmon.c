@@ -128,8 +128,8 @@ static bool take_line(dmon_reader *reader, bool is_ended, part_error *error) {
     reader->line[is_whole ? reader->line_bytes : 0] = '\0';
     reader->line_bytes = 0;
     reader->line_number++;
-    split(reader->line + text_mark_bytes(reader->line),
-          &words); /* each of several joined files may have one */
+    /* Each of several joined files may start with a mark. */
+    split(reader->line + text_mark_bytes(reader->line), &words);
     if (words.count == 0) return true;
     if (reader->is_interrupted ? fits_header(&words, reader->column_count)
                                : is_digit(*words.items[0]) && reader->column_count > 0) {
