@@ -1,7 +1,8 @@
 #include "ration/ration.h"
 
 static const double AIM = 0.998, TOLERATED = 1.006, TOLERATED_IN_PASSING = 1.012, HEAT_SLACK = 0.04;
-static const double WORTH_MOVING = 0.004; /* of the cards' mean speed */
+static const double WORTH_MOVING = 0.004, WORTH_REDIVIDING = 0.001; /* of the cards' mean speed */
+static const double REDIVIDE_AFTER_S = 10;
 static const double SETTLE_S = 1.4, HAND_OVER_S = 0.6, WANT_MEMORY_S = 2, UNMET_AFTER_S = 3;
 static const double SURE_RISE = 0.02, RISE_GAIN = 0.6; /* of a larger rise, only part is risked at once */
 static const double FILL_PRICE = 0.6, LEAST_WEIGHT = 1e-6, LEAST_DUTY = 0.1;
@@ -118,7 +119,7 @@ static void propose(card_set set, double budget_w, bool may_rise) {
     }
 }
 
-static bool is_worth_moving(card_set set) {
+static bool is_worth_moving(card_set set, double least_gain) {
     double gain = 0, weights = 0;
     bool all_free = true, any_held = false;
     for (int i = 0; i < set.count; i++) {
@@ -131,14 +132,24 @@ static bool is_worth_moving(card_set set) {
         all_free &= card->proposed == appetite_top(&card->appetite);
         any_held |= card->present < appetite_top(&card->appetite);
     }
-    return gain > WORTH_MOVING * weights || (all_free && any_held);
+    return gain > least_gain * weights || (all_free && any_held);
+}
+
+/* Without this, a division made on assumed curves could stay for good. So small a gain is worth no more
+ * watts, and none that are only a guess. Returns whether there is one. */
+static bool propose_redivision(card_set set, double present_w) {
+    for (int i = 0; i < set.count; i++)
+        if (!set.cards[i]->appetite.metered) return false;
+    propose(set, present_w, true);
+    return is_worth_moving(set, WORTH_REDIVIDING);
 }
 
 /* Cards act after unlike delays, so watts are taken from one before they are given to another. */
 static void improve(ration_plan *plan, card_set set, double present_w, double budget_w, double now_s) {
     double spare_w = AIM * budget_w - present_w, sure_w = SURE_RISE * budget_w, passing_w = 0;
     propose(set, present_w + fmin(spare_w, fmax(sure_w, RISE_GAIN * spare_w)), true);
-    if (!is_worth_moving(set)) return;
+    bool may_redivide = spare_w < sure_w && now_s > plan->may_raise_s + REDIVIDE_AFTER_S;
+    if (!is_worth_moving(set, WORTH_MOVING) && !(may_redivide && propose_redivision(set, present_w))) return;
     for (int i = 0; i < set.count; i++) {
         const ration_card *card = set.cards[i];
         passing_w += fmax(draw_w(card, card->present), draw_w(card, card->proposed));

@@ -119,6 +119,37 @@ TEST(the_curve_learns_nothing_from_a_stutter_or_from_a_span_that_was_not_watched
     assert_near(evidence_s(steady_w, COUNT_OF(steady_w), 0.75), 0, 0);
 }
 
+/* Unlike a simulated card's, these readings never waver, so no cut shakes a division up. */
+static void run_steadily(ration_plan *plan, ration_card *const pair[2], double budget_w, double seconds) {
+    const double tick_s = 0.2;
+    for (long tick = lround(seconds / tick_s); tick > 0; tick--) {
+        double before_s = plan->divided_s, now_s = before_s + tick_s;
+        for (int i = 0; i < 2; i++) {
+            double mhz = known_or(pair[i]->imposed, 2000), power_w = 60 + 200 * pow(mhz / 2000, 3);
+            appetite_observe_setting(&pair[i]->appetite, before_s, pair[i]->imposed);
+            appetite_observe_report(&pair[i]->appetite,
+                                    &(card_report){now_s, mhz, 1, power_w, before_s, now_s, 50});
+        }
+        ration_divide(plan, pair, 2, (power_limits){.budget_w = budget_w}, now_s);
+    }
+}
+
+TEST(a_small_gain_is_taken_in_the_end_and_costs_no_more_watts) {
+    static ration_card first, second;
+    ration_card *const pair[] = {&first, &second};
+    card_facts facts = {{.knob = KNOB_CEILING}, 2000, 260, 20, 0.1};
+    for (int mhz = 1100; mhz <= 2000; mhz += 10) facts.ladder.rungs[facts.ladder.count++] = mhz;
+    for (int i = 0; i < 2; i++) ration_card_init(pair[i], &facts);
+    ration_plan plan = {0};
+    run_steadily(&plan, pair, 320, 60);
+    assert_near(second.imposed, first.imposed, 20);
+    double before_w = first.appetite.present_w + second.appetite.present_w;
+    second.weight = 1.35;
+    run_steadily(&plan, pair, 320, 30);
+    assert_true(second.imposed > first.imposed + 100);
+    assert_near(first.appetite.present_w + second.appetite.present_w, before_w - 2, 2);
+}
+
 TEST(the_others_make_room_for_a_card_that_cannot_be_set) {
     START(500, KNOB_CEILING, "rtx4080");
     assert_true(machine_add(&machine, "rtx3090", KNOB_NONE, 1, NULL));
@@ -227,6 +258,7 @@ int main(void) {
         cmocka_unit_test(a_step_in_load_or_a_new_card_is_met_within_two_seconds),
         cmocka_unit_test(a_load_that_comes_in_bursts_is_held_in_its_heaviest_seconds),
         cmocka_unit_test(the_curve_learns_nothing_from_a_stutter_or_from_a_span_that_was_not_watched),
+        cmocka_unit_test(a_small_gain_is_taken_in_the_end_and_costs_no_more_watts),
         cmocka_unit_test(the_others_make_room_for_a_card_that_cannot_be_set),
         cmocka_unit_test(a_card_with_no_power_reading_is_counted_by_its_rating),
         cmocka_unit_test(a_floor_holds_even_if_the_budget_then_cannot_be_met),
