@@ -23,6 +23,7 @@ typedef struct {
     bool is_sampled;      /* its rows are some of the frames, taken at intervals */
     bool is_out_of_order; /* its times go back, so that they do not tell its duration */
     double duration_s;
+    double break_s; /* how much of that has no readings */
     double mean_frame_ms, p99_frame_ms;
     double power_w, core_mhz, temperature_c, top_mhz;
     double busy; /* the fraction of the time for which the GPU worked */

@@ -60,8 +60,8 @@ bool capture_to_load(const capture *read, const capture_figures *figures, frame_
                 read->path);
 }
 
-/* nvidia-smi asks its GPUs one straight after another. Gaps are compared within blocks, so that a pause
- * spoils only one. */
+/* nvidia-smi asks its GPUs one straight after another. Gaps are compared within blocks, whose longest is left
+ * out, as it may be a pause. */
 static bool hides_several_gpus(const capture *read) {
     const capture_row *rows = read->rows.items;
     const capture_stream *only = read->streams.items;
@@ -70,7 +70,10 @@ static bool hides_several_gpus(const capture *read) {
     size_t close = 0, count = read->rows.count;
     for (size_t first = 0, last; first + 1 < count; first = last) {
         last = first + GAP_BLOCK_ROWS < count ? first + GAP_BLOCK_ROWS : count - 1;
-        double mean_gap_s = (rows[last].time_s - rows[first].time_s) / (double)(last - first + 1);
+        double longest_s = 0;
+        for (size_t i = first; i < last; i++)
+            longest_s = fmax(longest_s, rows[i + 1].time_s - rows[i].time_s);
+        double mean_gap_s = (rows[last].time_s - rows[first].time_s - longest_s) / (double)(last - first);
         for (size_t i = first; i < last; i++)
             close += fabs(rows[i + 1].time_s - rows[i].time_s) < mean_gap_s / 5;
     }
@@ -88,6 +91,9 @@ void capture_explain_rows(const capture *read, const capture_figures *figures, c
                "%s seems to hold several GPUs, which are averaged as one, since no column tells them apart; "
                "add index to --query-gpu",
                read->path);
+    else if (figures->break_s > 0)
+        notify(notes, "%s has no readings for %.0f s of its duration, as if it was paused or joined",
+               read->path, figures->break_s);
     if (read->missing_rows > 0)
         notify(notes, "%s: left out %d rows with no %s", read->path, read->missing_rows,
                read->format == CAPTURE_LOAD ? "frame_ms" : "frame time");

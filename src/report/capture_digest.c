@@ -29,36 +29,54 @@ static trace_row readings_of(const capture_row *row, double time_s, const char *
                        .activity = ""};
 }
 
-static bool has_ordered_times(const capture *read) {
-    double last_s = -INFINITY;
-    for (const capture_row *row = read->rows.items; row < read->rows.items + read->rows.count; row++) {
-        if (!(row->time_s >= last_s)) return false;
-        last_s = row->time_s;
-    }
+static bool has_all_times(const capture *read) {
+    for (const capture_row *row = read->rows.items; row < read->rows.items + read->rows.count; row++)
+        if (capture_counts(read, row) && !is_known(row->time_s)) return false;
     return true;
 }
 
-static bool digest_log(trace_digest *digest, const capture *read, part_error *error) {
-    int *counts = calloc(read->streams.count, sizeof *counts);
-    bool is_timed = has_ordered_times(read), is_added = counts || FAIL_MEMORY(error);
+typedef struct {
+    double time_s;
+    const capture_row *row;
+} timed_row;
+
+static int by_time(const void *left, const void *right) {
+    const timed_row *one = left, *other = right;
+    if (one->time_s != other->time_s) return one->time_s < other->time_s ? -1 : 1;
+    return (one->row > other->row) - (one->row < other->row);
+}
+
+/* The `count` rows that count, in the order of time, even if the log was sorted by GPU. NULL without memory.
+ */
+static timed_row *order_rows(const capture *read, size_t count, bool is_timed) {
+    timed_row *ordered = calloc(count, sizeof *ordered), *next = ordered;
+    if (!ordered) return NULL;
+    int rows_so_far[CAPTURE_MAX_STREAMS] = {0};
+    for (const capture_row *row = read->rows.items; next < ordered + count; row++)
+        if (capture_counts(read, row))
+            *next++ = (timed_row){is_timed ? row->time_s : UNTIMED_ROW_S * rows_so_far[row->stream]++, row};
+    qsort(ordered, count, sizeof *ordered, by_time);
+    return ordered;
+}
+
+static bool digest_log(trace_digest *digest, const capture *read, const capture_figures *figures,
+                       part_error *error) {
+    bool is_timed = !figures->is_out_of_order && has_all_times(read);
     if (!is_timed)
         TEXT_COPY(digest->caveat,
                   "The log has no usable times. Durations and energy assume one reading a second.");
-    double time_s = 0;
-    for (const capture_row *row = read->rows.items; is_added && row < read->rows.items + read->rows.count;
-         row++) {
-        if (!capture_counts(read, row)) continue;
-        const capture_stream *stream = &read->streams.items[row->stream];
+    timed_row *ordered = order_rows(read, (size_t)figures->row_count, is_timed);
+    bool is_added = ordered || FAIL_MEMORY(error);
+    for (int i = 0; is_added && i < figures->row_count; i++) {
+        const capture_stream *stream = &read->streams.items[ordered[i].row->stream];
         char name[TRACE_NAME_BYTES];
         bool has_id = strcmp(stream->id, stream->name) != 0;
         TEXT_FORMAT(name, "%.60s%s%.60s", *stream->name ? stream->name : "GPU", has_id ? " " : "",
                     has_id ? stream->id : "");
-        time_s = is_timed ? row->time_s - read->rows.items->time_s
-                          : fmax(time_s, UNTIMED_ROW_S * counts[row->stream]++);
-        trace_row traced = readings_of(row, time_s, name);
+        trace_row traced = readings_of(ordered[i].row, ordered[i].time_s - ordered->time_s, name);
         is_added = digest_add(digest, &traced, error);
     }
-    free(counts);
+    free(ordered);
     return is_added;
 }
 
@@ -103,7 +121,8 @@ bool digest_capture(trace_digest *digest, const capture *read, const capture_fig
                     figures->held_fps, figures->bound == BOUND_BY_VSYNC ? "vsync" : "a frame limiter");
     if (figures->is_out_of_order && figures->is_sampled)
         TEXT_COPY(digest->caveat, "The times go backwards, so durations and energy may be wrong.");
-    if (capture_is_log(read) ? digest_log(digest, read, error) : digest_frames(digest, read, figures, error))
+    if (capture_is_log(read) ? digest_log(digest, read, figures, error)
+                             : digest_frames(digest, read, figures, error))
         return true;
     error_prefix(error, "%s: ", read->path);
     return false;

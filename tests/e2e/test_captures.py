@@ -32,6 +32,13 @@ FIGURES = (
 )
 
 
+def power_log(times_s):
+    return [
+        ["timestamp", "power.draw [W]"],
+        *([f"{s // 3600}:{s // 60 % 60}:{s % 60}", "50"] for s in times_s),
+    ]
+
+
 class CaptureTest(MachineTest):
     def write(self, content, name="capture.txt"):
         content = saved(content) if isinstance(content, list) else content
@@ -171,8 +178,18 @@ class Mangled(CaptureTest):
         self.assertIn("several GPUs", self.notes)
 
     def test_a_pause_in_a_log_is_not_taken_for_several_gpus(self):
-        rows = [[f"{hour}:{s // 60}:{s % 60}", "50"] for hour in (9, 20) for s in range(500)]
-        self.inspect([["timestamp", "power.draw [W]"], *rows])
+        for hours, seconds in (((9, 20), 500), ((9, 10), 30), (range(10), 120)):
+            self.inspect(power_log(3600 * hour + s for hour in hours for s in range(seconds)))
+            self.assertNotIn("several GPUs", self.notes)
+
+    def test_a_pause_gets_a_note_and_hides_no_disorder(self):
+        found = self.inspect(power_log([*range(30), *range(3629, 3660)]))
+        self.assertEqual(found["duration_s"], 3659)
+        self.assertIn("no readings for 3600 s", self.notes)
+        self.assertEqual(self.ask("report", "capture.txt")["traces"][0]["energy_j"], 50 * 59)
+        self.assertIn("no readings for 3600 s", self.notes)
+        self.assertIsNone(self.inspect(power_log([*range(30), *range(30), 3600]))["duration_s"])
+        self.inspect(power_log(range(0, 3600, 60)))
         self.assertEqual(self.notes, "")
 
     def test_sorted_or_joined_rows_have_no_duration(self):
@@ -191,8 +208,19 @@ class Mangled(CaptureTest):
         duration_s = self.inspect([header, *rows])["duration_s"]
         other_gpu = [[row[0], "1", *row[2:]] for row in rows]
         for mixed in (rows + other_gpu, rows[:9] + rows[7:]):
-            self.assertEqual(self.inspect([header, *mixed])["duration_s"], duration_s)
-            self.assertEqual(self.notes, "")
+            found = self.inspect([header, *mixed])
+            self.assertEqual((found["duration_s"], self.notes), (duration_s, ""))
+            (report,) = self.ask("report", "capture.txt")["traces"]
+            self.assertAlmostEqual(report["duration_s"], duration_s, 3)
+            self.assertAlmostEqual(report["energy_j"], found["mean_power_w"] * duration_s, delta=1)
+
+    def test_a_log_without_times_is_reported_alike_if_sorted_by_gpu(self):
+        rows = [[str(gpu), str(50 + s)] for s in range(20) for gpu in (0, 1)]
+        plain, by_gpu = (
+            self.ask("report", self.write([["index", "power.draw [W]"], *order]))
+            for order in (rows, sorted(rows))
+        )
+        self.assertEqual(by_gpu, plain)
 
     def test_joined_dmon_logs_may_each_have_a_byte_order_mark(self):
         text = saved(TABLES["dmon"][1])
