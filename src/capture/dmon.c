@@ -104,13 +104,7 @@ static bool take_row(dmon_reader *reader, const word_list *words, part_error *er
         return FAIL(error, ERROR_INVALID, "%d values under a header of %d", words->count,
                     reader->column_count);
     capture_row row = EMPTY_ROW;
-    char stamp[64];
     float gpu;
-    if (reader->columns[TIME] >= 0) {
-        TEXT_FORMAT(stamp, "%s %s", reader->columns[DATE] < 0 ? "" : words->items[reader->columns[DATE]],
-                    words->items[reader->columns[TIME]]);
-        row.time_s = stamp_read_s(&reader->intake->stamps, stamp);
-    }
     if (!read_number(reader, words, GPU, &gpu, error) ||
         !read_number(reader, words, POWER, &row.power_w, error) ||
         !read_number(reader, words, LOAD, &row.utilization, error) ||
@@ -118,8 +112,15 @@ static bool take_row(dmon_reader *reader, const word_list *words, part_error *er
         !read_number(reader, words, TEMPERATURE, &row.temperature_c, error))
         return false;
     row.utilization /= 100;
-    return intake_find_stream(reader->intake, "", words->items[reader->columns[GPU]], "", &row, error) &&
-           intake_add(reader->intake, &row, error);
+    if (!intake_find_stream(reader->intake, "", words->items[reader->columns[GPU]], "", &row, error))
+        return false;
+    if (reader->columns[TIME] >= 0) {
+        char stamp[64];
+        TEXT_FORMAT(stamp, "%s %s", reader->columns[DATE] < 0 ? "" : words->items[reader->columns[DATE]],
+                    words->items[reader->columns[TIME]]);
+        intake_read_stamp(reader->intake, stamp, &row);
+    }
+    return intake_add(reader->intake, &row, error);
 }
 
 static bool take_line(dmon_reader *reader, bool is_ended, part_error *error) {

@@ -1,7 +1,6 @@
 #include "capture/figures.h"
 
 #include "base/number.h"
-#include "formats/trace.h"
 
 #include <stdlib.h>
 
@@ -9,7 +8,6 @@ const char *const BOUND_NAMES[BOUND_KINDS] = {"", "gpu", "vsync", "limiter", "cp
 const char *const WORK_SOURCE_NAMES[WORK_SOURCES] = {"frame_time", "gpu_time", "utilization"};
 
 static const double SATURATED = 0.9, SAMPLED_ABOVE = 1.5, MOSTLY = 0.9;
-static const double MOST_REWOUND = 0.02; /* of the time logged: a clock may be set back a little */
 /* A limiter makes up for each slow frame, so means over a few frames hardly vary. On 19 captures that no
  * limiter is known to have held, all but one had under 75% of them within half a percent of the median. */
 enum { BLOCK_FRAMES = 8, LEAST_BLOCKS = 4 };
@@ -36,39 +34,17 @@ static bool measure_log_power(const capture *read, capture_figures *figures) {
     return true;
 }
 
-typedef struct {
-    double reached_s, last_span_s, break_s;
-} stream_times;
-
-static bool measure_time(const capture *read, double *frame_ms, capture_figures *figures) {
-    double first_s = INFINITY, last_s = -INFINITY, rewound_s = 0, break_s = 0, total_ms = 0;
-    stream_times *times = calloc(read->streams.count, sizeof *times);
-    if (!times) return false;
-    for (size_t i = 0; i < read->streams.count; i++) times[i] = (stream_times){UNKNOWN, UNKNOWN, 0};
+static void measure_time(const capture *read, double *frame_ms, capture_figures *figures) {
+    double total_ms = 0, logged_s = figures->timeline.logged_s;
     for (const capture_row *row = read->rows.items; row < read->rows.items + read->rows.count; row++) {
         if (!capture_counts(read, row)) continue;
         figures->row_count++;
         if (is_known(row->frame_ms)) total_ms += frame_ms[figures->frame_count++] = row->frame_ms;
-        if (!is_known(row->time_s)) continue;
-        if (row->time_s < first_s) first_s = row->time_s;
-        if (row->time_s > last_s) last_s = row->time_s;
-        stream_times *own = &times[row->stream];
-        double step_s = row->time_s - own->reached_s;
-        if (step_s < 0) rewound_s -= step_s;
-        if (trace_span_is_break(step_s, own->last_span_s)) break_s = fmax(break_s, own->break_s += step_s);
-        if (step_s > 0) own->last_span_s = step_s;
-        own->reached_s = row->time_s;
     }
-    free(times);
-    double span_s = last_s >= first_s ? last_s - first_s : UNKNOWN;
-    figures->is_out_of_order = rewound_s > MOST_REWOUND * (span_s - break_s);
-    figures->is_sampled = figures->frame_count > 0 && span_s > SAMPLED_ABOVE * total_ms / 1e3;
-    if (figures->is_out_of_order) span_s = UNKNOWN;
-    bool has_every_frame = figures->frame_count > 0 && !figures->is_sampled;
-    figures->duration_s = has_every_frame ? total_ms / 1e3 : span_s;
-    figures->break_s = has_every_frame || figures->is_out_of_order ? 0 : break_s;
+    figures->is_sampled = figures->frame_count > 0 && logged_s > SAMPLED_ABOVE * total_ms / 1e3;
+    if (figures->timeline.is_out_of_order) logged_s = UNKNOWN;
+    figures->duration_s = figures->frame_count == 0 || figures->is_sampled ? logged_s : total_ms / 1e3;
     figures->mean_frame_ms = figures->frame_count > 0 ? total_ms / figures->frame_count : UNKNOWN;
-    return true;
 }
 
 /* Returns the fraction of frames that asked for vsync. */
@@ -123,11 +99,10 @@ static bool find_bound(const double *frame_ms, double vsync, capture_figures *fi
 
 bool capture_measure(const capture *read, capture_figures *figures, part_error *error) {
     *figures = (capture_figures){.held_fps = UNKNOWN};
+    if (!timeline_measure(read, &figures->timeline)) return FAIL_MEMORY(error);
     double *frame_ms = calloc(read->rows.count, sizeof *frame_ms);
-    if (!frame_ms || !measure_time(read, frame_ms, figures)) {
-        free(frame_ms);
-        return FAIL_MEMORY(error);
-    }
+    if (!frame_ms) return FAIL_MEMORY(error);
+    measure_time(read, frame_ms, figures);
     double vsync = measure_readings(read, figures);
     if (capture_is_log(read))
         figures->source = read->format == CAPTURE_TRACE ? WORK_FROM_GPU_TIME : WORK_FROM_UTILIZATION;

@@ -3,6 +3,7 @@
 #define PART_CAPTURE_FIGURES_H
 
 #include "capture/capture.h"
+#include "capture/timeline.h"
 #include "formats/load.h"
 
 typedef enum {
@@ -20,10 +21,9 @@ extern const char *const BOUND_NAMES[BOUND_KINDS], *const WORK_SOURCE_NAMES[WORK
 /* Of the chosen stream. A log's power is the sum over its GPUs, and its other readings are their means. */
 typedef struct {
     int row_count, frame_count;
-    bool is_sampled;      /* its rows are some of the frames, taken at intervals */
-    bool is_out_of_order; /* its times go back, so that they do not tell its duration */
+    bool is_sampled; /* its rows are some of the frames, taken at intervals */
+    capture_timeline timeline;
     double duration_s;
-    double break_s; /* how much of that has no readings */
     double mean_frame_ms, p99_frame_ms;
     double power_w, core_mhz, temperature_c, top_mhz;
     double busy; /* the fraction of the time for which the GPU worked */

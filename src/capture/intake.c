@@ -48,6 +48,11 @@ bool intake_find_stream(capture_intake *intake, const char *name, const char *id
            FAIL(error, ERROR_INVALID, "over the limit of %d swap chains or GPUs", CAPTURE_MAX_STREAMS);
 }
 
+void intake_read_stamp(capture_intake *intake, const char *text, capture_row *row) {
+    row->time_s =
+        stamp_read_s(&intake->stamps, text, intake->read->streams.items[row->stream].row_count == 0);
+}
+
 static inline bool check_range(const char *what, double value, double low, double high, const char *unit,
                                part_error *error) {
     return !(value < low || value > high) ||

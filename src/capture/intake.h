@@ -18,6 +18,8 @@ static const capture_row EMPTY_ROW = {UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN, NAN, 
 /* Finds or makes the stream, and notes it in the row. */
 bool intake_find_stream(capture_intake *intake, const char *name, const char *id, const char *chain,
                         capture_row *row, part_error *error);
+/* After the row has its stream. */
+void intake_read_stamp(capture_intake *intake, const char *text, capture_row *row);
 /* Refuses readings that no GPU gives. A frame without a time is counted as missing. */
 bool intake_add(capture_intake *intake, const capture_row *row, part_error *error);
 

@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <time.h>
 
-enum { HOUR_S = 3600, DAY_S = 24 * HOUR_S };
+enum { SAME_ROUND_S = 10, HOUR_S = 3600, DAY_S = 24 * HOUR_S };
 
 /* -1 if there is no digit. */
 static inline long take_number(const char **text, int most_digits) {
@@ -31,7 +31,7 @@ static double date_s(stamp_reader *reader, const char *text) {
     return reader->date_s;
 }
 
-double stamp_read_s(stamp_reader *reader, const char *text) {
+double stamp_read_s(stamp_reader *reader, const char *text, bool is_new_gpu) {
     const char *at = strchr(text, ':');
     if (!at) return UNKNOWN;
     while (at > text && is_digit(at[-1])) at--;
@@ -50,7 +50,12 @@ double stamp_read_s(stamp_reader *reader, const char *text) {
     double day_s = has_date ? date_s(reader, text) : UNKNOWN, period_s = count == 3 ? DAY_S : HOUR_S;
     if (count < 3 && (is_morning || is_afternoon)) return UNKNOWN;
     if (is_known(day_s)) return day_s + time_s;
-    if (time_s < reader->last_s - period_s / 2) reader->wrapped_s += period_s;
+    if (!reader->has_first) reader->first_s = time_s;
+    reader->has_first = true;
+    if (is_new_gpu && fabs(time_s - reader->first_s) < SAME_ROUND_S)
+        reader->wrapped_s = 0;
+    else if (time_s < reader->last_s - period_s / 2)
+        reader->wrapped_s += period_s;
     reader->last_s = time_s;
     return reader->wrapped_s + time_s;
 }

@@ -73,8 +73,9 @@ static bool find_stream(capture_table *table, const field_values *values, captur
 }
 
 static bool read_plain(capture_table *table, field_values *values, capture_row *row, part_error *error) {
-    row->time_s = stamp_read_s(&table->intake->stamps, text_of(table, values, FIELD_TIMESTAMP));
-    return find_stream(table, values, row, error) && intake_add(table->intake, row, error);
+    if (!find_stream(table, values, row, error)) return false;
+    intake_read_stamp(table->intake, text_of(table, values, FIELD_TIMESTAMP), row);
+    return intake_add(table->intake, row, error);
 }
 
 /* The driver's complaints come among the rows. */

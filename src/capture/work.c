@@ -9,7 +9,8 @@
 
 static const double SPEED_EXPONENT = 0.85; /* of the clock; typical of the measured cards */
 static const double LOG_ROW_MS = 100, LEAST_UTILIZATION = 0.01; /* the readings are whole percents */
-enum { GAP_BLOCK_ROWS = 64 };
+static const double MOST_BETWEEN_GPUS_S = 0.5;
+enum { STEP_BLOCK_ROWS = 64 };
 
 static double work_ms_of(const capture *read, work_source source, const capture_row *row) {
     if (source == WORK_FROM_GPU_TIME) return row->gpu_ms;
@@ -60,40 +61,42 @@ bool capture_to_load(const capture *read, const capture_figures *figures, frame_
                 read->path);
 }
 
-/* nvidia-smi asks its GPUs one straight after another. Gaps are compared within blocks, whose longest is left
- * out, as it may be a pause. */
-static bool hides_several_gpus(const capture *read) {
+/* nvidia-smi asks its GPUs one straight after another. Steps are compared within blocks, as the rate may
+ * change. */
+static bool hides_several_gpus(const capture *read, const capture_figures *figures) {
     const capture_row *rows = read->rows.items;
     const capture_stream *only = read->streams.items;
     if (read->format != CAPTURE_NVIDIA_SMI || read->streams.count > 1 || strcmp(only->id, only->name) != 0)
         return false;
     size_t close = 0, count = read->rows.count;
     for (size_t first = 0, last; first + 1 < count; first = last) {
-        last = first + GAP_BLOCK_ROWS < count ? first + GAP_BLOCK_ROWS : count - 1;
-        double longest_s = 0;
+        last = first + STEP_BLOCK_ROWS < count ? first + STEP_BLOCK_ROWS : count - 1;
+        double mean_step_s = 0;
+        for (size_t i = first; i < last; i++) {
+            double step_s = rows[i + 1].time_s - rows[i].time_s;
+            if (step_s > 0 && step_s <= figures->timeline.longest_step_s)
+                mean_step_s += step_s / (double)(last - first + 1);
+        }
         for (size_t i = first; i < last; i++)
-            longest_s = fmax(longest_s, rows[i + 1].time_s - rows[i].time_s);
-        double mean_gap_s = (rows[last].time_s - rows[first].time_s - longest_s) / (double)(last - first);
-        for (size_t i = first; i < last; i++)
-            close += fabs(rows[i + 1].time_s - rows[i].time_s) < mean_gap_s / 5;
+            close += fabs(rows[i + 1].time_s - rows[i].time_s) < fmin(mean_step_s / 5, MOST_BETWEEN_GPUS_S);
     }
     return 3 * close > count;
 }
 
 void capture_explain_rows(const capture *read, const capture_figures *figures, const notifier *notes) {
-    if (figures->is_out_of_order)
+    if (figures->timeline.is_out_of_order)
         notify(notes,
                "%s: the times go backwards, as if rows were sorted or joined, so figures that depend on "
                "their order cannot be trusted",
                read->path);
-    if (hides_several_gpus(read))
+    else if (hides_several_gpus(read, figures))
         notify(notes,
                "%s seems to hold several GPUs, which are averaged as one, since no column tells them apart; "
                "add index to --query-gpu",
                read->path);
-    else if (figures->break_s > 0)
-        notify(notes, "%s has no readings for %.0f s of its duration, as if it was paused or joined",
-               read->path, figures->break_s);
+    if (figures->timeline.break_s > 0 && (figures->is_sampled || capture_is_log(read)))
+        notify(notes, "%s: left out %.0f s without readings, where it was paused or joined", read->path,
+               figures->timeline.break_s);
     if (read->missing_rows > 0)
         notify(notes, "%s: left out %d rows with no %s", read->path, read->missing_rows,
                read->format == CAPTURE_LOAD ? "frame_ms" : "frame time");

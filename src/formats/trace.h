@@ -18,12 +18,6 @@ typedef struct {
     const char *activity; /* a plain word, or "" */
 } trace_row;
 
-/* Whether a GPU's readings broke off between two rows, in a trace or in another tool's log. */
-static inline bool trace_span_is_break(double span_s, double span_before_s) {
-    enum { BREAK_S = 10, BREAK_SPANS = 10 };
-    return span_s > BREAK_S && span_s > BREAK_SPANS * span_before_s;
-}
-
 typedef struct {
     FILE *file;
     const char *path;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double FIRST_BIN_S = 0.1, UNMETERED_SLACK_S = 0.5;
+static const double FIRST_BIN_S = 0.1, UNMETERED_SLACK_S = 0.5, BREAK_S = 10, BREAK_SPANS = 10;
 
 static void spread_merge(value_spread *into, const value_spread *from) {
     if (from->count == 0) return;
@@ -99,7 +99,8 @@ static void count_energy(card_digest *card, const trace_row *row, int activity) 
     if (step_j == 0 && !is_known(row->power_w) && !is_known(row->core_mhz)) step_j = UNKNOWN;
     if (step_j < 0) step_j = UNKNOWN; /* the counter began again */
     /* The readings on either side of a break say nothing of the power within it. */
-    if (!is_known(step_j) && !trace_span_is_break(span_s, card->last_span_s))
+    bool is_break = span_s > BREAK_S && span_s > BREAK_SPANS * card->last_span_s;
+    if (!is_known(step_j) && !is_break)
         step_j = span_s * (known_or(card->last_w, row->power_w) + row->power_w) / 2;
     if (span_s > 0) card->last_span_s = span_s;
     card->last_s = row->time_s;

@@ -178,19 +178,47 @@ class Mangled(CaptureTest):
         self.assertIn("several GPUs", self.notes)
 
     def test_a_pause_in_a_log_is_not_taken_for_several_gpus(self):
-        for hours, seconds in (((9, 20), 500), ((9, 10), 30), (range(10), 120)):
+        for hours, seconds in (((9, 20), 500), ((9, 10), 30), (range(10), 30)):
             self.inspect(power_log(3600 * hour + s for hour in hours for s in range(seconds)))
             self.assertNotIn("several GPUs", self.notes)
-
-    def test_a_pause_gets_a_note_and_hides_no_disorder(self):
-        found = self.inspect(power_log([*range(30), *range(3629, 3660)]))
-        self.assertEqual(found["duration_s"], 3659)
-        self.assertIn("no readings for 3600 s", self.notes)
-        self.assertEqual(self.ask("report", "capture.txt")["traces"][0]["energy_j"], 50 * 59)
-        self.assertIn("no readings for 3600 s", self.notes)
-        self.assertIsNone(self.inspect(power_log([*range(30), *range(30), 3600]))["duration_s"])
-        self.inspect(power_log(range(0, 3600, 60)))
+        self.inspect(power_log([*range(600), *range(600, 18000, 60)]))
         self.assertEqual(self.notes, "")
+
+    def test_a_break_is_left_out_with_a_note(self):
+        times_s = [*range(31), *range(3630, 3661)]
+        header, *paused = power_log(times_s)
+        for rows in (
+            [header, *paused],
+            power_log([0, *range(3600, 3661)]),
+            [[*header, "index"], *([*row, str(i // 31)] for i, row in enumerate(paused))],
+            "fps,frametime,gpu_power,elapsed\n" + "".join(f"100,10,50,{s * 10**9}\n" for s in times_s),
+        ):
+            self.assertEqual(self.inspect(rows)["duration_s"], 60)
+            self.assertIn("left out 3600 s", self.notes)
+            (report,) = self.ask("report", "capture.txt")["traces"]
+            self.assertEqual((report["duration_s"], report["energy_j"]), (60, 3000))
+            self.assertIn("left out 3600 s", self.notes)
+
+    def test_a_slow_log_has_no_breaks(self):
+        for gpus in (1, 8):
+            self.assertEqual(
+                self.inspect(power_log(sorted([*range(0, 3601, 60)] * gpus)))["duration_s"], 3600
+            )
+            self.assertNotIn("left out", self.notes)
+
+    def test_a_break_hides_no_disorder(self):
+        self.assertIsNone(self.inspect(power_log([*range(30), *range(30), 3600]))["duration_s"])
+
+    def test_a_lost_timestamp_costs_a_report_nothing(self):
+        rows = power_log(range(0, 61, 2))
+        rows[9][0] = "N/A"
+        (report,) = self.ask("report", self.write(rows))["traces"]
+        self.assertEqual((report["duration_s"], report["energy_j"]), (60, 3000))
+
+    def test_a_log_without_dates_may_cross_midnight_and_be_sorted_by_gpu(self):
+        header, *rows = power_log(s % 86400 for s in range(86370, 86431))
+        found = self.inspect([[*header, "index"], *([*row, gpu] for gpu in "01" for row in rows)])
+        self.assertEqual((found["duration_s"], self.notes), (60, ""))
 
     def test_sorted_or_joined_rows_have_no_duration(self):
         log = TABLES["query"][1]
