@@ -75,7 +75,7 @@ static card_digest *find_card(trace_digest *digest, const trace_row *row, part_e
         return NULL;
     }
     TEXT_COPY(card->id, row->gpu);
-    card->last_s = card->last_span_s = card->last_w = card->last_j = UNKNOWN;
+    card->last_s = card->last_span_s = card->earlier_span_s = card->last_w = card->last_j = UNKNOWN;
     return digest->cards[digest->card_count++] = card;
 }
 
@@ -99,10 +99,10 @@ static void count_energy(card_digest *card, const trace_row *row, int activity) 
     if (step_j == 0 && !is_known(row->power_w) && !is_known(row->core_mhz)) step_j = UNKNOWN;
     if (step_j < 0) step_j = UNKNOWN; /* the counter began again */
     /* The readings on either side of a break say nothing of the power within it. */
-    bool is_break = span_s > BREAK_S && span_s > BREAK_SPANS * card->last_span_s;
+    bool is_break = span_s > BREAK_S && span_s > BREAK_SPANS * fmax(card->last_span_s, card->earlier_span_s);
     if (!is_known(step_j) && !is_break)
         step_j = span_s * (known_or(card->last_w, row->power_w) + row->power_w) / 2;
-    if (span_s > 0) card->last_span_s = span_s;
+    if (span_s > 0) card->earlier_span_s = card->last_span_s, card->last_span_s = span_s;
     card->last_s = row->time_s;
     card->last_w = row->power_w;
     card->last_j = row->energy_j;

@@ -47,7 +47,7 @@ typedef struct {
 
 typedef struct {
     char id[TRACE_NAME_BYTES];
-    double last_s, last_span_s, last_w, last_j; /* of its latest row */
+    double last_s, last_span_s, earlier_span_s, last_w, last_j; /* of its latest row */
     energy_tally energy, by_activity[DIGEST_MAX_ACTIVITIES];
     digest_bin whole, bins[DIGEST_BINS];
 } card_digest;

@@ -206,6 +206,14 @@ class Mangled(CaptureTest):
             )
             self.assertNotIn("left out", self.notes)
 
+    def test_a_slow_log_of_two_gpus_loses_no_energy_beside_a_break(self):
+        _, *rows = power_log([*range(0, 1801, 60), *range(9000, 10801, 60)])
+        both = [[f"{stamp}.00{gpu}", power_w, gpu] for stamp, power_w in rows for gpu in "01"]
+        (report,) = self.ask("report", self.write([["timestamp", "power.draw [W]", "index"], *both]))[
+            "traces"
+        ]
+        self.assertAlmostEqual(report["energy_j"], 100 * 3600, delta=1)
+
     def test_a_break_hides_no_disorder(self):
         self.assertIsNone(self.inspect(power_log([*range(30), *range(30), 3600]))["duration_s"])
 
